@@ -1,0 +1,1 @@
+"""The NeutronMetadataAgent pipeline, with a file per step."""

@@ -1,0 +1,1 @@
+"""The Neutron pipeline, with a file per step."""

@@ -1,0 +1,1 @@
+"""What both pipelines are made of. No I/O and no Pulumi."""

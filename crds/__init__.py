@@ -1,0 +1,1 @@
+"""The resources: models, defaults, validation and option catalogs."""

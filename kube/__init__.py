@@ -1,0 +1,1 @@
+"""The one Kubernetes client. Objects are plain JSON."""

@@ -1,0 +1,3 @@
+from neutronctl.main import main
+
+main()

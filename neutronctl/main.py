@@ -1,0 +1,62 @@
+"""The entry point. A command's module is imported only when it runs, so `--help` and `validate` start quickly."""
+
+import importlib
+import sys
+
+import click
+
+from crds.errors import UserError
+
+# Each name is a module of this package that defines `command`.
+COMMANDS = {
+    "demo": "Run the operator on a throwaway control plane and watch it work.",
+    "setup": "Install the pinned Pulumi toolchain into the user's cache.",
+    "env": "Print the shell lines that put that pulumi on PATH.",
+    "crds": "Print the CustomResourceDefinitions.",
+    "operator": "Run the control loop and the webhooks.",
+    "validate": "Check resources in files, without a cluster.",
+    "render": "Print the children of resources in files.",
+    "preview": "Show what applying resources would do.",
+    "status": "Show resources, or what one of them waits for.",
+    "approve": "Release the migration that a Neutron is parked before.",
+    "init": "Write a standalone Pulumi project.",
+    "rollout": "Plan, follow, promote or abort a change to many resources.",
+    "cluster": "Register target clusters.",
+    "doctor": "Check an installation and say what to fix.",
+    "completion": "Print the completion script for a shell.",
+}
+
+
+class _LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = importlib.import_module(f"neutronctl.{cmd_name}").command
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
+
+
+@click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(package_name="pulumi-neutron", prog_name="neutronctl")
+def cli() -> None:
+    """Run OpenStack Neutron (ML2/OVN) on Kubernetes."""
+
+
+def main() -> None:
+    """Exit 1 on any refusal, a usage error included: 2 is how `preview` reports changes."""
+    try:
+        sys.exit(cli.main(prog_name="neutronctl", standalone_mode=False))
+    except click.ClickException as error:
+        error.show()
+        sys.exit(1)
+    except UserError as error:
+        click.echo(f"Error: {error}", err=True)
+        sys.exit(1)
+    except click.Abort:
+        sys.exit(130)

@@ -1,0 +1,1 @@
+"""The operator process: a generic runtime, and the controllers that run on it."""

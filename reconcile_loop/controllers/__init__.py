@@ -1,0 +1,1 @@
+"""Passes, status, finalizers, rollouts and webhook routes."""

@@ -1,0 +1,1 @@
+"""Keys, queue, watch caches, Lease, cluster registry and servers. Nothing here knows about Neutron."""
