@@ -1,0 +1,1 @@
+"""The programs that Pulumi needs beside its Python SDKs."""
