@@ -1,0 +1,290 @@
+"""An asynchronous client for one cluster. Every call has a deadline."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, Self
+
+import aiohttp
+import orjson
+
+from crds.kinds import Json, Kind, kind_of
+from kube.credentials import Credentials
+from kube.errors import ApiError, CallTimeoutError, NameResolutionError, TransportError
+
+MERGE_PATCH = "application/merge-patch+json"
+JSON_PATCH = "application/json-patch+json"
+STRATEGIC_PATCH = "application/strategic-merge-patch+json"
+
+_METADATA = "application/json;as=PartialObjectMetadata{};g=meta.k8s.io;v=v1,application/json"
+_PAGE = 500
+_CONCURRENT_CALLS = 32
+# The server sends a bookmark about once a minute, so a longer silence is a dead connection.
+_WATCH_SILENCE = 150
+
+Objects = list[Json]
+
+
+@dataclass(frozen=True)
+class Response:
+    status: int
+    body: bytes
+    headers: Mapping[str, str]
+
+
+def path_of(kind: Kind, namespace: str | None = None, name: str = "", subresource: str = "") -> str:
+    root = "/apis/" if kind.group else "/api/"
+    scope = f"/namespaces/{namespace}" if namespace and kind.namespaced else ""
+    return "/".join(filter(None, (f"{root}{kind.api_version}{scope}/{kind.plural}", name, subresource)))
+
+
+@contextmanager
+def transport_errors(peer: str) -> Iterator[None]:
+    try:
+        yield
+    except TimeoutError:
+        raise CallTimeoutError(f"{peer} did not answer in time") from None
+    except aiohttp.ClientConnectorDNSError:
+        raise NameResolutionError(f"the host name of {peer} does not resolve") from None
+    except aiohttp.ClientOSError as error:
+        raise TransportError(f"cannot reach {peer}: {error.strerror or type(error).__name__}") from None
+    except (aiohttp.ClientError, OSError) as error:
+        raise TransportError(f"the connection to {peer} failed: {type(error).__name__}") from None
+
+
+def _refusal(status: int, body: bytes) -> ApiError:
+    try:
+        answer = orjson.loads(body)
+        return ApiError(status, answer["message"], answer.get("reason", ""))
+    except (orjson.JSONDecodeError, KeyError, TypeError):
+        return ApiError(status, f"HTTP {status}: {body[:200].decode(errors='replace').strip()}")
+
+
+class Client:
+    """`on_call` hears the method and status of every request, for metrics."""
+
+    def __init__(
+        self,
+        credentials: Credentials,
+        *,
+        timeout: float = 15,
+        agent: str = "neutron-operator",
+        on_call: Callable[[str, str], None] | None = None,
+    ) -> None:
+        self.credentials = credentials
+        self._timeout = timeout
+        self._agent = agent
+        self._on_call = on_call or (lambda method, code: None)
+        self._calls = asyncio.Semaphore(_CONCURRENT_CALLS)
+        self._session: aiohttp.ClientSession | None = None
+        self._closed = False
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        await self.close()
+
+    async def close(self) -> None:
+        self._closed = True
+        if self._session:
+            await self._session.close()
+
+    async def _open(self, method: str, path: str, headers: Mapping[str, str], **options: Any) -> aiohttp.ClientResponse:
+        if self._closed:
+            raise TransportError(f"the connection to {self.credentials.server} was closed")
+        if self._session is None:
+            self._session = aiohttp.ClientSession(
+                connector=aiohttp.TCPConnector(ssl=self.credentials.tls, limit=0),
+                headers={"User-Agent": self._agent, "Accept": "application/json", "Accept-Encoding": "identity"},
+            )
+        source = self.credentials.configuration
+        try:
+            response = await self._session.request(
+                method,
+                self.credentials.server + path,
+                headers={**self.credentials.authorization(), **headers},
+                proxy=source.proxy or None,
+                server_hostname=source.tls_server_name or None,
+                allow_redirects=False,
+                **options,
+            )
+        except (aiohttp.ClientError, OSError):
+            self._on_call(method, "<error>")
+            raise
+        self._on_call(method, str(response.status))
+        return response
+
+    async def send(
+        self,
+        method: str,
+        path: str,
+        *,
+        params: Mapping[str, str] | None = None,
+        body: object = None,
+        headers: Mapping[str, str] | None = None,
+        timeout: float | None = None,
+    ) -> Response:
+        """One call, whatever its status."""
+        with transport_errors(self.credentials.server):
+            async with asyncio.timeout(timeout or self._timeout), self._calls:
+                data = None if body is None else orjson.dumps(body)
+                all_headers = {"Content-Type": "application/json", **(headers or {})}
+                async with await self._open(method, path, all_headers, params=params, data=data) as response:
+                    return Response(response.status, await response.read(), response.headers)
+
+    async def request(self, method: str, path: str, **options: Any) -> Json:
+        """One call that must succeed; the options are those of `send`."""
+        response = await self.send(method, path, **options)
+        if response.status >= 300:
+            raise _refusal(response.status, response.body)
+        try:
+            answer: Json = orjson.loads(response.body)
+        except orjson.JSONDecodeError:
+            raise TransportError(f"{self.credentials.server} did not answer with JSON") from None
+        return answer
+
+    async def get(self, kind: Kind, namespace: str | None, name: str) -> Json | None:
+        """The object, or None if it or its kind does not exist."""
+        if not name or "/" in name:
+            return None
+        try:
+            return await self.request("GET", path_of(kind, namespace, name))
+        except ApiError as error:
+            if error.status == 404:
+                return None
+            raise
+
+    async def serves(self, kind: Kind) -> bool:
+        response = await self.send("GET", path_of(kind).rpartition("/")[0])
+        if response.status not in (200, 404):
+            raise _refusal(response.status, response.body)
+        return response.status == 200 and any(
+            entry["name"] == kind.plural for entry in orjson.loads(response.body)["resources"]
+        )
+
+    async def pages(
+        self, kind: Kind, namespace: str | None = None, *, labels: str = "", fields: str = "", metadata: bool = False
+    ) -> AsyncIterator[tuple[Objects, str]]:
+        """Each page of a list, with the list's resourceVersion. A kind that is not served raises a 404."""
+        params = {"limit": str(_PAGE), "labelSelector": labels, "fieldSelector": fields}
+        headers = {"Accept": _METADATA.format("List")} if metadata else {}
+        while True:
+            page = await self.request("GET", path_of(kind, namespace), params=params, headers=headers, timeout=60)
+            items = page.get("items") or []
+            for item in items:
+                item["apiVersion"], item["kind"] = kind.api_version, kind.name
+            yield items, page["metadata"].get("resourceVersion", "")
+            if not page["metadata"].get("continue"):
+                return
+            params["continue"] = page["metadata"]["continue"]
+
+    async def list(
+        self, kind: Kind, namespace: str | None = None, *, labels: str = "", fields: str = "", metadata: bool = False
+    ) -> Objects:
+        """All objects of a kind. A list that expires between two pages starts again once."""
+
+        async def attempt() -> Objects:
+            pages = self.pages(kind, namespace, labels=labels, fields=fields, metadata=metadata)
+            return [item async for items, _ in pages for item in items]
+
+        try:
+            return await attempt()
+        except ApiError as error:
+            if error.status != 410:
+                raise
+        return await attempt()
+
+    async def watch(
+        self,
+        kind: Kind,
+        namespace: str | None = None,
+        *,
+        version: str = "",
+        labels: str = "",
+        fields: str = "",
+        metadata: bool = False,
+        seconds: int = 300,
+    ) -> AsyncIterator[tuple[str, Json]]:
+        """Events (bookmarks too) after `version`, until the server ends the watch. An expired version raises a 410."""
+        params = {"watch": "true", "allowWatchBookmarks": "true", "resourceVersion": version}
+        params |= {"timeoutSeconds": str(seconds), "labelSelector": labels, "fieldSelector": fields}
+        headers = {"Accept": _METADATA.format("")} if metadata else {}
+        limits = aiohttp.ClientTimeout(total=seconds + 30, connect=self._timeout, sock_read=_WATCH_SILENCE)
+        with transport_errors(self.credentials.server):
+            async with await self._open(
+                "GET", path_of(kind, namespace), headers, params=params, timeout=limits
+            ) as reply:
+                if reply.status != 200:
+                    raise _refusal(reply.status, await reply.read())
+                rest = b""
+                async for chunk in reply.content.iter_any():
+                    *lines, rest = (rest + chunk).split(b"\n")
+                    for line in lines:
+                        event = orjson.loads(line)
+                        obj = event["object"]
+                        if event["type"] == "ERROR":
+                            raise ApiError(obj.get("code", 500), obj.get("message", ""), obj.get("reason", ""))
+                        obj["apiVersion"], obj["kind"] = kind.api_version, kind.name
+                        yield event["type"], obj
+
+    async def create(self, obj: Json, *, dry_run: bool = False) -> Json:
+        path = path_of(kind_of(obj), obj["metadata"].get("namespace"))
+        return await self.request("POST", path, body=obj, params=_write_options(dry_run))
+
+    async def replace(self, obj: Json, *, subresource: str = "", dry_run: bool = False) -> Json:
+        """A full update, refused with a 409 unless the object's resourceVersion is current."""
+        return await self.request("PUT", _path(obj, subresource), body=obj, params=_write_options(dry_run))
+
+    async def apply(self, obj: Json, manager: str = "", *, subresource: str = "", dry_run: bool = False) -> Json:
+        """A forced server-side apply."""
+        params = {"fieldManager": manager or self._agent, "force": "true", **_write_options(dry_run)}
+        headers = {"Content-Type": "application/apply-patch+yaml"}
+        return await self.request("PATCH", _path(obj, subresource), body=obj, params=params, headers=headers)
+
+    async def patch(
+        self,
+        kind: Kind,
+        namespace: str | None,
+        name: str,
+        patch: object,
+        *,
+        subresource: str = "",
+        patch_type: str = MERGE_PATCH,
+        manager: str = "",
+        dry_run: bool = False,
+    ) -> Json:
+        params = {"fieldManager": manager or self._agent, **_write_options(dry_run)}
+        path = path_of(kind, namespace, name, subresource)
+        return await self.request("PATCH", path, body=patch, params=params, headers={"Content-Type": patch_type})
+
+    async def delete(
+        self,
+        kind: Kind,
+        namespace: str | None,
+        name: str,
+        *,
+        uid: str = "",
+        version: str = "",
+        propagation: str = "Background",
+        grace: int | None = None,
+    ) -> bool:
+        """Whether there was something to delete. With `uid` or `version`, any other object raises a 409."""
+        preconditions = {key: value for key, value in (("uid", uid), ("resourceVersion", version)) if value}
+        options = {"propagationPolicy": propagation, "gracePeriodSeconds": grace, "preconditions": preconditions}
+        try:
+            await self.request("DELETE", path_of(kind, namespace, name), body=options)
+        except ApiError as error:
+            if error.status == 404:
+                return False
+            raise
+        return True
+
+
+def _path(obj: Json, subresource: str) -> str:
+    return path_of(kind_of(obj), obj["metadata"].get("namespace"), obj["metadata"]["name"], subresource)
+
+
+def _write_options(dry_run: bool) -> dict[str, str]:
+    return {"fieldValidation": "Strict", **({"dryRun": "All"} if dry_run else {})}

@@ -1,0 +1,103 @@
+"""Where a cluster is and how to log in, as the `kubernetes` package reads it."""
+
+import os
+import ssl
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import orjson
+import yaml
+from kubernetes import config
+from kubernetes.client import Configuration
+
+from crds.errors import UserError
+from crds.kinds import Json
+
+_POD_NAMESPACE_FILE = Path("/var/run/secrets/kubernetes.io/serviceaccount/namespace")
+_UNUSABLE = (config.ConfigException, OSError, ValueError, TypeError, KeyError, AttributeError)
+
+
+@dataclass(frozen=True)
+class Credentials:
+    """`kubeconfig` and `context` hand the same login to Pulumi: a path, a kubeconfig's text, or the ambient one."""
+
+    configuration: Any = field(repr=False)
+    namespace: str = "default"
+    in_cluster: bool = False
+    kubeconfig: str | None = field(default=None, repr=False)
+    context: str | None = None
+
+    @property
+    def server(self) -> str:
+        return str(self.configuration.host)
+
+    def authorization(self) -> dict[str, str]:
+        """The header for one request. An expiring token is renewed on the way."""
+        token = self.configuration.get_api_key_with_prefix("BearerToken")
+        return {"Authorization": token.strip()} if token else {}
+
+    @cached_property
+    def tls(self) -> ssl.SSLContext:
+        source = self.configuration
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        if not source.verify_ssl:
+            context.check_hostname = False
+            context.verify_mode = ssl.CERT_NONE
+        elif source.ssl_ca_cert:
+            context.load_verify_locations(source.ssl_ca_cert)
+        else:
+            context.load_default_certs()
+        if source.cert_file:
+            context.load_cert_chain(source.cert_file, source.key_file)
+        return context
+
+
+def load(kubeconfig: str | Path | None = None, context: str | None = None) -> Credentials:
+    """The given file, else `KUBECONFIG`, else the pod's account, else `~/.kube/config`."""
+    configuration = Configuration()
+    named = str(kubeconfig or os.environ.get("KUBECONFIG", ""))
+    path = named or str(Path.home() / ".kube" / "config")
+    try:
+        if not named and not context and "KUBERNETES_SERVICE_HOST" in os.environ:
+            config.load_incluster_config(configuration)
+            return Credentials(configuration, pod_namespace() or "default", in_cluster=True)
+        config.load_kube_config(path, context, configuration, persist_config=False)
+        contexts, current = config.list_kube_config_contexts(path) if not context else (_contexts(path), None)
+    except yaml.YAMLError:
+        raise UserError(f"the kubeconfig {path} is not valid YAML") from None
+    except _UNUSABLE as error:
+        raise UserError(f"cannot use the kubeconfig {path}: {error} (set KUBECONFIG or pass --kubeconfig)") from None
+    chosen = current or next(entry for entry in contexts if entry["name"] == context)
+    return Credentials(
+        configuration,
+        chosen["context"].get("namespace") or "default",
+        kubeconfig=str(Path(kubeconfig).resolve()) if kubeconfig else None,
+        context=chosen["name"],
+    )
+
+
+def _contexts(path: str) -> list[Json]:
+    """The contexts of a kubeconfig that need not have a current one."""
+    return [entry.value for entry in config.kube_config.KubeConfigMerger(path).config["contexts"]]
+
+
+def from_document(document: Json) -> Credentials:
+    """Credentials from a parsed kubeconfig. Errors never quote it."""
+    configuration = Configuration()
+    try:
+        config.load_kube_config_from_dict(document, client_configuration=configuration, persist_config=False)
+        credentials = Credentials(configuration, kubeconfig=orjson.dumps(document).decode())
+        _ = credentials.tls
+    except _UNUSABLE as error:
+        raise UserError(
+            f"the kubeconfig needs a current-context with a cluster and valid certificates ({type(error).__name__})"
+        ) from None
+    return credentials
+
+
+def pod_namespace() -> str:
+    """The namespace that this process runs in, or "" outside a cluster."""
+    named = os.environ.get("POD_NAMESPACE", "").strip()
+    return named or (_POD_NAMESPACE_FILE.read_text().strip() if _POD_NAMESPACE_FILE.exists() else "")

@@ -1,0 +1,108 @@
+"""List, then watch, for as long as it runs: the stream of changes to one kind."""
+
+import asyncio
+import contextlib
+import logging
+import random
+from collections.abc import Callable
+
+from crds.kinds import Json, Kind
+from kube.client import Client
+from kube.errors import ApiError, KubeError
+
+log = logging.getLogger(__name__)
+
+_LONGEST_RETRY = 10.0
+_UNSERVED_RETRY = 60.0
+
+
+class Informer:
+    """Calls `on_change(obj)` for every object listed, added or modified, and `on_delete(obj)` for every deletion.
+
+    It keeps no objects. After each complete list it calls `on_listed(keys, version)` with the (namespace, name) of
+    everything that existed at that version, since deletions during a gap in the watch are never delivered.
+    `on_state` hears when `error` changes; a 404 there means that the kind is not served.
+    """
+
+    def __init__(
+        self,
+        client: Client,
+        kind: Kind,
+        namespace: str | None = None,
+        *,
+        on_change: Callable[[Json], None],
+        on_delete: Callable[[Json], None],
+        on_listed: Callable[[set[tuple[str, str]], str], None] = lambda keys, version: None,
+        on_state: Callable[[], None] = lambda: None,
+        labels: str = "",
+        metadata: bool = False,
+    ) -> None:
+        self._client, self._kind, self._namespace = client, kind, namespace
+        self._on_change, self._on_delete, self._on_listed, self._on_state = on_change, on_delete, on_listed, on_state
+        self._labels, self._metadata = labels, metadata
+        self._version = ""
+        self._poked = asyncio.Event()
+        self.error: KubeError | None = None
+        self.answered = asyncio.Event()
+        """Set once the first list has ended, well or not."""
+
+    @property
+    def served(self) -> bool:
+        return not (isinstance(self.error, ApiError) and self.error.status == 404)
+
+    def poke(self) -> None:
+        """Cut short the wait after a failure."""
+        self._poked.set()
+
+    async def run(self) -> None:
+        delay = 0.1
+        while True:
+            try:
+                if not self._version:
+                    await self._list()
+                    delay = 0.1
+                await self._watch()
+                await asyncio.sleep(0.1)
+            except KubeError as error:
+                if not (isinstance(error, ApiError) and error.status == 410):
+                    log.debug("watch of %s failed: %s", self._kind.name, error)
+                    self._set_error(error)
+                self._version = ""
+                delay = min(delay * 2, _LONGEST_RETRY)
+                with contextlib.suppress(TimeoutError):
+                    await asyncio.wait_for(self._poked.wait(), delay if self.served else _UNSERVED_RETRY)
+                self._poked.clear()
+
+    def _set_error(self, error: KubeError | None) -> None:
+        changed = str(error) != str(self.error) and self.answered.is_set()
+        self.error = error
+        self.answered.set()
+        if changed:
+            self._on_state()
+
+    async def _list(self) -> None:
+        keys: set[tuple[str, str]] = set()
+        version = ""
+        pages = self._client.pages(self._kind, self._namespace, labels=self._labels, metadata=self._metadata)
+        async for items, version in pages:  # noqa: B007
+            for obj in items:
+                keys.add((obj["metadata"].get("namespace", ""), obj["metadata"]["name"]))
+                self._on_change(obj)
+        self._on_listed(keys, version)
+        self._version = version
+        self._set_error(None)
+
+    async def _watch(self) -> None:
+        async for change, obj in self._client.watch(
+            self._kind,
+            self._namespace,
+            version=self._version,
+            labels=self._labels,
+            metadata=self._metadata,
+            seconds=random.randint(300, 600),
+        ):
+            self._version = obj["metadata"]["resourceVersion"]
+            if change == "DELETED":
+                self._on_delete(obj)
+            elif change != "BOOKMARK":
+                self._on_change(obj)
