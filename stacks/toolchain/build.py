@@ -1,0 +1,99 @@
+"""The toolchain from package registries alone: Go modules for the CLI and the provider, conda-forge for the rest."""
+
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+from crds.errors import UserError
+from stacks.toolchain import conda
+from stacks.toolchain.cache import Progress
+from stacks.toolchain.layout import CLI, CLI_VERSION, LANGUAGE_HOST, PROVIDER, PROVIDER_VERSION
+
+MODULES = Path(__file__).with_name("go")
+OLDEST_GO = (1, 26, 6)
+_HEARTBEAT = 30  # seconds between progress lines
+
+
+class Build(NamedTuple):
+    title: str
+    module: str
+    package: str
+    version_variable: str
+    version: str
+    output: Path
+
+
+BUILDS = (
+    Build(
+        "the Pulumi CLI",
+        "cli",
+        "github.com/pulumi/pulumi/pkg/v3/cmd/pulumi",
+        "github.com/pulumi/pulumi/sdk/v3/go/common/version.Version",
+        CLI_VERSION,
+        CLI,
+    ),
+    Build(
+        "the Kubernetes provider",
+        "provider",
+        ".",
+        "github.com/pulumi/pulumi-kubernetes/provider/v4/pkg/version.Version",
+        PROVIDER_VERSION,
+        PROVIDER,
+    ),
+)
+
+
+def supply(root: Path, progress: Progress) -> None:
+    if not all((root / file).exists() for file in LANGUAGE_HOST):
+        prefix = conda.environment("language-host", ["pulumi-sdk-python=3.125"], progress)
+        for file in LANGUAGE_HOST:
+            shutil.copy(prefix / file, root / file)
+    for build in BUILDS:
+        if not (root / build.output).exists():
+            _compile(_go(progress), build, root, progress)
+
+
+def _go(progress: Progress) -> Path:
+    if found := shutil.which("go"):
+        said = subprocess.run([found, "version"], capture_output=True, text=True, cwd="/").stdout
+        match = re.search(r"go(\d+)\.(\d+)\.(\d+)", said)
+        if match and tuple(map(int, match.groups())) >= OLDEST_GO:
+            return Path(found)
+    return conda.environment("go", [f"go-nocgo>={'.'.join(map(str, OLDEST_GO))}"], progress) / "bin" / "go"
+
+
+def _compile(go: Path, build: Build, root: Path, progress: Progress) -> None:
+    progress(f"Building {build.title} {build.version} from Go modules; a first build takes several minutes")
+    link = f"-s -w -X {build.version_variable}=v{build.version}"
+    command = [str(go), "build", "-trimpath", "-buildvcs=false", "-ldflags", link, "-o", str(root / build.output)]
+    variables = {key: value for key, value in os.environ.items() if key not in ("GOOS", "GOARCH", "GOROOT")}
+    variables |= {"CGO_ENABLED": "0", "GOFLAGS": "-mod=readonly", "GOWORK": "off"}
+    started = time.monotonic()
+    with (
+        tempfile.TemporaryFile("w+") as log,
+        subprocess.Popen(
+            [*command, build.package], cwd=MODULES / build.module, env=variables, stdout=log, stderr=log
+        ) as process,
+    ):
+        try:
+            while not _ended(process):
+                progress(f"Still building {build.title} ({time.monotonic() - started:.0f} s)")
+        finally:
+            process.terminate()
+        if process.returncode:
+            log.seek(0)
+            causes = [line for line in log if not line.startswith("go: downloading")]
+            raise UserError(f"building {build.title} failed:\n{''.join(causes[-15:]).rstrip()}")
+
+
+def _ended(process: subprocess.Popen[bytes]) -> bool:
+    try:
+        process.wait(_HEARTBEAT)
+    except subprocess.TimeoutExpired:
+        return False
+    return True
