@@ -10,8 +10,6 @@ import click
 
 from neutronctl.setup import report
 
-_LOCAL_BACKEND = "file://~"  # what `pulumi login --local` selects
-
 
 @click.command("env")
 @click.option(
@@ -24,7 +22,7 @@ def command(shell: str) -> None:
         eval "$(neutronctl env)"
 
     Your Pulumi login and home stay as they are; the home only gains a link to the Kubernetes provider. If you are
-    logged in nowhere, state goes to ~/.pulumi, encrypted with a generated passphrase.
+    logged in nowhere, state goes into that home, encrypted with a generated passphrase.
     """
     from stacks.toolchain import ensure
     from stacks.toolchain.layout import user_home
@@ -45,17 +43,18 @@ def command(shell: str) -> None:
 def _account_defaults(home: Path) -> dict[str, str]:
     """A backend and a passphrase, for someone who has chosen neither."""
     variables = {}
+    local = f"file://{home}" if os.environ.get("PULUMI_HOME") else "file://~"  # the latter is `pulumi login --local`
     passphrase = home / "neutronctl-passphrase"
     has_passphrase = "PULUMI_CONFIG_PASSPHRASE" in os.environ or "PULUMI_CONFIG_PASSPHRASE_FILE" in os.environ
     backend = os.environ.get("PULUMI_BACKEND_URL") or _login(home)
     if not backend and not os.environ.get("PULUMI_ACCESS_TOKEN"):
-        backend = variables["PULUMI_BACKEND_URL"] = _LOCAL_BACKEND
+        backend = variables["PULUMI_BACKEND_URL"] = local
         if not has_passphrase and not passphrase.exists():
             with os.fdopen(os.open(passphrase, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "w") as file:
                 file.write(secrets.token_urlsafe(32))
-            report(f"No Pulumi login: state goes to ~/.pulumi, encrypted with the passphrase in {passphrase}.")
+            report(f"No Pulumi login: state goes to {home}, encrypted with the passphrase in {passphrase}.")
     # Also after a later `pulumi login --local`, or the stacks made so far would no longer open.
-    if backend == _LOCAL_BACKEND and not has_passphrase and passphrase.exists():
+    if backend == local and not has_passphrase and passphrase.exists():
         variables["PULUMI_CONFIG_PASSPHRASE_FILE"] = str(passphrase)
     return variables
 

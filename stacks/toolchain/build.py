@@ -15,7 +15,7 @@ from stacks.toolchain.cache import Progress
 from stacks.toolchain.layout import CLI, CLI_VERSION, LANGUAGE_HOST, PROVIDER, PROVIDER_VERSION
 
 MODULES = Path(__file__).with_name("go")
-OLDEST_GO = (1, 26, 6)
+OLDEST_GO = (1, 21)  # from there on, Go fetches the release that a module asks for
 _HEARTBEAT = 30  # seconds between progress lines
 
 
@@ -61,10 +61,10 @@ def supply(root: Path, progress: Progress) -> None:
 def _go(progress: Progress) -> Path:
     if found := shutil.which("go"):
         said = subprocess.run([found, "version"], capture_output=True, text=True, cwd="/").stdout
-        match = re.search(r"go(\d+)\.(\d+)\.(\d+)", said)
+        match = re.search(r"go(\d+)\.(\d+)", said)
         if match and tuple(map(int, match.groups())) >= OLDEST_GO:
             return Path(found)
-    return conda.environment("go", [f"go-nocgo>={'.'.join(map(str, OLDEST_GO))}"], progress) / "bin" / "go"
+    return conda.environment("go", ["go-nocgo>=1.26"], progress) / "bin" / "go"
 
 
 def _compile(go: Path, build: Build, root: Path, progress: Progress) -> None:
@@ -72,7 +72,7 @@ def _compile(go: Path, build: Build, root: Path, progress: Progress) -> None:
     link = f"-s -w -X {build.version_variable}=v{build.version}"
     command = [str(go), "build", "-trimpath", "-buildvcs=false", "-ldflags", link, "-o", str(root / build.output)]
     variables = {key: value for key, value in os.environ.items() if key not in ("GOOS", "GOARCH", "GOROOT")}
-    variables |= {"CGO_ENABLED": "0", "GOFLAGS": "-mod=readonly", "GOWORK": "off"}
+    variables |= {"CGO_ENABLED": "0", "GOFLAGS": "-mod=readonly", "GOWORK": "off", "GOTOOLCHAIN": "auto"}
     started = time.monotonic()
     with (
         tempfile.TemporaryFile("w+") as log,

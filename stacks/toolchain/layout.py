@@ -3,6 +3,7 @@
 import json
 import os
 import platform
+import pwd
 import sys
 from dataclasses import dataclass
 from pathlib import Path
@@ -35,7 +36,12 @@ def location() -> Path:
 
 def user_home() -> Path:
     """The PULUMI_HOME that the user's own `pulumi` works in."""
-    return Path(os.environ.get("PULUMI_HOME") or Path.home() / ".pulumi")
+    if chosen := os.environ.get("PULUMI_HOME"):
+        return Path(chosen).absolute()
+    try:
+        return Path(pwd.getpwuid(os.getuid()).pw_dir, ".pulumi")  # as Pulumi does, whatever HOME says
+    except KeyError:
+        return Path.home() / ".pulumi"
 
 
 @dataclass(frozen=True)
