@@ -1,0 +1,96 @@
+"""The `NeutronMetadataAgent` resource."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from crds import native, release
+from crds.backends import Messaging
+from crds.model import INT32_MAX, Int32, Model, NonEmpty, Port, cel
+from crds.references import TARGET_CLUSTER_RULES, ExtraMounts, LocalRef, NamedRef, SecretRef
+from crds.status import AGE_COLUMN, READY_COLUMN, Status, column
+from crds.workloads import Image, Logging, VerticalAutoscaling
+
+
+class ChassisRef(Model):
+    name: NonEmpty = Field(description="Name of an OVNChassis in the same namespace.")
+
+
+class Chassis(Model):
+    node_selector: dict[str, str] | None = Field(None, description="The nodes that run ovn-controller; all when unset.")
+    tolerations: list[native.Toleration] | None = Field(None, description="Passed to the pods.")
+    southbound: NonEmpty = Field(description="Southbound addresses, such as `ssl:192.0.2.1:6642,ssl:192.0.2.2:6642`.")
+    client_secret_ref: NamedRef = Field(description="A Secret with `tls.crt`, `tls.key` and `ca.crt`.")
+
+
+class NovaMetadata(Model):
+    cel_rules = (
+        cel(
+            "!has(self.caBundleSecretRef) || (has(self.protocol) && self.protocol == 'https')",
+            "caBundleSecretRef requires protocol https",
+        ),
+    )
+
+    host: str | None = Field(None, description="Address of the Nova metadata API.")
+    port: Port = Field(8775, description="Its port.")
+    protocol: Literal["http", "https"] = Field("http", description="Its scheme.")
+    shared_secret_ref: SecretRef | None = Field(None, description="The value that signs requests; key `shared_secret`.")
+    ca_bundle_secret_ref: SecretRef | None = Field(None, description="The CA of its certificate; key `ca.crt`.")
+
+
+class AgentSpec(Model):
+    """The OVN metadata agent, as a DaemonSet on the nodes of a chassis."""
+
+    cel_rules = (
+        *TARGET_CLUSTER_RULES,
+        cel(
+            "has(self.chassisRef) || has(self.chassis)",
+            "chassisRef must be set",
+            reason="FieldValueRequired",
+            fieldPath=".chassisRef",
+        ),
+        cel("!has(self.chassisRef) || !has(self.chassis)", "exactly one of chassisRef or chassis must be set"),
+        cel(
+            "has(self.chassisRef) == has(oldSelf.chassisRef)"
+            " && (!has(self.chassisRef) || self.chassisRef.name == oldSelf.chassisRef.name)",
+            "chassisRef is immutable",
+        ),
+    )
+
+    open_stack_release: str = Field(
+        pattern=release.PATTERN, description="The image's release, 2026.1 or later. It picks the option catalog."
+    )
+    image: Image = Field(description="The Neutron image.")
+    chassis_ref: ChassisRef | None = Field(None, description="The OVNChassis to run beside. Immutable.")
+    chassis: Chassis | None = Field(None, description="Any other OVN nodes, in place of `chassisRef`.")
+    messaging: Messaging | None = Field(None, description="RabbitMQ. The agent works without it.")
+    nova_metadata: NovaMetadata | None = Field(None, description="Where instances' requests are forwarded.")
+    metadata_workers: int | None = Field(
+        None, ge=0, le=INT32_MAX, description="Requests served at once; 4 when unset, and 0 for one at a time."
+    )
+    resources: native.Resources | None = Field(
+        None, description="Unless named: a request of 230m CPU, and 2Gi of memory as request and limit."
+    )
+    vertical_autoscaling: VerticalAutoscaling | None = Field(None, description="Adds a VerticalPodAutoscaler.")
+    logging: Logging = Field(default_factory=Logging, description="Log format and levels.")
+    target_cluster_ref: NamedRef | None = Field(None, description="A registered cluster for the children. Immutable.")
+    extra_config: dict[str, dict[str, str]] | None = Field(
+        None, description="Options by section, merged over the rendered ones and checked against the release."
+    )
+    image_pull_secrets: list[LocalRef] | None = Field(None, description="Registry credentials for the pods.")
+    extra_mounts: ExtraMounts | None = Field(None, description="Secrets and ConfigMaps to mount as folders.")
+    suspend: bool = Field(False, description="Stop all writes to the children. Deletion still works.")
+
+
+class AgentStatus(Status):
+    installed_image: str | None = Field(None, description="The image that last became ready on every node.")
+    desired_number_scheduled: Int32 | None = Field(None, description="Nodes that should run the agent.")
+    number_ready: Int32 | None = Field(None, description="Nodes with a ready agent.")
+
+
+COLUMNS = (
+    READY_COLUMN,
+    column("Desired", ".status.desiredNumberScheduled", "integer"),
+    column("Ready pods", ".status.numberReady", "integer"),
+    AGE_COLUMN,
+)

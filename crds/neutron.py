@@ -1,0 +1,160 @@
+"""The `Neutron` resource."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from crds import native, release
+from crds.backends import Account, Cache, Database, Messaging
+from crds.model import STORED, Model, NonEmpty, cel
+from crds.references import TARGET_CLUSTER_RULES, ExtraMounts, LocalRef, NamedRef, SecretStoreRef
+from crds.status import AGE_COLUMN, READY_COLUMN, Status, column
+from crds.workloads import Autoscaling, Budget, Deployment, Image, Jobs, Logging, Uwsgi
+
+_HTTP_URL = r"^https?://"
+
+
+class CentralRef(Model):
+    name: NonEmpty = Field(description="Name of the OVNCentral.")
+    namespace: str = Field("", description="Its namespace; that of this resource when unset.")
+
+
+class ExternalOvn(Model):
+    northbound: NonEmpty = Field(description="Northbound addresses, such as `ssl:192.0.2.1:6641,ssl:192.0.2.2:6641`.")
+    southbound: NonEmpty = Field(description="Southbound addresses, in the same form.")
+    client_secret_ref: NamedRef = Field(description="A Secret with `tls.crt`, `tls.key` and `ca.crt`.")
+
+
+class Ovn(Model):
+    cel_rules = (
+        cel(
+            "has(self.centralRef) || has(self.external)",
+            "centralRef must be set",
+            reason="FieldValueRequired",
+            fieldPath=".centralRef",
+        ),
+        cel("!has(self.centralRef) || !has(self.external)", "exactly one of centralRef or external must be set"),
+    )
+
+    central_ref: CentralRef | None = Field(None, description="The OVNCentral that publishes the addresses.")
+    external: ExternalOvn | None = Field(None, description="Any other OVN, in place of `centralRef`.")
+
+
+class Nova(Model):
+    region: str | None = Field(None, description="Nova's region.")
+    service_user: Account = Field(description="The identity that notifies Nova.")
+
+
+class Workers(Model):
+    deployment: Deployment = Field(default_factory=Deployment, description="Applies to each of the two Deployments.")
+
+
+class ApiServer(Model):
+    uwsgi: Uwsgi | None = Field(None, description="Tuning of the uWSGI server.")
+
+
+class OvnDbSync(Model):
+    schedule: str | None = Field(None, description="A cron schedule without a time zone; hourly when unset.")
+    sync_mode: Literal["log", "repair"] = Field(
+        "log", description="`log` reports differences; `repair` changes OVN to match Neutron.", json_schema_extra=STORED
+    )
+    suspend: bool = Field(False, description="Keep the CronJob and start no run.")
+
+
+class ParentRef(Model):
+    name: NonEmpty = Field(description="Name of the Gateway.")
+    namespace: str | None = Field(None, description="Its namespace; that of this resource when unset.")
+    section_name: str | None = Field(None, description="One listener; all when unset.")
+
+
+class Gateway(Model):
+    hostname: NonEmpty = Field(description="The host name that the route matches.")
+    parent_ref: ParentRef = Field(description="The Gateway to attach to.")
+    path: str | None = Field(None, description="The path prefix; `/` when unset.")
+    annotations: dict[str, str] | None = Field(None, description="Copied onto the HTTPRoute.")
+
+
+class IngressSource(Model):
+    namespace_selector: native.LabelSelector = Field(description="Namespaces that may call the API.")
+    pod_selector: native.LabelSelector | None = Field(None, description="Pods in them; all when unset.")
+
+
+class NetworkPolicy(Model):
+    cel_rules = (cel("size(self.ingress) > 0", "at least one ingress source must be specified"),)
+
+    ingress: list[IngressSource] = Field(description="Who may call the API.")
+    additional_egress: list[native.EgressRule] | None = Field(None, description="Added to the derived egress rules.")
+
+
+class NeutronSpec(Model):
+    """The Neutron API, its workers and its database schema."""
+
+    cel_rules = (
+        *TARGET_CLUSTER_RULES,
+        cel(
+            "!has(self.autoscaling) || !has(self.deployment) || !has(self.deployment.verticalAutoscaling)",
+            "spec.deployment.verticalAutoscaling cannot be set while spec.autoscaling scales the same Deployment",
+        ),
+    )
+
+    open_stack_release: str = Field(
+        pattern=release.PATTERN, description="The release to run, 2026.1 or later. Raising it by one starts an upgrade."
+    )
+    image: Image = Field(description="The image of every pod and Job.")
+    database: Database = Field(description="The SQL database.")
+    cache: Cache = Field(description="Memcached, for Keystone tokens.")
+    messaging: Messaging = Field(description="RabbitMQ.")
+    ovn: Ovn = Field(description="The OVN databases.")
+    keystone_endpoint: NonEmpty = Field(pattern=_HTTP_URL, description="The Keystone URL that Neutron calls.")
+    keystone_public_endpoint: str | None = Field(
+        None, pattern=_HTTP_URL, description="The Keystone URL given to clients; `keystoneEndpoint` when unset."
+    )
+    service_user: Account = Field(description="The identity that checks tokens.")
+    region: str | None = Field(None, description="The Keystone region.")
+    nova: Nova | None = Field(None, description="Turns on port notifications to Nova.")
+    deployment: Deployment = Field(default_factory=Deployment, description="The API pods.")
+    workers: Workers = Field(default_factory=Workers, description="The periodic and the OVN maintenance workers.")
+    jobs: Jobs | None = Field(None, description="The pods of migrations and of the OVN sync.")
+    api_server: ApiServer | None = Field(None, description="The API process.")
+    ovn_db_sync: OvnDbSync | None = Field(
+        None, alias="ovnDBSync", description="Adds a CronJob that compares OVN with Neutron."
+    )
+    gateway: Gateway | None = Field(None, description="Adds an HTTPRoute.")
+    network_policy: NetworkPolicy | None = Field(None, description="Adds a NetworkPolicy.")
+    autoscaling: Autoscaling | None = Field(None, description="Adds a HorizontalPodAutoscaler for the API.")
+    pod_disruption_budget: Budget | None = Field(
+        None, description="The API's budget, which must allow an eviction. When unset, one pod stays if there are more."
+    )
+    logging: Logging = Field(default_factory=Logging, description="Log format and levels.")
+    secret_store_ref: SecretStoreRef | None = Field(
+        None, description="The store that must be ready; the ClusterSecretStore `openbao-cluster-store` when unset."
+    )
+    require_secret_store: bool = Field(True, description="`false` takes plain Secrets and waits for no store.")
+    target_cluster_ref: NamedRef | None = Field(None, description="A registered cluster for the children. Immutable.")
+    extra_config: dict[str, dict[str, str]] | None = Field(
+        None, description="Options by section, merged over the rendered ones and checked against the release."
+    )
+    image_pull_secrets: list[LocalRef] | None = Field(None, description="Registry credentials for every pod and Job.")
+    extra_mounts: ExtraMounts | None = Field(None, description="Secrets and ConfigMaps to mount as folders.")
+    approvals: list[Literal["Expand", "Contract", "DBSync"]] | None = Field(
+        None, description="Migrations that wait for `neutronctl approve`."
+    )
+    suspend: bool = Field(False, description="Stop all writes to the children. Deletion still works.")
+
+
+class NeutronStatus(Status):
+    endpoint: str | None = Field(None, description="The API's URL inside the cluster.")
+    installed_release: str | None = Field(None, description="The release of the schema in the database.")
+    installed_image: str | None = Field(None, description="The image that migrated that schema.")
+    target_release: str | None = Field(None, description="Set during an upgrade.")
+    upgrade_phase: Literal["Expanding", "Migrating", "RollingUpdate", "Contracting"] | None = Field(
+        None, description="Set during an upgrade."
+    )
+
+
+COLUMNS = (
+    READY_COLUMN,
+    column("Release", ".status.installedRelease"),
+    column("Endpoint", ".status.endpoint"),
+    AGE_COLUMN,
+)
