@@ -1,0 +1,75 @@
+"""The CRDs that a sandbox installs: the project's, and small ones for its neighbours' kinds."""
+
+from pathlib import Path
+
+import yaml
+
+from crds import kinds
+from crds.kinds import Json, Kind
+
+NEIGHBOUR_KINDS = (*kinds.MANAGEMENT_INPUT_KINDS, *kinds.INPUT_KINDS, *kinds.SQL_KINDS, kinds.HTTP_ROUTE, kinds.VPA)
+
+
+def _object(**properties: Json) -> Json:
+    schema: Json = {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
+    return {**schema, "properties": properties} if properties else schema
+
+
+def _list(**properties: Json) -> Json:
+    return {"type": "array", "items": _object(**properties)}
+
+
+def _default(value: str | int | bool) -> Json:
+    return {"type": {str: "string", int: "integer", bool: "boolean"}[type(value)], "default": value}
+
+
+# Any field is accepted. The published CRDs' defaults are kept, since they make what is read differ from what was sent.
+_SQL_REFERENCE = _object(waitForIt=_default(True))
+_SPECS = {
+    kinds.DATABASE: _object(
+        mariaDbRef=_SQL_REFERENCE, characterSet=_default("utf8"), collate=_default("utf8_general_ci")
+    ),
+    kinds.USER: _object(mariaDbRef=_SQL_REFERENCE, maxUserConnections=_default(10)),
+    kinds.GRANT: _object(mariaDbRef=_SQL_REFERENCE, grantOption=_default(False)),
+    kinds.HTTP_ROUTE: _object(
+        parentRefs=_list(group=_default(kinds.HTTP_ROUTE.group), kind=_default("Gateway")),
+        rules=_list(backendRefs=_list(group=_default(""), kind=_default("Service"), weight=_default(1))),
+    ),
+}
+
+
+def project_crds() -> list[Json]:
+    files = sorted((Path(kinds.__file__).parent / "manifests").glob("*.yaml"))
+    loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+    documents = (document for file in files for document in yaml.load_all(file.read_text(), loader))
+    return [document for document in documents if document and document["kind"] == kinds.CRD.name]
+
+
+def neighbour_crd(kind: Kind) -> Json:
+    version = {
+        "name": kind.api_version.rpartition("/")[2],
+        "served": True,
+        "storage": True,
+        "subresources": {"status": {}},
+        "schema": {
+            "openAPIV3Schema": {
+                "type": "object",
+                "properties": {"spec": _SPECS.get(kind, _object()), "status": _object()},
+            }
+        },
+    }
+    return {
+        "apiVersion": kinds.CRD.api_version,
+        "kind": kinds.CRD.name,
+        "metadata": {
+            "name": f"{kind.plural}.{kind.group}",
+            # The API server demands this of every group under k8s.io.
+            "annotations": {"api-approved.kubernetes.io": "unapproved, a stand-in"},
+        },
+        "spec": {
+            "group": kind.group,
+            "scope": "Namespaced" if kind.namespaced else "Cluster",
+            "names": {"kind": kind.name, "plural": kind.plural},
+            "versions": [version],
+        },
+    }

@@ -1,0 +1,1 @@
+"""Stands in for the scheduler and for the kubelet of every node."""

@@ -1,0 +1,25 @@
+import itertools
+import re
+
+import pytest
+
+from sandbox import Sandbox
+
+_numbers = itertools.count(1)
+
+
+@pytest.fixture(scope="session")
+def sandbox():
+    """The control plane that tests share. A test that stops or freezes one starts its own."""
+    with Sandbox("tests") as shared:
+        yield shared
+
+
+@pytest.fixture
+def namespace(sandbox, request):
+    """The name of a new, empty namespace. Rules set for it end with the test."""
+    words = re.sub(r"[^a-z0-9]+", "-", request.node.name.lower().removeprefix("test_"))
+    name = sandbox.create_namespace(f"t{next(_numbers)}-{words[:20]}".rstrip("-"))
+    yield name
+    sandbox.kubelet.release_all(name)
+    sandbox.neighbours.release_all(name)
