@@ -50,12 +50,17 @@ BUILDS = (
 
 def supply(root: Path, progress: Progress) -> None:
     if not all((root / file).exists() for file in LANGUAGE_HOST):
-        prefix = conda.environment("language-host", ["pulumi-sdk-python=3.125"], progress)
+        prefix = language_host(progress)
         for file in LANGUAGE_HOST:
             shutil.copy(prefix / file, root / file)
     for build in BUILDS:
         if not (root / build.output).exists():
             _compile(_go(progress), build, root, progress)
+
+
+def language_host(progress: Progress | None = None) -> Path:
+    """The conda prefix that has it. The Go module proxy does not serve its module."""
+    return conda.environment("language-host", ["pulumi-sdk-python=3.125"], progress)
 
 
 def _go(progress: Progress) -> Path:

@@ -8,15 +8,17 @@ import tempfile
 from pathlib import Path
 
 from stacks.toolchain.cache import Progress
-from stacks.toolchain.layout import CLI, LANGUAGE_HOST, OLDEST_FITTING_CLI, PROVIDER, user_home
+from stacks.toolchain.layout import CLI, LANGUAGE_HOST, OLDEST_FITTING_CLI, PROVIDER, location, user_home
 
 
 def supply(root: Path, progress: Progress) -> None:
-    if found := shutil.which("pulumi"):
+    """Never what `neutronctl env` put on PATH or in Pulumi's home: a reinstall must not copy what it repairs."""
+    ours = location().resolve()
+    if (found := shutil.which("pulumi")) and ours not in Path(found).resolve().parents:
         _take_cli(Path(found).resolve(), root, progress)
     provider = user_home() / PROVIDER
     unfinished = provider.parent.with_name(f"{provider.parent.name}.partial")  # Pulumi's mark on a broken install
-    if provider.is_file() and not unfinished.exists():
+    if provider.is_file() and not unfinished.exists() and ours not in provider.resolve().parents:
         progress(f"Using the Kubernetes provider at {provider}")
         shutil.copy(provider, root / PROVIDER)
 

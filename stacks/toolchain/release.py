@@ -6,6 +6,7 @@ import os
 import shutil
 import tarfile
 import tempfile
+import urllib.error
 import urllib.request
 from pathlib import Path, PurePosixPath
 from typing import IO, NamedTuple
@@ -65,6 +66,8 @@ def supply(root: Path, progress: Progress) -> None:
             progress(f"No download from {base}: {error}")
             for file in release.files:
                 (root / file).unlink(missing_ok=True)
+            if isinstance(error, OSError) and not isinstance(error, urllib.error.HTTPError):
+                return  # the server is out of reach, and would cost the same wait for the next file
 
 
 def _download(url: str, release: Release, into: IO[bytes]) -> None:
