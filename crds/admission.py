@@ -35,3 +35,7 @@ def agent_spec(obj: Json) -> AgentSpec:
 def rollout_spec(obj: Json) -> RolloutSpec:
     """The defaulted spec of an object in which `review` finds no fault."""
     return RolloutSpec.model_validate(default(obj).get("spec"))
+
+
+def priority_classes(obj: Json) -> list[str]:
+    return []

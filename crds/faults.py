@@ -117,9 +117,9 @@ class Node:
         return Fault(self.path, INVALID, quoted + detail)
 
     def unsupported(self, supported: Iterable[str]) -> Fault:
-        return Fault(
-            self.path, UNSUPPORTED, f"{shown(self.value)}: supported values: {', '.join(map(shown, supported))}"
-        )
+        names = list(supported)
+        listed = ", ".join(map(shown, names))
+        return self.fault(UNSUPPORTED, f"{shown(self.value)}: supported values: {listed}{suggestion(self.text, names)}")
 
     def caution(self, text: str) -> Caution:
         return Caution(self.path, text)

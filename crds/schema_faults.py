@@ -1,5 +1,6 @@
 """Pydantic's findings in Kubernetes' terms, with advice on how to write what was meant."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -33,9 +34,13 @@ _UNQUOTED = ("spec.extraConfig", "spec.keystone")
 _MOST_SUGGESTIONS = 100
 
 WRONG_TYPE = "must be of type"
+_EXAMPLE = re.compile(r', as in "[^"]*"')
 
 
 def schema_faults(model: type[Model], spec: Node) -> Iterator[Fault]:
+    if not spec:
+        yield spec.fault(REQUIRED, "spec must be set")
+        return
     try:
         model.model_validate(spec.value)
     except ValidationError as refusal:
@@ -51,9 +56,17 @@ def wrong_type(node: Node, wanted: str) -> Fault:
     elif wanted == "string" and isinstance(value, int | float):
         hidden = node.path.startswith(_UNQUOTED)
         detail += "; put it in quotes" + ("" if hidden else f', as in "{value}"') + ", or YAML reads it as a number"
+    elif wanted == "integer" and isinstance(value, float):
+        detail += "; write a whole number"
     elif isinstance(value, str) and (value.isdigit() if wanted == "integer" else value in ("true", "false")):
         detail += "; remove the quotes"
     return _invalid(node, detail)
+
+
+def with_spelling(fault: Fault, written: str) -> Fault:
+    """The advice to quote a number, with the number as the file has it: `1.10` is not `1.1`."""
+    advice = f', as in "{written}"'
+    return fault._replace(detail=_EXAMPLE.sub(lambda _: advice, fault.detail)) if WRONG_TYPE in fault.detail else fault
 
 
 def _invalid(node: Node, detail: str) -> Fault:
@@ -82,9 +95,12 @@ def _fault(error: ErrorDetails, root: str, root_schema: Json, suggest: bool) -> 
             subject = ".".join(path.split(".")[-2:]) if name == "name" else name
             return node.fault(REQUIRED, _WHEN_UNSET.get(path, f"{subject} must be set"))
         case "extra_forbidden":
-            return node.fault(FORBIDDEN, "unknown field" + (suggestion(name, parent["properties"]) if suggest else ""))
+            known = parent.get("properties", ()) if suggest else ()
+            return node.fault(FORBIDDEN, "unknown field" + suggestion(name, known))
         case "literal_error" if not isinstance(node.value, str):
             return wrong_type(node, "string")
+        case "literal_error" if path == "spec.novaMetadata.protocol":
+            return node.invalid("protocol must be http or https")
         case "literal_error":
             return node.unsupported(schema["enum"])
         case wrong if wrong in _TYPES:

@@ -1,0 +1,154 @@
+"""The one reader behind every `-f`. It takes what kubectl takes, and keeps the line of every field.
+
+`load` is for commands that act on the files; `read` and `admit` are its two halves.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from crds import admission
+from crds.errors import UserError
+from crds.faults import DUPLICATE, Fault, Node, Review
+from crds.kinds import Json
+from crds.reading.events import UnreadableError, events
+from crds.reading.sources import texts
+from crds.reading.tree import Tree, trees
+from crds.rules import envelope
+from crds.schema_faults import with_spelling
+
+
+@dataclass(frozen=True)
+class Document:
+    file: str
+    line: int
+    object: Json = field(repr=False)
+    tree: Tree = field(repr=False, compare=False)
+
+    @property
+    def kind(self) -> str:
+        return Node(self.object)["kind"].text
+
+    @property
+    def name(self) -> str:
+        return Node(self.object)["metadata"]["name"].text
+
+    @property
+    def ours(self) -> bool:
+        """Whether it is one of our three kinds, or a misspelling of one."""
+        return envelope.is_ours(Node(self.object))
+
+    def line_of(self, path: str) -> int:
+        return self.tree.find(path)[0]
+
+
+class Finding(NamedTuple):
+    document: Document
+    line: int
+    path: str
+    message: str
+    """Starts with the path."""
+
+    @property
+    def file(self) -> str:
+        return self.document.file
+
+    def __str__(self) -> str:
+        subject = "/".join(filter(None, (self.document.kind, self.document.name)))
+        return printable(f"{self.file}:{self.line}: {subject}: {self.message}")
+
+
+class Verdict(NamedTuple):
+    faults: list[Finding]
+    warnings: list[Finding]
+
+
+def printable(text: str) -> str:
+    """One line, with no terminal escape in it."""
+    return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in text)
+
+
+def read(paths: Iterable[str | Path], *, recursive: bool = False) -> list[Document]:
+    """Every object of every kind in these files, folders and `-`, with Lists opened. Raises UserError."""
+    return [document for name, text in texts(paths, recursive) for document in parse(text, name)]
+
+
+def parse(text: str, file: str) -> list[Document]:
+    """As `read`, for text at hand."""
+    try:
+        return [document for tree in trees(events(text)) for document in _objects(tree, file, {})]
+    except UnreadableError as error:
+        raise UserError(f"{file}:{error.line}: {error}") from None
+
+
+def _objects(tree: Tree, file: str, implied: Json) -> Iterator[Document]:
+    if tree.content is None:
+        return
+    if not isinstance(tree.content, dict):
+        advice = "; put `---` between objects, or wrap them in `kind: List`" if isinstance(tree.content, list) else ""
+        raise UnreadableError(tree.line, f"not a Kubernetes object, which is a map with apiVersion and kind{advice}")
+    head = implied | {key: tree.content[key].tree.content for key in ("apiVersion", "kind") if key in tree.content}
+    if missing := [key for key in ("apiVersion", "kind") if not Node(head)[key].text]:
+        raise UnreadableError(tree.line, f"not a Kubernetes object: {' and '.join(missing)} must be set")
+    items = tree.content.get("items")
+    if items and head["kind"].endswith("List"):
+        if items.first_line or not isinstance(items.tree.content, list | None):
+            raise UnreadableError(items.line, "items must be one list of objects")
+        # The API server leaves the type out of the items of a SecretList.
+        item_type = {"apiVersion": head["apiVersion"], "kind": head["kind"].removesuffix("List")}
+        for item in items.tree.content or ():
+            yield from _objects(item, file, item_type if item_type["kind"] else {})
+    elif head["kind"] != "List":
+        yield Document(file, tree.line, head | tree.value(), tree)
+
+
+def admit(documents: Iterable[Document], *, inputs: bool = False) -> Verdict:
+    """What the API server and the webhooks would say to creating our resources, bar what needs a cluster.
+
+    Other kinds are passed over. With `inputs`, they must have a name and no repeated key, and a Secret or a ConfigMap
+    must hold strings.
+    """
+    verdict = Verdict([], [])
+    for document in documents:
+        if not (document.ours or inputs):
+            continue
+        review = _review(document)
+        faults = [*_repeats(document), *(_located(document, fault) for fault in review.faults)]
+        verdict.faults.extend(sorted(faults, key=lambda finding: finding.line))
+        verdict.warnings.extend(Finding(document, document.line_of(path), path, text) for path, text in review.cautions)
+    return verdict
+
+
+def load(paths: Sequence[str | Path], *, recursive: bool = False) -> tuple[list[Document], list[Finding]]:
+    """The documents, all fit to act on, and the warnings. Raises UserError with every fault."""
+    documents = read(paths, recursive=recursive)
+    faults, warnings = admit(documents, inputs=True)
+    if faults:
+        raise UserError("\n  ".join(["the files were refused:", *map(str, faults)]))
+    return documents, warnings
+
+
+def _review(document: Document) -> Review:
+    root = Node(document.object)
+    if not document.ours:
+        return Review(list(envelope.input_faults(root)))
+    if faults := list(envelope.type_faults(root)):
+        return Review(faults)
+    review = admission.review(document.object)
+    return Review([*envelope.faults(root), *review.faults], review.cautions)
+
+
+def _repeats(document: Document) -> Iterator[Finding]:
+    for path, entry in document.tree.repeats():
+        detail = f"duplicate key, first written on line {entry.first_line}; keep one, or merge the two"
+        if path in ("apiVersion", "kind"):
+            detail += "; if a new object starts here, put a `---` line before it"
+        yield Finding(document, entry.line, path, str(Fault(path, DUPLICATE, detail)))
+
+
+def _located(document: Document, fault: Fault) -> Finding:
+    line, tree = document.tree.find(fault.path)
+    if tree and tree.unquoted:
+        fault = with_spelling(fault, tree.unquoted)
+    return Finding(document, line, fault.path, str(fault))

@@ -1,0 +1,1 @@
+"""From bytes to values that know their line. `crds.documents` is the way in."""

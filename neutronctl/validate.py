@@ -1,0 +1,58 @@
+"""`neutronctl validate`."""
+
+import click
+
+from crds import documents
+from crds.errors import UserError
+from crds.reading.sources import texts
+
+
+@click.command("validate")
+@click.option(
+    "-f", "--filename", "paths", multiple=True, required=True, metavar="PATH", help="A file, a folder or -. Repeatable."
+)
+@click.option("-R", "--recursive", is_flag=True, help="Read the folders within folders too.")
+@click.option("--warnings-as-errors", is_flag=True, help="Exit 1 on a warning too.")
+def command(paths: tuple[str, ...], recursive: bool, warnings_as_errors: bool) -> None:
+    """Check resources in files, without a cluster.
+
+    It refuses what the API server and the webhooks would refuse to create, but cannot know whether a PriorityClass
+    exists. Other kinds are passed over. Exit 0 when all are valid, else 1.
+    """
+    found: list[documents.Document] = []
+    unreadable = 0
+    for name, text in texts(paths, recursive):
+        try:
+            found += documents.parse(text, name)
+        except UserError as error:
+            unreadable += 1
+            _say("error", "red", documents.printable(str(error)))
+    if not found and not unreadable:
+        raise UserError(f"no objects in {', '.join(paths)}")
+    faults, warnings = documents.admit(found)
+    for fault in faults:
+        _say("error", "red", str(fault))
+    for warning in warnings:
+        _say("warning", "yellow", str(warning))
+    ours = [document for document in found if document.ours]
+    refused = {id(fault.document) for fault in faults}
+    for document in ours:
+        if id(document) not in refused:
+            _say("valid", "green", documents.printable(f"{document.file}: {document.kind}/{document.name}"))
+    counts = (
+        f"{len(ours) - len(refused)} valid, {len(refused)} refused",
+        _count(len(warnings), "warning"),
+        _count(unreadable, "unreadable file"),
+        _count(len(found) - len(ours), "other object", " passed over"),
+    )
+    click.echo(", ".join(filter(None, counts)))
+    if faults or unreadable or (warnings and warnings_as_errors):
+        raise SystemExit(1)
+
+
+def _say(label: str, colour: str, text: str) -> None:
+    click.echo(f"{click.style(label + ':', fg=colour, bold=True)} {text}")
+
+
+def _count(number: int, noun: str, after: str = "") -> str:
+    return f"{number} {noun}{'s' * (number != 1)}{after}" if number else ""
