@@ -1,0 +1,1 @@
+"""A sandbox whose pods really run, next to real MariaDB, OVN, Keystone and memcached."""

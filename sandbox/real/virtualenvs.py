@@ -1,0 +1,40 @@
+"""Locked virtualenvs of Neutron and Keystone in the user's cache. They stand in for container images."""
+
+import hashlib
+import subprocess
+from pathlib import Path
+
+from sandbox.errors import SandboxError
+from stacks.toolchain.cache import Progress, cache_root, fill_once
+from stacks.toolchain.conda import environment
+
+LOCKS = Path(__file__).with_name("locks")
+RELEASES = tuple(sorted(lock.stem.removeprefix("neutron-") for lock in LOCKS.glob("neutron-*.txt")))
+
+# PyPI has uWSGI only as source; conda-forge's build spares the user a compiler.
+_INTERPRETER = ["python=3.12", "uwsgi=2.0", "uv"]
+
+
+def interpreter(progress: Progress | None = None) -> Path:
+    """The prefix that holds the Python and the uWSGI of every virtualenv."""
+    return environment("openstack-python", _INTERPRETER, progress)
+
+
+def virtualenv(name: str, progress: Progress | None = None) -> Path:
+    """The virtualenv of a lock, such as `neutron-2026.1`, installed on first use. It works at any path."""
+    lock, base = LOCKS / f"{name}.txt", interpreter(progress)
+    digest = hashlib.sha256(lock.read_bytes() + bytes(base)).hexdigest()[:12]
+
+    def uv(*arguments: str | Path) -> None:
+        result = subprocess.run([base / "bin/uv", *arguments], cwd=base, capture_output=True, text=True, check=False)
+        if result.returncode:
+            raise SandboxError(f"cannot install {name} from PyPI:\n{result.stderr.strip()}")
+
+    def fill(staging: Path) -> None:
+        if progress:
+            progress(f"Installing {name} from PyPI")
+        uv("venv", "--relocatable", "--no-project", "--python", base / "bin/python", staging)
+        uv("pip", "install", "--no-deps", "--compile-bytecode", "--python", staging / "bin/python", "-r", lock)
+        (staging / "bin/uwsgi").symlink_to(base / "bin/uwsgi")
+
+    return fill_once(cache_root() / "virtualenvs" / f"{name}-{digest}", fill, progress)
