@@ -1,0 +1,104 @@
+rule_files: [../../deploy/neutron-operator/alerts.yaml]
+evaluation_interval: 1m
+tests:
+  - name: Not Ready fires after 15 minutes, across a change of leader, and not for a suspended resource or a rollout
+    interval: 1m
+    input_series:
+      - series: neutron_operator_resource_condition{pod="a", kind="Neutron", namespace="os", name="down", type="Ready"}
+        values: 0x9 stale
+      - series: neutron_operator_resource_condition{pod="b", kind="Neutron", namespace="os", name="down", type="Ready"}
+        values: _x10 0x10 1x5
+      - series: neutron_operator_resource_condition{kind="Neutron", namespace="os", name="fine", type="Ready"}
+        values: 1x30
+      - series: neutron_operator_resource_condition{kind="Neutron", namespace="os", name="paused", type="Ready"}
+        values: 0x30
+      - series: neutron_operator_resource_condition{kind="Neutron", namespace="os", name="paused", type="Suspended"}
+        values: 1x30
+      - series: neutron_operator_resource_condition{kind="NeutronRollout", namespace="os", name="slow", type="Ready"}
+        values: 0x30
+    alert_rule_test:
+      - {alertname: NeutronNotReady, eval_time: 14m}
+      - alertname: NeutronNotReady
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: {severity: critical, kind: Neutron, namespace: os, name: down}
+            exp_annotations:
+              summary: Neutron os/down has not been Ready for 15 minutes.
+              description: "`neutronctl status -n os down` names the step that blocks it."
+      - {alertname: NeutronNotReady, eval_time: 23m}
+
+  - name: An upgrade stalls only if it stays in one phase
+    interval: 1m
+    input_series:
+      - {series: 'neutron_operator_upgrade_phase{namespace="os", name="stuck", phase="Migrating"}', values: 1x70}
+      - {series: 'neutron_operator_upgrade_phase{namespace="os", name="moving", phase="Expanding"}', values: 1x40 stale}
+      - {series: 'neutron_operator_upgrade_phase{namespace="os", name="moving", phase="Migrating"}', values: _x41 1x30}
+    alert_rule_test:
+      - {alertname: NeutronUpgradeStalled, eval_time: 59m}
+      - alertname: NeutronUpgradeStalled
+        eval_time: 65m
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: os, name: stuck, phase: Migrating}
+            exp_annotations:
+              summary: The upgrade of os/stuck has been in Migrating for an hour.
+              description: "`neutronctl status -n os stuck` shows the failed Job, the pods or the approval that it waits for."
+
+  - name: A cluster is unreachable after five minutes, and a blip is not
+    interval: 1m
+    input_series:
+      - {series: 'neutron_operator_cluster_reachable{cluster="lost"}', values: 1 0x10}
+      - {series: 'neutron_operator_cluster_reachable{cluster="blip"}', values: 1 0 0 1x4 0 0}
+    alert_rule_test:
+      - {alertname: NeutronTargetClusterUnreachable, eval_time: 5m}
+      - alertname: NeutronTargetClusterUnreachable
+        eval_time: 9m
+        exp_alerts:
+          - exp_labels: {severity: critical, cluster: lost}
+            exp_annotations:
+              summary: The operator cannot reach the target cluster lost, so nothing there is repaired.
+              description: "`neutronctl doctor` tells a network fault from a refused token. Pods there keep running."
+
+  - name: A suspend is forgotten after a day
+    interval: 4m
+    input_series:
+      - series: neutron_operator_resource_condition{kind="Neutron", namespace="os", name="paused", type="Suspended"}
+        values: 1x370
+    alert_rule_test:
+      - {alertname: NeutronSuspendForgotten, eval_time: 23h}
+      - alertname: NeutronSuspendForgotten
+        eval_time: 24h5m
+        exp_alerts:
+          - exp_labels: {severity: warning, kind: Neutron, namespace: os, name: paused}
+            exp_annotations:
+              summary: Neutron os/paused has been suspended for a day.
+              description: Rotated passwords do not reach its pods. Check with `neutronctl preview`, then remove spec.suspend.
+
+  - name: Only a rollout that failed fires
+    interval: 1m
+    input_series:
+      - {series: 'neutron_operator_rollout_phase{namespace="os", name="bad", phase="Failed"}', values: 1x5}
+      - {series: 'neutron_operator_rollout_phase{namespace="os", name="good", phase="Succeeded"}', values: 1x5}
+      - {series: 'neutron_operator_rollout_phase{namespace="os", name="good", phase="Failed"}', values: 0x5}
+    alert_rule_test:
+      - alertname: NeutronRolloutFailed
+        eval_time: 3m
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: os, name: bad, phase: Failed}
+            exp_annotations:
+              summary: The rollout os/bad ended as Failed.
+              description: "`neutronctl rollout status -n os bad` names the target. Delete the rollout once that is handled."
+
+  - name: The operator is down only when every pod is
+    interval: 1m
+    input_series:
+      - {series: 'up{job="neutron-operator", pod="a"}', values: 0x40}
+      - {series: 'up{job="neutron-operator", pod="b"}', values: 1x19 0x20}
+    alert_rule_test:
+      - {alertname: NeutronOperatorDown, eval_time: 29m}
+      - alertname: NeutronOperatorDown
+        eval_time: 31m
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations:
+              summary: No operator pod answers, so the other alerts are silent and edits to resources are refused.
+              description: "`neutronctl doctor` checks the Deployment. Neutron itself keeps running."
