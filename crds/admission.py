@@ -1,25 +1,91 @@
-"""Admission for the three kinds: the one judge behind the webhooks, `neutronctl validate` and the planner."""
+"""Admission for the three kinds: the one judge behind the webhooks, `neutronctl validate` and the planner.
 
-from collections.abc import Callable
+It repeats the CRDs' schema and CEL rules, so its word is the same with and without an API server.
+"""
 
+from itertools import chain, islice
+
+from crds import limits
 from crds.agent import AgentSpec
 from crds.defaults import default
 from crds.definitions import DEFINITIONS
-from crds.faults import Fault, Node, Review
-from crds.kinds import Json
+from crds.faults import INVALID, Caution, Fault, Findings, Node, Review
+from crds.kinds import AGENT, NEUTRON, Json
 from crds.neutron import NeutronSpec
 from crds.rollout import RolloutSpec
-from crds.schema_faults import schema_faults
+from crds.rules import agent, neutron, rollout
+from crds.rules.pods import PriorityClasses
+from crds.schema_faults import WRONG_TYPE, schema_faults
 
-__all__ = ["Fault", "Review", "agent_spec", "default", "neutron_spec", "review", "rollout_spec"]
+__all__ = [
+    "Fault",
+    "Review",
+    "agent_spec",
+    "default",
+    "is_being_released",
+    "neutron_spec",
+    "priority_classes",
+    "review",
+    "rollout_spec",
+]
+
+MOST_FAULTS = 200
 
 
-def review(obj: Json, old: Json | None = None, *, priority_class: Callable[[str], bool] | None = None) -> Review:
+def review(obj: Json, old: Json | None = None, *, priority_class: PriorityClasses | None = None) -> Review:
+    """Every fault and warning of a create, or with `old` of an update. Never raises, and defaults the object itself.
+
+    Without `priority_class`, every PriorityClass is taken to exist.
+    """
+    kind = Node(obj)["kind"]
+    if kind.text not in DEFINITIONS:
+        return Review([kind.unsupported(DEFINITIONS)])
+    if excess := limits.excess(obj.get("spec")):
+        return Review([Fault("spec", INVALID, f"the spec {excess}")])
+    root = Node(default(obj))
+    schema = list(islice(schema_faults(DEFINITIONS[kind.text].spec, root["spec"]), MOST_FAULTS + 1))
+    if not isinstance(root["spec"].value, dict):
+        return Review(schema)
+    rules = _rules(root, Node(default(old) if old else None)["spec"], priority_class)
+    result = Review()
+    for item in chain(schema, _beyond(schema, rules)):
+        if isinstance(item, Caution):
+            result.cautions.append(item)
+        elif len(result.faults) < MOST_FAULTS:
+            result.faults.append(item)
+        else:
+            result.faults.append(Fault("spec", INVALID, f"only the first {MOST_FAULTS} faults are listed"))
+            break
+    return result
+
+
+def _rules(root: Node, old: Node, priority_class: PriorityClasses | None) -> Findings:
+    if root["kind"].text == NEUTRON.name:
+        return neutron.findings(root, old, priority_class)
+    return agent.findings(root, old) if root["kind"].text == AGENT.name else rollout.findings(root, old)
+
+
+def _beyond(schema: list[Fault], rules: Findings) -> Findings:
+    """Leaves out what rules make of a field that has the wrong type, which they read as empty."""
+    unread = [fault.path for fault in schema if WRONG_TYPE in fault.detail]
+    below = tuple(path + step for path in unread for step in ".[")
+    return (item for item in rules if item.path not in unread and not item.path.startswith(below))
+
+
+def is_being_released(obj: Json, old: Json | None) -> bool:
+    """An update during deletion that leaves the spec alone is not judged, so a finalizer can always be removed.
+
+    The contract leaves agents out of this.
+    """
     root = Node(obj)
-    definition = DEFINITIONS.get(root["kind"].text)
-    if definition is None:
-        return Review([root["kind"].unsupported(DEFINITIONS)])
-    return Review(list(schema_faults(definition.spec, root["spec"])))
+    if not old or not root["metadata"]["deletionTimestamp"] or root["kind"].text == AGENT.name:
+        return False
+    return default(obj).get("spec") == default(old).get("spec")
+
+
+def priority_classes(obj: Json) -> list[str]:
+    """The names that `review` may ask about."""
+    return sorted({block["priorityClassName"].text for block in neutron.pod_blocks(Node(obj)["spec"])} - {""})
 
 
 def neutron_spec(obj: Json) -> NeutronSpec:
@@ -35,7 +101,3 @@ def agent_spec(obj: Json) -> AgentSpec:
 def rollout_spec(obj: Json) -> RolloutSpec:
     """The defaulted spec of an object in which `review` finds no fault."""
     return RolloutSpec.model_validate(default(obj).get("spec"))
-
-
-def priority_classes(obj: Json) -> list[str]:
-    return []

@@ -20,7 +20,7 @@ _COPY_DEPTH = 64
 
 def default(obj: Json) -> Json:
     """A defaulted copy. Never raises."""
-    result: Json = _copy(obj, _COPY_DEPTH, keep_nulls=False)
+    result: Json = without_nulls(obj)
     spec = _block(result, "spec")
     kind = result.get("kind") if isinstance(result, dict) else None
     if kind == NEUTRON.name:
@@ -32,8 +32,12 @@ def default(obj: Json) -> Json:
     return result
 
 
+def without_nulls(value: Any) -> Any:
+    """A copy. The API server drops a null field, as if it had not been written."""
+    return _copy(value, _COPY_DEPTH, keep_nulls=False)
+
+
 def _copy(value: Any, depth: int, keep_nulls: bool) -> Any:
-    """The API server drops a null field, as if it had not been written."""
     if depth and isinstance(value, dict):
         return {k: _copy(v, depth - 1, keep_nulls) for k, v in value.items() if keep_nulls or v is not None}
     if depth and isinstance(value, list):

@@ -88,7 +88,8 @@ def _objects(tree: Tree, file: str, implied: Json) -> Iterator[Document]:
     if not isinstance(tree.content, dict):
         advice = "; put `---` between objects, or wrap them in `kind: List`" if isinstance(tree.content, list) else ""
         raise UnreadableError(tree.line, f"not a Kubernetes object, which is a map with apiVersion and kind{advice}")
-    head = implied | {key: tree.content[key].tree.content for key in ("apiVersion", "kind") if key in tree.content}
+    written: Json = {key: tree.content[key].tree.content for key in ("apiVersion", "kind") if key in tree.content}
+    head = implied | written
     if missing := [key for key in ("apiVersion", "kind") if not Node(head)[key].text]:
         raise UnreadableError(tree.line, f"not a Kubernetes object: {' and '.join(missing)} must be set")
     items = tree.content.get("items")

@@ -30,7 +30,7 @@ _WHEN_UNSET = {
     },
 }
 # Values here may be credentials, so no message repeats them.
-_UNQUOTED = ("spec.extraConfig", "spec.keystone")
+_UNQUOTED = re.compile(r"spec\.(extraConfig|keystone)")
 _MOST_SUGGESTIONS = 100
 
 WRONG_TYPE = "must be of type"
@@ -54,7 +54,7 @@ def wrong_type(node: Node, wanted: str) -> Fault:
     if wanted == "string" and isinstance(value, bool):
         detail += "; put it in quotes, since YAML reads a bare true, false, on, off, yes or no as a boolean"
     elif wanted == "string" and isinstance(value, int | float):
-        hidden = node.path.startswith(_UNQUOTED)
+        hidden = _UNQUOTED.search(node.path)
         detail += "; put it in quotes" + ("" if hidden else f', as in "{value}"') + ", or YAML reads it as a number"
     elif wanted == "integer" and isinstance(value, float):
         detail += "; write a whole number"
@@ -70,7 +70,7 @@ def with_spelling(fault: Fault, written: str) -> Fault:
 
 
 def _invalid(node: Node, detail: str) -> Fault:
-    return node.fault(INVALID, detail) if node.path.startswith(_UNQUOTED) else node.invalid(detail)
+    return node.fault(INVALID, detail) if _UNQUOTED.search(node.path) else node.invalid(detail)
 
 
 def _locate(location: tuple[int | str, ...], path: str, schema: Json) -> tuple[str, Json, Json]:

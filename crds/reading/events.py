@@ -90,7 +90,7 @@ def _yaml_events(text: str) -> Iterator[Event]:
         raise UnreadableError(text.count("\n", 0, found.start()) + 1, "the line holds a control character; remove it")
     try:
         for event in yaml.parse(text, _LOADER):
-            line = event.start_mark.line + 1
+            line = event.start_mark.line + 1 if event.start_mark else 1
             if isinstance(event, yaml.ScalarEvent):
                 yield _scalar(event, line)
             elif isinstance(event, yaml.CollectionStartEvent):

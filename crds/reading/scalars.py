@@ -6,12 +6,12 @@ import re
 
 Scalar = str | int | float | bool | None
 
-_WORDS: dict[str, Scalar] = {
-    spelling: meaning
-    for words, meaning in ((("y", "yes", "on", "true"), True), (("n", "no", "off", "false"), False), (("null",), None))
-    for word in words
-    for spelling in (word, word.title(), word.upper())
-} | {"": None, "~": None}
+_MEANINGS: dict[str, Scalar] = {
+    **dict.fromkeys(("y", "yes", "on", "true"), True),
+    **dict.fromkeys(("n", "no", "off", "false"), False),
+    **dict.fromkeys(("", "~", "null")),
+}
+_WORDS = {spelling: meaning for word, meaning in _MEANINGS.items() for spelling in (word, word.title(), word.upper())}
 _INTEGER = re.compile(r"[-+]?(0[xX][0-9a-fA-F]+|0[oO][0-7]+|0[bB][01]+|[1-9][0-9]*)")
 _OCTAL = re.compile(r"[-+]?0[0-7]*")
 _FLOAT = re.compile(r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?")

@@ -1,0 +1,120 @@
+"""The rules of a `Neutron`."""
+
+from crds import cron
+from crds.faults import DUPLICATE, FORBIDDEN, Findings, Node, shown
+from crds.kinds import NEUTRON
+from crds.rules import addresses, both_kinds, extra_config, mounts, pods, scaling
+from crds.rules.both_kinds import exactly_one, one_line
+
+LONGEST_NAME = 40
+_FILE = "neutron.conf"
+_ACCOUNT_NAMES = ("username", "projectName", "userDomainName", "projectDomainName")
+
+
+def pod_blocks(spec: Node) -> tuple[Node, Node, Node]:
+    return spec["deployment"], spec["workers"]["deployment"], spec["jobs"]
+
+
+def findings(root: Node, old: Node, priority_class: pods.PriorityClasses | None) -> Findings:
+    spec = root["spec"]
+    if not old:
+        why = "the CronJob is named <name>-ovn-db-sync, and Kubernetes caps that at 52"
+        yield from both_kinds.name_length(root["metadata"], LONGEST_NAME, why)
+    yield from both_kinds.findings(spec, old, _FILE)
+    yield from _backends(spec)
+    yield from _identity(spec)
+    yield from _ovn(spec["ovn"])
+    yield from _schedule(spec["ovnDBSync"]["schedule"])
+    yield from _pods(spec, root["metadata"]["name"].text, priority_class)
+    yield from _uwsgi(spec["apiServer"]["uwsgi"], spec["deployment"])
+    yield from scaling.autoscaling(spec)
+    yield from scaling.budget(spec)
+    yield from _network(spec)
+    yield from _approvals(spec["approvals"])
+    yield from mounts.findings(NEUTRON.name, spec["extraMounts"])
+    yield from extra_config.findings(NEUTRON.name, spec, old, keep_stored=True)
+
+
+def _backends(spec: Node) -> Findings:
+    database, cache = spec["database"], spec["cache"]
+    yield from exactly_one(database, "clusterRef", "host")
+    if database["credentialsMode"].text == "Dynamic" and not database["clusterRef"]:
+        yield database["credentialsMode"].invalid("credentialsMode Dynamic requires clusterRef")
+    if cache and bool(cache["clusterRef"]) == (cache["servers"].value not in (None, [])):
+        yield cache.invalid("exactly one of clusterRef or servers must be set")
+    yield from one_line(_FILE, cache["clusterRef"]["name"])
+    if spec["requireSecretStore"].value is False and (store := spec["secretStoreRef"]):
+        yield store.caution("spec.secretStoreRef is not used while spec.requireSecretStore is false")
+
+
+def _identity(spec: Node) -> Findings:
+    yield from addresses.http_url(spec["keystoneEndpoint"])
+    yield from addresses.http_url(spec["keystonePublicEndpoint"])
+    for block in (spec, spec["nova"]):
+        yield from one_line(_FILE, block["region"], *(block["serviceUser"][name] for name in _ACCOUNT_NAMES))
+
+
+def _ovn(ovn: Node) -> Findings:
+    yield from both_kinds.reference_or(ovn, "centralRef", "external")
+    yield from one_line("ml2_conf.ini", ovn["centralRef"]["name"], ovn["centralRef"]["namespace"])
+    northbound, southbound = ovn["external"]["northbound"], ovn["external"]["southbound"]
+    yield from addresses.ovn_remotes(northbound)
+    yield from addresses.ovn_remotes(southbound)
+    if northbound.text and northbound.text == southbound.text:
+        yield southbound.caution(
+            f"{southbound.path} equals northbound; the two databases usually listen on ports 6641 and 6642"
+        )
+
+
+def _schedule(schedule: Node) -> Findings:
+    if "TZ" in schedule.text:
+        yield schedule.invalid("TZ and CRON_TZ are not allowed in the schedule: a CronJob refuses them")
+    elif schedule.text:
+        try:
+            cron.check(schedule.text)
+        except ValueError as error:
+            yield schedule.invalid(f"invalid cron expression: {error}")
+
+
+def _pods(spec: Node, name: str, priority_class: pods.PriorityClasses | None) -> Findings:
+    api, workers, jobs = pod_blocks(spec)
+    for block in (api, workers):
+        yield from pods.deployment(block)
+    for block in (api, workers, jobs):
+        yield from pods.requests_within_limits(block["resources"])
+        yield from pods.priority_class(block["priorityClassName"], priority_class)
+        yield from pods.placement(block)
+    yield from pods.api_spread(api["topologySpreadConstraints"], name)
+    if (spread := workers["topologySpreadConstraints"]).items():
+        why = "the block serves two Deployments, and no one selector fits both; only [] is accepted"
+        yield spread.fault(FORBIDDEN, f"topologySpreadConstraints is not supported here: {why}")
+
+
+def _uwsgi(uwsgi: Node, deployment: Node) -> Findings:
+    if uwsgi["httpKeepAliveTimeout"] and uwsgi["httpKeepAlive"].value is False:
+        yield uwsgi["httpKeepAliveTimeout"].invalid("httpKeepAliveTimeout may only be set when httpKeepAlive is true")
+    grace, pause = pods.stop_times(deployment)
+    if (harakiri := uwsgi["harakiri"]).number is not None and harakiri.number_or(0) >= grace - pause:
+        rule = "must be strictly less than terminationGracePeriodSeconds - preStopSleepSeconds"
+        yield harakiri.invalid(f"harakiri {rule} ({grace - pause})")
+
+
+def _network(spec: Node) -> Findings:
+    if both_kinds.breaks_line((hostname := spec["gateway"]["hostname"]).text):
+        yield hostname.invalid(f"value {both_kinds.NO_LINE_BREAK}")
+    policy = spec["networkPolicy"]
+    if policy and not policy["ingress"].items():
+        yield policy["ingress"].invalid("at least one ingress source must be specified")
+    if policy and spec["nova"] and not policy["additionalEgress"].items():
+        yield policy.caution(
+            "spec.nova is set, but spec.networkPolicy has no additionalEgress: the policy blocks the notifications to "
+            "the Nova API, and instances time out waiting for their ports. Add an egress rule for that API."
+        )
+
+
+def _approvals(approvals: Node) -> Findings:
+    seen = set()
+    for phase in approvals.items():
+        if phase.text in seen:
+            yield phase.fault(DUPLICATE, shown(phase.value))
+        seen.add(phase.text)
