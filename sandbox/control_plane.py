@@ -146,6 +146,8 @@ class ControlPlane:
                 f"--kubeconfig={self.kubeconfig}",
                 "--secure-port=0",
                 "--leader-elect=false",
+                "--service-account-private-key-file=tls/tls.key",
+                "--root-ca-file=tls/ca.crt",
                 "--controllers=*" + "".join(f",-{name}-controller" for name in _IDLE_CONTROLLERS),
                 "--kube-api-qps=2000",
                 "--kube-api-burst=4000",

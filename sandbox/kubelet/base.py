@@ -18,8 +18,8 @@ from sandbox.kubelet.nodes import KUBELET_PORT, choose_node
 from sandbox.kubelet.status import States, phase_of, pod_status
 from sandbox.stand_in import StandIn, key_of, now
 
-# Reserved for benchmarks. The API server refuses loopback pod addresses; no packet is ever sent to these.
-_POD_RANGE = IPv4Network("198.18.0.0/15")
+# Reserved for benchmarks. The API server refuses loopback pod addresses. No packet for these leaves the sandbox.
+POD_RANGE = IPv4Network("198.18.0.0/15")
 
 TUNNEL_OPEN = b"HTTP/1.1 200 OK\r\n\r\n"
 TUNNEL_REFUSED = b"HTTP/1.1 503 connection refused\r\nContent-Length: 0\r\n\r\n"
@@ -121,12 +121,16 @@ class BaseKubelet(StandIn, ABC):
             self._history.record(pod, "started")
         if phase in ("Succeeded", "Failed"):
             self._history.record(pod, "succeeded" if phase == "Succeeded" else "failed")
-        if uid not in self._addresses:
-            self._addresses[uid] = str(_POD_RANGE[next(self._free_addresses)])
-            self._pod_at[self._addresses[uid]] = key_of(pod)
-        patch = {"metadata": {"uid": uid}, "status": pod_status(pod, states, self._addresses[uid])}
+        patch = {"metadata": {"uid": uid}, "status": pod_status(pod, states, self._address_of(pod))}
         await self.client.patch(POD, *key_of(pod), patch, subresource="status", patch_type=STRATEGIC_PATCH)
         self._reported[uid] = dict(states)
+
+    def _address_of(self, pod: Json) -> str:
+        uid = pod["metadata"]["uid"]
+        if uid not in self._addresses:
+            self._addresses[uid] = str(POD_RANGE[next(self._free_addresses)])
+            self._pod_at[self._addresses[uid]] = key_of(pod)
+        return self._addresses[uid]
 
     def _forget(self, pod: Json) -> None:
         self._history.record(pod, "deleted")

@@ -1,4 +1,4 @@
-"""The Secrets and ConfigMaps without which a pod cannot start."""
+"""The Secrets and ConfigMaps that a pod names, and those without which it cannot start."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -12,9 +12,12 @@ class Reference(NamedTuple):
     name: str
     keys: tuple[str, ...]
     mounted: bool
+    optional: bool
 
     def obstacle(self, present: frozenset[str] | None) -> State | None:
         """Why a container waits, given the keys that the object holds (None if it is absent)."""
+        if self.optional:
+            return None
         if present is None:
             message = f'{self.kind.name.lower()} "{self.name}" not found'
         elif absent := [key for key in self.keys if key not in present]:
@@ -36,8 +39,8 @@ def references(pod: Json) -> Iterator[Reference]:
     spec = pod["spec"]
     for volume in spec.get("volumes", []):
         for kind, name, source in volume_sources(volume):
-            if not source.get("optional"):
-                yield Reference(kind, name, tuple(item["key"] for item in source.get("items", [])), mounted=True)
+            keys = tuple(item["key"] for item in source.get("items", []))
+            yield Reference(kind, name, keys, mounted=True, optional=bool(source.get("optional")))
     fields = {"secretKeyRef": SECRET, "secretRef": SECRET, "configMapKeyRef": CONFIG_MAP, "configMapRef": CONFIG_MAP}
     for container in (*spec.get("initContainers", []), *spec["containers"]):
         for origin in (
@@ -45,9 +48,11 @@ def references(pod: Json) -> Iterator[Reference]:
             *container.get("envFrom", []),
         ):
             for field, source in origin.items():
-                if field in fields and not source.get("optional"):
+                if field in fields:
                     keys = (source["key"],) if "key" in source else ()
-                    yield Reference(fields[field], source["name"], keys, mounted=False)
+                    yield Reference(
+                        fields[field], source["name"], keys, mounted=False, optional=bool(source.get("optional"))
+                    )
 
 
 def keys_of(obj: Json) -> frozenset[str]:

@@ -1,6 +1,7 @@
 """Locked virtualenvs of Neutron and Keystone in the user's cache. They stand in for container images."""
 
 import hashlib
+import shlex
 import subprocess
 from pathlib import Path
 
@@ -12,7 +13,9 @@ LOCKS = Path(__file__).with_name("locks")
 RELEASES = tuple(sorted(lock.stem.removeprefix("neutron-") for lock in LOCKS.glob("neutron-*.txt")))
 
 # PyPI has uWSGI only as source; conda-forge's build spares the user a compiler.
-_INTERPRETER = ["python=3.12", "uwsgi=2.0", "uv"]
+# It holds a static copy of Python, which must match the standard library.
+_INTERPRETER = ["python=3.12.12", "uwsgi=2.0.31", "uv"]
+_UWSGI = '#!/bin/sh\nUWSGI_VIRTUALENV="${{0%/bin/uwsgi}}" exec {program} "$@"\n'
 
 
 def interpreter(progress: Progress | None = None) -> Path:
@@ -35,6 +38,7 @@ def virtualenv(name: str, progress: Progress | None = None) -> Path:
             progress(f"Installing {name} from PyPI")
         uv("venv", "--relocatable", "--no-project", "--python", base / "bin/python", staging)
         uv("pip", "install", "--no-deps", "--compile-bytecode", "--python", staging / "bin/python", "-r", lock)
-        (staging / "bin/uwsgi").symlink_to(base / "bin/uwsgi")
+        (staging / "bin/uwsgi").write_text(_UWSGI.format(program=shlex.quote(str(base / "bin/uwsgi"))))
+        (staging / "bin/uwsgi").chmod(0o755)
 
     return fill_once(cache_root() / "virtualenvs" / f"{name}-{digest}", fill, progress)

@@ -1,0 +1,90 @@
+"""One MariaDB server that accepts TLS, tuned for data that nobody will miss."""
+
+from sandbox.errors import SandboxError
+from sandbox.pki import Authority
+from sandbox.real.network import Network
+from sandbox.waiting import until
+
+HOST = "sql.example.com"
+"""The one name in the server's certificate."""
+
+_TUNING = [
+    "--innodb-buffer-pool-size=128M",
+    "--innodb-log-file-size=16M",
+    "--innodb-flush-method=nosync",
+    "--innodb-flush-log-at-trx-commit=0",
+    "--innodb-doublewrite=0",
+    "--innodb-file-per-table=0",
+    "--innodb-use-native-aio=0",
+    "--debug-no-sync",
+]
+
+
+def quoted(text: str) -> str:
+    """A string literal."""
+    return "'" + text.replace("\\", "\\\\").replace("'", "''") + "'"
+
+
+def identifier(name: str) -> str:
+    return "`" + name.replace("`", "``") + "`"
+
+
+class MariaDb:
+    def __init__(self, network: Network) -> None:
+        self._network = network
+        self._folder = network.group.folder / "mariadb"
+        self.authority = Authority("database CA")
+        self.address = network.server_address(HOST)
+        self.socket = self._folder / "socket"
+
+    def start(self) -> None:
+        tls = self.authority.issue(HOST, HOST).write(self._folder / "tls")
+        settings = ["--no-defaults", f"--datadir={self._folder / 'data'}", f"--tmpdir={self._folder}", *_TUNING]
+        self._network.hub.run(
+            [
+                "mariadb-install-db",
+                *settings,
+                "--auth-root-authentication-method=normal",
+                "--skip-test-db",
+                "--skip-name-resolve",
+            ]
+        )
+        server = self._network.serve(
+            "mariadb",
+            [
+                "mariadbd",
+                *settings,
+                "--user=root",
+                "--skip-name-resolve",
+                "--max-connections=500",
+                f"--bind-address={self.address}",
+                f"--socket={self.socket}",
+                f"--ssl-ca={tls / 'ca.crt'}",
+                f"--ssl-cert={tls / 'tls.crt'}",
+                f"--ssl-key={tls / 'tls.key'}",
+            ],
+        )
+
+        def answers() -> bool:
+            server.check()
+            try:
+                return bool(self.sql("SELECT 1"))
+            except SandboxError:
+                return False
+
+        until(answers, "MariaDB to start", 180)
+
+    def sql(self, *statements: str) -> list[list[str]]:
+        """Run statements as root, and return their rows."""
+        client = ["mariadb", "--no-defaults", f"--socket={self.socket}", "--user=root", "--skip-column-names"]
+        options = ["--batch", "--binary-mode", "--default-character-set=utf8mb4", "--skip-print-query-on-error"]
+        output = self._network.hub.run([*client, *options], input="".join(f"{text};\n" for text in statements))
+        return [line.split("\t") for line in output.splitlines()]
+
+    def create_database(self, schema: str, user: str, password: str, *, certificate: bool = False) -> None:
+        """A schema and its owner, as an administrator makes them. With `certificate`, no login works without one."""
+        self.sql(
+            f"CREATE DATABASE {identifier(schema)} CHARACTER SET utf8",
+            f"CREATE USER {quoted(user)} IDENTIFIED BY {quoted(password)} REQUIRE {'X509' if certificate else 'NONE'}",
+            f"GRANT ALL ON {identifier(schema)}.* TO {quoted(user)}",
+        )

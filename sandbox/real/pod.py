@@ -1,0 +1,167 @@
+"""The life of one pod: its init containers, its containers and their restarts, and its graceful end."""
+
+import asyncio
+import contextlib
+import signal
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+from crds.kinds import Json
+from kube.client import Client
+from kube.errors import KubeError
+from sandbox.errors import SandboxError
+from sandbox.kubelet.references import references
+from sandbox.kubelet.status import INITIALIZING, State, States
+from sandbox.real import pod_inputs
+from sandbox.real.container import Container, Launch
+from sandbox.real.filesystem import Image, Storage, mounts
+from sandbox.real.network import Namespace, Network
+from sandbox.real.probes import Prober
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where a pod runs: its network namespace and address, and the folder that stands for its node's root."""
+
+    namespace: Namespace
+    address: str
+    hostname: str
+    node_root: Path
+
+
+class RunningPod:
+    """`changed` is called whenever `states` has."""
+
+    def __init__(
+        self,
+        pod: Json,
+        client: Client,
+        network: Network,
+        images: dict[str, Image],
+        place: Place,
+        changed: Callable[[], None],
+    ) -> None:
+        self._pod, self._client, self._network, self._images = pod, client, network, images
+        self.place, self._changed = place, changed
+        self._first, self._main = pod["spec"].get("initContainers", []), pod["spec"]["containers"]
+        self._ending = asyncio.Event()
+        self.states: States = {spec["name"]: INITIALIZING for spec in self._first + self._main}
+        self.containers: dict[str, Container] = {}
+        self.folder = network.group.folder / "pods" / pod["metadata"]["uid"]
+        self.folder.mkdir(parents=True)
+
+    def log(self, container: str) -> Path:
+        """Of every run of the container."""
+        return self.folder / f"{container}.log"
+
+    async def run(self) -> None:
+        for spec in self._first:
+            if not await self._supervise(spec, until_success=True):
+                return
+        until_success = self._pod["spec"]["restartPolicy"] != "Always"
+        await asyncio.gather(*(self._supervise(spec, until_success=until_success) for spec in self._main))
+
+    async def end(self, grace: float) -> None:
+        """Stop every container, after which `run` returns."""
+        self._ending.set()
+        await asyncio.gather(*(self._stop(spec, grace) for spec in self._first + self._main))
+
+    async def _supervise(self, spec: Json, *, until_success: bool) -> bool:
+        """Run a container for as long as the restart policy says; whether it succeeded."""
+        name, restarts, last = spec["name"], 0, None
+        while not self._ending.is_set():
+            launch = await self._prepare(spec)
+            if isinstance(launch, State):
+                self._set(name, replace(launch, restarts=restarts, last_exit_code=last))
+                await self._pause(1)
+                continue
+            last = await self._run_once(spec, launch, State(restarts=restarts, last_exit_code=last))
+            if self._pod["spec"]["restartPolicy"] == "Never" or (until_success and last == 0):
+                self._set(name, State(exit_code=last, restarts=restarts))
+                return last == 0
+            delay = min(5 * 2**restarts, 300) if restarts else 0
+            restarts += 1
+            message = f"back-off {delay}s restarting failed container={name} pod={self._pod['metadata']['name']}"
+            self._set(name, State("CrashLoopBackOff", message, restarts=restarts, last_exit_code=last))
+            await self._pause(delay)
+        return False
+
+    async def _run_once(self, spec: Json, launch: Launch, running: State) -> int:
+        name = spec["name"]
+        container = Container(launch, self.place.namespace, self._network.group.id)
+        await container.start(self.log(name))
+        self.containers[name] = container
+        self._set(name, running)
+        if self._ending.is_set():
+            container.signal(signal.SIGKILL)
+        probing = asyncio.create_task(
+            Prober(spec, container, self._network, self.place.address).watch(
+                lambda ready: self._set(name, replace(running, ready=ready and spec in self._main)),
+                partial(self._stop, spec, self._pod["spec"]["terminationGracePeriodSeconds"]),
+            )
+        )
+        try:
+            return await container.wait()
+        finally:
+            probing.cancel()
+            del self.containers[name]
+            container.signal(signal.SIGKILL)
+            await container.wait()
+
+    async def _stop(self, spec: Json, grace: float) -> None:
+        if not (container := self.containers.get(spec["name"])):
+            return
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(grace):
+                if hook := spec.get("lifecycle", {}).get("preStop", {}).get("exec"):
+                    await container.execute(hook["command"])
+                container.signal(signal.SIGTERM)
+                await container.wait()
+        container.signal(signal.SIGKILL)
+        await container.wait()
+
+    async def _prepare(self, spec: Json) -> Launch | State:
+        """How to start a container from its inputs as they are now, or why it has to wait."""
+        if not (image := self._images.get(spec["image"].rpartition(":")[2])):
+            tags = ", ".join(self._images)
+            return State("ErrImagePull", f'cannot pull "{spec["image"]}": the sandbox has only the tags {tags}')
+        try:
+            sources = await self._fetch()
+            for reference in references(self._pod):
+                content = sources.get((reference.kind, reference.name))
+                if obstacle := reference.obstacle(None if content is None else frozenset(content)):
+                    return obstacle
+            return self._launch(spec, image, sources)
+        except (KubeError, SandboxError) as error:
+            return State("CreateContainerConfigError", str(error))
+
+    async def _fetch(self) -> pod_inputs.Sources:
+        namespace = self._pod["metadata"]["namespace"]
+        wanted = {(reference.kind, reference.name) for reference in references(self._pod)}
+        found = {(kind, name): await self._client.get(kind, namespace, name) for kind, name in wanted}
+        return {key: pod_inputs.content_of(obj) for key, obj in found.items() if obj}
+
+    def _launch(self, spec: Json, image: Image, sources: pod_inputs.Sources) -> Launch:
+        security = pod_inputs.security_context(self._pod, spec)
+        if security.get("runAsNonRoot") and security["runAsUser"] == 0:
+            raise SandboxError("container's runAsUser breaks non-root policy")
+        if "command" not in spec:
+            raise SandboxError("the container has no command, and the sandbox's images have no entrypoint")
+        variables = pod_inputs.environment(spec, sources)
+        command = [pod_inputs.expand(word, variables) for word in spec["command"] + spec.get("args", [])]
+        storage = Storage(Path(tempfile.mkdtemp(dir=self.folder)), self.folder / "volumes", self.place.node_root)
+        hosts = self._network.hosts | {self.place.hostname: self.place.address}
+        options = mounts(self._pod, spec, security, image, sources, hosts, storage)
+        return Launch(command, variables, security, options, self.place.hostname)
+
+    def _set(self, name: str, state: State) -> None:
+        if self.states[name] != state:
+            self.states[name] = state
+            self._changed()
+
+    async def _pause(self, seconds: float) -> None:
+        with contextlib.suppress(TimeoutError):
+            await asyncio.wait_for(self._ending.wait(), seconds)

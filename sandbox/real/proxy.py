@@ -1,0 +1,87 @@
+"""Loopback ports that lead into the private network, as a load balancer in front of a cluster would."""
+
+import asyncio
+import contextlib
+import itertools
+from asyncio import StreamReader, StreamWriter
+from collections.abc import Callable
+
+from crds.kinds import Json, Kind
+from kube.blocking import run
+from kube.client import Client
+from sandbox.real.network import Network
+from sandbox.stand_in import StandIn
+
+ENDPOINT_SLICE = Kind("discovery.k8s.io/v1", "EndpointSlice", "endpointslices")
+
+Stream = tuple[StreamReader, StreamWriter]
+Target = tuple[str, int]
+
+
+async def relay(near: Stream, far: Stream) -> None:
+    """Copy both ways until the far side closes, or either side breaks."""
+
+    async def copy(reader: StreamReader, writer: StreamWriter) -> None:
+        try:
+            while data := await reader.read(65536):
+                writer.write(data)
+                await writer.drain()
+            writer.write_eof()
+        except OSError:
+            writer.close()
+
+    with contextlib.closing(far[1]):
+        sending = asyncio.create_task(copy(near[0], far[1]))
+        try:
+            await copy(far[0], near[1])
+        finally:
+            sending.cancel()
+
+
+class Proxy(StandIn):
+    """Like kube-proxy it picks a target for each connection, and neither retries nor moves one."""
+
+    def __init__(self, client: Client, network: Network) -> None:
+        super().__init__(client)
+        self._network = network
+        self._listeners: list[asyncio.Server] = []
+        self._turns = itertools.count()
+        self._slices = self._track(ENDPOINT_SLICE, lambda obj: asyncio.sleep(0))
+
+    async def stop(self) -> None:
+        for listener in self._listeners:
+            listener.close()
+        await super().stop()
+
+    def to_server(self, address: str, port: int) -> str:
+        """The URL of a new loopback port that leads to a server."""
+        return run(self._listen(lambda: [(address, port)]))
+
+    def to_service(self, namespace: str, name: str) -> str:
+        """The URL of a new loopback port that leads to the ready pods of a Service, which need not exist yet."""
+
+        def belongs(obj: Json) -> bool:
+            metadata = obj["metadata"]
+            return (metadata["namespace"], metadata["labels"].get("kubernetes.io/service-name")) == (namespace, name)
+
+        def ready() -> list[Target]:
+            return [
+                (endpoint["addresses"][0], obj["ports"][0]["port"])
+                for obj in filter(belongs, self._slices.objects.values())
+                for endpoint in obj.get("endpoints") or ()
+                if endpoint["conditions"].get("ready")
+            ]
+
+        return run(self._listen(ready))
+
+    async def _listen(self, targets: Callable[[], list[Target]]) -> str:
+        def accept(reader: StreamReader, writer: StreamWriter) -> None:
+            self.spawn(self._serve((reader, writer), targets()))
+
+        self._listeners.append(listener := await asyncio.start_server(accept, "127.0.0.1", 0))
+        return f"http://127.0.0.1:{listener.sockets[0].getsockname()[1]}"
+
+    async def _serve(self, near: Stream, targets: list[Target]) -> None:
+        with contextlib.closing(near[1]), contextlib.suppress(OSError):
+            if targets:
+                await relay(near, await self._network.connect(*targets[next(self._turns) % len(targets)]))
