@@ -7,6 +7,7 @@ from crds.kinds import Json, Kind
 from sandbox.neighbours import condition
 from sandbox.real import keystone, mariadb
 from sandbox.real.cluster import MEMCACHED, RealSandbox
+from sandbox.real.observer import Observer
 from sandbox.real.ovn import Ovn
 from sandbox.real.rest import Answer, call
 
@@ -33,6 +34,7 @@ class Cloud:
     def __init__(self, sandbox: RealSandbox, namespace: str) -> None:
         self.sandbox, self.namespace = sandbox, namespace
         self.ovn = Ovn(sandbox.network, namespace)
+        self.observer = Observer(sandbox, namespace, NAME)
         self.url = sandbox.proxy.to_service(namespace, NAME)
         self.service_user, self.member = f"{namespace}-neutron", f"{namespace}-member"
         self.member_password = secrets.token_hex(12)
@@ -86,6 +88,10 @@ class Cloud:
 
     def apply(self, *documents: Json) -> None:
         self.sandbox.apply(documents, self.namespace)
+
+    def edit(self, **spec: object) -> None:
+        """Merge these fields into the Neutron's spec."""
+        self.sandbox.client.patch(kinds.NEUTRON, self.namespace, NAME, {"spec": spec})
 
     def put_secret(self, name: str, data: dict[str, str]) -> None:
         self.apply(manifest(kinds.SECRET, name, stringData=data))

@@ -50,7 +50,7 @@ class RunningPod:
         self._ending = asyncio.Event()
         self.states: States = {spec["name"]: INITIALIZING for spec in self._first + self._main}
         self.containers: dict[str, Container] = {}
-        self.folder = network.group.folder / "pods" / pod["metadata"]["uid"]
+        self.folder: Path = network.group.folder / "pods" / pod["metadata"]["uid"]
         self.folder.mkdir(parents=True)
 
     def log(self, container: str) -> Path:
