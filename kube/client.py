@@ -128,7 +128,7 @@ class Client:
     ) -> Response:
         """One call, whatever its status."""
         with transport_errors(self.credentials.server):
-            async with asyncio.timeout(timeout or self._timeout), self._calls:
+            async with self._calls, asyncio.timeout(timeout or self._timeout):
                 data = None if body is None else orjson.dumps(body)
                 all_headers = {"Content-Type": "application/json", **(headers or {})}
                 async with await self._open(method, path, all_headers, params=params, data=data) as response:

@@ -42,6 +42,7 @@ class Informer:
         self._labels, self._metadata = labels, metadata
         self._version = ""
         self._poked = asyncio.Event()
+        self._attempted = asyncio.Event()
         self.error: KubeError | None = None
         self.answered = asyncio.Event()
         """Set once the first list has ended, well or not."""
@@ -54,6 +55,12 @@ class Informer:
         """Cut short the wait after a failure."""
         self._poked.set()
 
+    async def retry(self) -> None:
+        """After a failure, list again at once, and return when that has ended, well or not."""
+        if self.error:
+            self.poke()
+            await self._attempted.wait()
+
     async def run(self) -> None:
         delay = 0.1
         while True:
@@ -64,7 +71,7 @@ class Informer:
                 await self._watch()
                 await asyncio.sleep(0.1)
             except KubeError as error:
-                if not (isinstance(error, ApiError) and error.status == 410):
+                if not (self._version and isinstance(error, ApiError) and error.status == 410):
                     log.debug("watch of %s failed: %s", self._kind.name, error)
                     self._set_error(error)
                 self._version = ""
@@ -77,6 +84,8 @@ class Informer:
         changed = str(error) != str(self.error) and self.answered.is_set()
         self.error = error
         self.answered.set()
+        self._attempted.set()
+        self._attempted.clear()
         if changed:
             self._on_state()
 

@@ -4,6 +4,7 @@ import re
 import pytest
 
 from sandbox import Sandbox
+from tests.support.cloud import Cloud
 
 _numbers = itertools.count(1)
 
@@ -23,3 +24,15 @@ def namespace(sandbox, request):
     yield name
     sandbox.kubelet.release_all(name)
     sandbox.neighbours.release_all(name)
+
+
+@pytest.fixture
+def cloud(sandbox, namespace):
+    """The namespace with a running operator of its own."""
+    with Cloud(sandbox, namespace) as running:
+        yield running
+
+
+def pytest_terminal_summary(terminalreporter, config):
+    if config.option.markexpr == "not real":
+        terminalreporter.write_line("The tests against real Neutron were left out; `uv run pytest -m real` runs them.")

@@ -1,0 +1,37 @@
+"""The Config step of an agent."""
+
+from components.agent.context import CONFIG_FILE, NOVA_CA_FOLDER, OVS_SOCKET, AgentPass
+from components.plan import ini
+from components.plan.config_maps import publish_config
+from components.plan.messaging import rabbit_options
+from components.plan.objects import merged, present
+from components.plan.outcome import Outcome
+from crds.agent import NovaMetadata
+from crds.kinds import AGENT
+
+
+def config(ctx: AgentPass) -> Outcome:
+    spec = ctx.spec
+    workers = 4 if spec.metadata_workers is None else spec.metadata_workers
+    sections = {
+        "DEFAULT": {"metadata_workers": str(workers), **_nova_options(spec.nova_metadata)},
+        # The default, sudo, would take privsep-helper off the PATH.
+        "agent": {"root_helper": "env"},
+        "ovn": ini.ovn_options("sb", ctx.nodes.southbound),
+        "ovs": {"ovsdb_connection": OVS_SOCKET},
+        **present(oslo_messaging_rabbit=spec.messaging and rabbit_options(spec.messaging)),
+    }
+    text = ini.render(ini.overlay(merged(ini.common_sections(spec.logging), sections), spec.extra_config))
+    files = {CONFIG_FILE: text, **ini.logging_file(spec.logging)}
+    return publish_config(ctx, files, {"app.kubernetes.io/name": AGENT.name.lower()})
+
+
+def _nova_options(nova: NovaMetadata | None) -> dict[str, str]:
+    if nova is None:
+        return {}
+    return present(
+        nova_metadata_host=nova.host,
+        nova_metadata_port=str(nova.port),
+        nova_metadata_protocol="https" if nova.protocol == "https" else "",
+        auth_ca_cert=f"{NOVA_CA_FOLDER}/ca.crt" if nova.ca_bundle_secret_ref else "",
+    )

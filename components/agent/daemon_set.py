@@ -1,0 +1,131 @@
+"""The DaemonSet and AgentVPA steps."""
+
+from functools import cache
+
+from components.agent.context import (
+    COMPONENT,
+    CONFIG_FILE,
+    NOVA_CA_FOLDER,
+    OVS_FOLDER,
+    OVS_SOCKET,
+    SHARED_SECRET,
+    AgentPass,
+)
+from components.plan import volumes
+from components.plan.child import ChildId
+from components.plan.children import Failure, manifest
+from components.plan.containers import container, labels, pod, resources, selector
+from components.plan.ini import templates
+from components.plan.messaging import TRANSPORT_URL, broker_ca
+from components.plan.objects import present
+from components.plan.outcome import WORKLOAD_WAIT, Done, Fail, Outcome, Wait
+from components.plan.view import ReadError
+from components.plan.volumes import CONFIG_FOLDER, OVN_TLS_FOLDER, STATE_FOLDER, Mount
+from components.plan.vpa import vertical_autoscalers
+from components.plan.workloads import count, declare_workload, rolled_out
+from crds.kinds import DAEMON_SET, Json
+
+# The agent makes network namespaces and moves interfaces into them, which no single capability allows.
+_PRIVILEGED = {
+    "privileged": True,
+    "allowPrivilegeEscalation": True,
+    "readOnlyRootFilesystem": True,
+    "runAsNonRoot": False,
+    "runAsUser": 0,
+}
+
+
+def daemon_sets(name: str) -> list[ChildId]:
+    return [ChildId(DAEMON_SET, f"{name}-{COMPONENT}")]
+
+
+def daemon_set(ctx: AgentPass) -> Outcome:
+    try:
+        child = declare_workload(ctx.children, _daemon_set(ctx))
+    except ReadError as error:
+        return _failed(str(error))
+    desired, ready = count(child.live, "desiredNumberScheduled"), count(child.live, "numberReady")
+    ctx.status |= {"desiredNumberScheduled": desired, "numberReady": ready}
+    if not rolled_out(child.settled):
+        message = f"Waiting for the {COMPONENT} DaemonSet: {ready} of {desired} nodes run a ready pod"
+        return Wait("DaemonSetProgressing", message, WORKLOAD_WAIT)
+    ctx.status["installedImage"] = ctx.spec.image.reference
+    return Done("DaemonSetReady", f"The {COMPONENT} DaemonSet runs a ready pod on {desired} nodes")
+
+
+def daemon_set_refused(failure: Failure) -> Fail:
+    return _failed(failure.message)
+
+
+def _failed(cause: str) -> Fail:
+    return Fail("DaemonSetError", f"ensuring {COMPONENT} DaemonSet: {cause}")
+
+
+def agent_vpa(ctx: AgentPass) -> Outcome:
+    return vertical_autoscalers(ctx, dict.fromkeys(daemon_sets(ctx.name), ctx.spec.vertical_autoscaling))
+
+
+@cache
+def gate_script() -> str:
+    template = templates("components.agent").get_template("wait-for-chassis.sh.j2")
+    return template.render(ovs_socket=OVS_SOCKET, tls=OVN_TLS_FOLDER, timeout=5, period=2)
+
+
+def _from_host(name: str, path: str, **options: str) -> Mount:
+    volume, mount = volumes.writable(name, path, hostPath={"path": path, "type": "DirectoryOrCreate"})
+    return Mount(volume, mount | options)
+
+
+def _daemon_set(ctx: AgentPass) -> Json:
+    nova_ca = ctx.spec.nova_metadata.ca_bundle_secret_ref if ctx.spec.nova_metadata else None
+    ovs = _from_host("run-ovs", OVS_FOLDER)
+    identity = volumes.read_only("ovn-tls", OVN_TLS_FOLDER, secret={"secretName": ctx.nodes.client_secret})
+    used = [
+        ovs,
+        _from_host("run-netns", "/run/netns", mountPropagation="Bidirectional"),
+        volumes.config(ctx),
+        identity,
+        volumes.writable("state", STATE_FOLDER),
+        volumes.writable("tmp", "/tmp"),
+        *([volumes.ca_bundle("nova-metadata-ca", NOVA_CA_FOLDER, nova_ca)] if nova_ca else []),
+        *broker_ca(ctx.spec.messaging),
+        *volumes.extra_mounts(ctx),
+    ]
+    sized = resources(ctx.spec.resources, "230m", "2Gi")
+    gate = container(
+        ctx,
+        "wait-for-chassis",
+        ["/bin/sh", "-c", gate_script()],
+        [ovs, identity],
+        env=[{"name": "OVN_SB_CONNECTION", "value": ctx.nodes.southbound}],
+        resources=sized,
+    )
+    socket_is_open = {"exec": {"command": ["test", "-S", f"{STATE_FOLDER}/metadata_proxy"]}}
+    main = container(
+        ctx,
+        COMPONENT,
+        ["neutron-ovn-metadata-agent", "--config-file", f"{CONFIG_FOLDER}/{CONFIG_FILE}"],
+        used,
+        env=ctx.env(TRANSPORT_URL, SHARED_SECRET),
+        resources=sized,
+        securityContext=_PRIVILEGED,
+        readinessProbe={**socket_is_open, "initialDelaySeconds": 5, "periodSeconds": 5, "timeoutSeconds": 5},
+    )
+    pod_spec = pod(
+        ctx,
+        main,
+        used,
+        initContainers=[gate],
+        hostNetwork=True,
+        dnsPolicy="ClusterFirstWithHostNet",
+        terminationGracePeriodSeconds=30,
+        securityContext={"seccompProfile": {"type": "RuntimeDefault"}},
+        nodeSelector=ctx.nodes.selector,
+        tolerations=ctx.nodes.tolerations,
+    )
+    spec = {
+        "selector": {"matchLabels": selector(ctx, COMPONENT)},
+        "updateStrategy": {"type": "RollingUpdate", "rollingUpdate": {"maxUnavailable": 1}},
+        "template": {"metadata": present(labels=labels(ctx, COMPONENT), annotations=ctx.digests), "spec": pod_spec},
+    }
+    return manifest(DAEMON_SET, f"{ctx.name}-{COMPONENT}", labels(ctx, COMPONENT), spec=spec)

@@ -1,0 +1,33 @@
+"""The Secrets step of an agent. Everything that it gates on is optional."""
+
+from components.agent.context import SHARED_SECRET, AgentPass
+from components.plan import messaging
+from components.plan.credentials import Gate, pass_gates, retire_secret
+from components.plan.outcome import Done, Outcome
+from components.plan.volumes import gate_extra_mounts
+from crds.agent import NovaMetadata
+
+
+def secrets(ctx: AgentPass) -> Outcome:
+    if closed := pass_gates(ctx, _gates(ctx.spec.nova_metadata or NovaMetadata())) or gate_extra_mounts(ctx):
+        return closed
+    if ctx.spec.messaging is None:
+        retire_secret(ctx, messaging.secret_name(ctx))
+    elif not isinstance(port := messaging.derive_transport_url(ctx, ctx.spec.messaging), int):
+        return port
+    return Done("SecretsAvailable")
+
+
+def _gates(nova: NovaMetadata) -> list[Gate]:
+    gates = []
+    if ref := nova.shared_secret_ref:
+        noun, keys = "Nova metadata shared secret", [ref.key or "shared_secret"]
+        waiting = f"Waiting for the {noun} to be synced"
+        reason = "WaitingForNovaSharedSecret"
+        gates.append(Gate(reason, noun, waiting, ref.name, keys, SHARED_SECRET, "metadata-secret", allows_empty=False))
+    if ref := nova.ca_bundle_secret_ref:
+        key = ref.key or "ca.crt"
+        noun = f'Nova metadata CA bundle (key "{key}")'
+        waiting = "Waiting for the CA bundle the agent verifies the Nova metadata API with"
+        gates.append(Gate("WaitingForNovaMetadataCA", noun, waiting, ref.name, [key], allows_empty=False))
+    return gates

@@ -1,0 +1,114 @@
+"""The Deployment step: the API's Deployment, Service and PodDisruptionBudget."""
+
+from components.neutron import pods
+from components.neutron.context import API_PORT, NeutronPass
+from components.neutron.upgrade import is_rolling
+from components.plan.children import manifest
+from components.plan.containers import labels, resources, selector
+from components.plan.objects import dig
+from components.plan.outcome import WORKLOAD_WAIT, Done, Outcome, Wait
+from components.plan.volumes import CONFIG_FOLDER
+from components.plan.workloads import available, declare_workload, rolled_out
+from crds import release
+from crds.kinds import HPA, PDB, SERVICE, Json
+from crds.neutron import NeutronSpec
+
+_COMPONENT = "api"
+_WAITING = "WaitingForDeployment"
+_LOG_FORMAT = "%(method) %(uri) => generated %(rsize) bytes in %(msecs) msecs (%(proto) %(status))"
+# From this release on, the API keeps its start time and its first worker in files under /tmp.
+_NEEDS_TMP = release.Release(2026, 2)
+
+
+def api(ctx: NeutronPass) -> Outcome:
+    # An autoscaler that is on its way out still decides, or it and we would undo each other.
+    scaled = ctx.spec.autoscaling is not None or bool(ctx.children.owned(HPA))
+    live = declare_workload(ctx.children, _deployment(ctx, scaled), scaled=scaled).settled
+    _declare_service(ctx)
+    ctx.children.declare(_budget(ctx))
+    if not available(live):
+        return Wait(_WAITING, "Neutron API deployment is not yet available", WORKLOAD_WAIT)
+    if is_rolling(ctx) and not rolled_out(live):
+        message = "Waiting for the upgraded image to finish rolling out before contracting the database schema"
+        return Wait(_WAITING, message, WORKLOAD_WAIT)
+    ctx.status["endpoint"] = f"http://{ctx.name}.{ctx.namespace}.svc.cluster.local:{API_PORT}"
+    return Done("DeploymentReady", "Neutron API deployment is available")
+
+
+def fewest_replicas(spec: NeutronSpec) -> int:
+    return (spec.autoscaling and spec.autoscaling.min_replicas) or spec.deployment.replicas
+
+
+def _needs_tmp(spec: NeutronSpec) -> bool:
+    try:
+        return release.parse(spec.open_stack_release) >= _NEEDS_TMP
+    except ValueError:
+        return False
+
+
+def _command(spec: NeutronSpec) -> list[str]:
+    uwsgi = pods.uwsgi_of(spec)
+    argv = ["uwsgi", "--http", f":{API_PORT}"]
+    if uwsgi.http_keep_alive:
+        argv.append("--http-keepalive")
+        if uwsgi.http_keep_alive_timeout:
+            argv += ["--http-keepalive-timeout", str(uwsgi.http_keep_alive_timeout)]
+    argv += ["--log-master", "--log-format", _LOG_FORMAT]
+    argv += ["--module", "neutron.wsgi.api", "--master", "--lazy-apps", "--need-app"]
+    argv += ["--processes", str(uwsgi.processes), "--threads", str(uwsgi.threads)]
+    argv += ["--ini", f"{CONFIG_FOLDER}/uwsgi.ini"]
+    if _needs_tmp(spec):
+        argv += ["--hook-asap", "exec:rm -f /tmp/neutron_start_time* /tmp/neutron_first_worker*"]
+    if uwsgi.harakiri:
+        argv += ["--harakiri", str(uwsgi.harakiri)]
+    return argv
+
+
+def _deployment(ctx: NeutronPass, scaled: bool) -> Json:
+    block, uwsgi = ctx.spec.deployment, pods.uwsgi_of(ctx.spec)
+    used = pods.mounts(ctx, tmp=_needs_tmp(ctx.spec))
+    memory = 16 + uwsgi.processes * (352 + 32 * (uwsgi.threads - 1))
+    root = {"httpGet": {"path": "/", "port": API_PORT}}
+    main = pods.serving_container(
+        ctx,
+        "neutron-api",
+        _command(ctx.spec),
+        used,
+        block,
+        ports=[{"name": "neutron-api", "containerPort": API_PORT}],
+        env=[
+            {"name": "OS_NEUTRON_CONFIG_DIR", "value": CONFIG_FOLDER},
+            {"name": "OS_NEUTRON_CONFIG_FILES", "value": "neutron.conf;ml2_conf.ini"},
+            *ctx.env(*pods.WORKER_VARIABLES, pods.SERVICE_PASSWORD),
+        ],
+        resources=resources(block.resources, pods.CPU_REQUEST, f"{memory}Mi"),
+        startupProbe={**root, "periodSeconds": 10, "timeoutSeconds": 8, "failureThreshold": 30},
+        livenessProbe={**root, "initialDelaySeconds": 15, "periodSeconds": 20, "timeoutSeconds": 10},
+        readinessProbe={
+            **root,
+            "initialDelaySeconds": 10,
+            "periodSeconds": 15,
+            "timeoutSeconds": 10,
+            "failureThreshold": 3,
+        },
+    )
+    return pods.deployment(ctx, ctx.name, _COMPONENT, block, main, used, scaled=scaled)
+
+
+def _declare_service(ctx: NeutronPass) -> None:
+    """A port whose number was edited is someone else's, and the server refuses ours beside it: both lack a name."""
+    ports = [{"port": API_PORT, "targetPort": API_PORT, "protocol": "TCP"}]
+    live = dig(ctx.children.live(SERVICE, ctx.name), "spec", "ports") or ports
+    displaced = all((port["port"], port.get("protocol")) != (API_PORT, "TCP") for port in live)
+    document = manifest(SERVICE, ctx.name, labels(ctx), spec={"selector": selector(ctx, _COMPONENT), "ports": ports})
+    ctx.children.declare(document, trim={"spec": {"ports": ports}} if displaced else None)
+
+
+def _budget(ctx: NeutronPass) -> Json:
+    if budget := ctx.spec.pod_disruption_budget:
+        bound = budget.model_dump(by_alias=True, exclude_none=True)
+    else:
+        bound = {"minAvailable": 1} if fewest_replicas(ctx.spec) > 1 else {"maxUnavailable": 1}
+    not_of_a_job = {"key": "batch.kubernetes.io/job-name", "operator": "DoesNotExist"}
+    matching = {"matchLabels": selector(ctx, _COMPONENT), "matchExpressions": [not_of_a_job]}
+    return manifest(PDB, ctx.name, labels(ctx), spec={"selector": matching, **bound})

@@ -1,0 +1,37 @@
+"""The HPA and VPA steps."""
+
+from components.neutron.api import fewest_replicas
+from components.neutron.context import NeutronPass
+from components.neutron.workers import deployments
+from components.plan.children import manifest
+from components.plan.containers import labels
+from components.plan.objects import present
+from components.plan.outcome import Done, Outcome
+from components.plan.vpa import vertical_autoscalers
+from crds.kinds import DEPLOYMENT, HPA
+
+
+def hpa(ctx: NeutronPass) -> Outcome:
+    block = ctx.spec.autoscaling
+    if block is None:
+        ctx.children.drop(HPA, ctx.name)
+        return Done("HPANotRequired", "Autoscaling is not configured")
+    targets = present(cpu=block.target_cpu_utilization, memory=block.target_memory_utilization)
+    spec = {
+        "scaleTargetRef": {"apiVersion": DEPLOYMENT.api_version, "kind": DEPLOYMENT.name, "name": ctx.name},
+        "minReplicas": fewest_replicas(ctx.spec),
+        "maxReplicas": block.max_replicas,
+        "metrics": [
+            {"type": "Resource", "resource": {"name": name, "target": {"type": "Utilization", "averageUtilization": n}}}
+            for name, n in targets.items()
+        ],
+        **present(behavior=block.behavior),
+    }
+    ctx.children.declare(manifest(HPA, ctx.name, labels(ctx), spec=spec))
+    return Done("HPAReady", "HorizontalPodAutoscaler is configured")
+
+
+def vpa(ctx: NeutronPass) -> Outcome:
+    api, *workers = deployments(ctx.name)
+    blocks = dict.fromkeys(workers, ctx.spec.workers.deployment.vertical_autoscaling)
+    return vertical_autoscalers(ctx, {api: ctx.spec.deployment.vertical_autoscaling, **blocks})

@@ -1,0 +1,91 @@
+"""The Config step: `neutron.conf`, `ml2_conf.ini` and `uwsgi.ini`."""
+
+from components.neutron.context import NeutronPass
+from components.plan import ini
+from components.plan.config_maps import publish_config
+from components.plan.messaging import rabbit_options
+from components.plan.objects import merged, present
+from components.plan.outcome import Outcome
+from crds.neutron import NeutronSpec
+from crds.shared import Account, Cache
+
+MEMCACHED_PORT = 11211
+
+_ML2_SECTIONS = frozenset(
+    {"ml2", "ovn", "ovn_nb_global", "ovs", "ovs_driver", "securitygroup", "sriov_driver"}
+    | {f"ml2_type_{name}" for name in ("flat", "geneve", "gre", "vlan", "vxlan")}
+)
+
+
+def config(ctx: NeutronPass) -> Outcome:
+    sections = ini.overlay(_neutron_sections(ctx.spec) | _ml2_sections(ctx), ctx.spec.extra_config)
+    files = {
+        "neutron.conf": ini.render({name: options for name, options in sections.items() if name not in _ML2_SECTIONS}),
+        "ml2_conf.ini": ini.render({name: options for name, options in sections.items() if name in _ML2_SECTIONS}),
+        "uwsgi.ini": "[uwsgi]\nstart-time = %t\n",
+    }
+    return publish_config(ctx, files | ini.logging_file(ctx.spec.logging))
+
+
+def cache_servers(cache: Cache) -> list[str]:
+    return cache.servers or ([f"{cache.cluster_ref.name}:{MEMCACHED_PORT}"] if cache.cluster_ref else [])
+
+
+def _login(spec: NeutronSpec, account: Account, region: str | None) -> dict[str, str]:
+    return {
+        "auth_type": "password",
+        "auth_url": spec.keystone_endpoint,
+        "username": account.username,
+        "project_name": account.project_name,
+        "user_domain_name": account.user_domain_name,
+        "project_domain_name": account.project_domain_name,
+        **present(region_name=region),
+    }
+
+
+def _neutron_sections(spec: NeutronSpec) -> ini.Sections:
+    nova = spec.nova
+    sections = {
+        "DEFAULT": {
+            "api_paste_config": "/var/lib/openstack/etc/neutron/api-paste.ini",
+            "auth_strategy": "keystone",
+            "core_plugin": "ml2",
+            "service_plugins": "ovn-router",
+            "dhcp_agent_notification": "false",
+            "use_stderr": "true",
+            "dns_domain": "cobaltcore.local.",
+            "notify_nova_on_port_data_changes": ini.flag(nova),
+            "notify_nova_on_port_status_changes": ini.flag(nova),
+            "rpc_workers": "0",
+            "rpc_state_report_workers": "0",
+        },
+        "database": {"connection": "mysql+pymysql://placeholder"},
+        "keystone_authtoken": {
+            **_login(spec, spec.service_user, spec.region),
+            "www_authenticate_uri": spec.keystone_public_endpoint or spec.keystone_endpoint,
+            **present(memcached_servers=",".join(cache_servers(spec.cache))),
+        },
+        "nova": {**_login(spec, nova.service_user, nova.region), "endpoint_type": "internal"} if nova else {},
+        "oslo_messaging_rabbit": rabbit_options(spec.messaging),
+    }
+    return merged(ini.common_sections(spec.logging), sections)
+
+
+def _ml2_sections(ctx: NeutronPass) -> ini.Sections:
+    return {
+        "ml2": {
+            "extension_drivers": "port_security,dns_domain_ports,tag_ports_during_bulk_creation",
+            "mechanism_drivers": "ovn",
+            "tenant_network_types": "geneve",
+            "type_drivers": "geneve,flat",
+        },
+        "ml2_type_flat": {"flat_networks": "*"},
+        "ml2_type_geneve": {"max_header_size": "38", "vni_ranges": "1:65536"},
+        "ovn": {
+            "ovn_l3_scheduler": "leastloaded",
+            "ovn_metadata_enabled": "true",
+            **ini.ovn_options("nb", ctx.ovn.northbound),
+            **ini.ovn_options("sb", ctx.ovn.southbound),
+        },
+        "securitygroup": {"enable_security_group": "true"},
+    }

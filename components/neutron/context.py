@@ -1,0 +1,30 @@
+"""What the steps of a Neutron hand on to later ones."""
+
+from typing import NamedTuple
+
+from components.plan.context import Pass
+from crds.neutron import NeutronSpec
+
+API_PORT = 9696
+
+
+class Ovn(NamedTuple):
+    """The two databases, and where the Secret with the client identity is."""
+
+    northbound: str
+    southbound: str
+    secret_cluster: str
+    secret_namespace: str
+    secret_name: str
+
+
+class NeutronPass(Pass[NeutronSpec]):
+    ovn: Ovn
+    """Set by the OVNEndpoints step."""
+    broker_port: int
+    """Set by the TransportURLSecret step."""
+
+    @property
+    def upgrade(self) -> str:
+        """The releases of the upgrade under way, as messages name them."""
+        return f"{self.status.get('installedRelease', '')} → {self.status.get('targetRelease', '')}"

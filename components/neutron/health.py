@@ -1,0 +1,19 @@
+"""The HealthCheck step: the API's version document, which needs neither a token nor the database."""
+
+from components.neutron.context import API_PORT, NeutronPass
+from components.plan.outcome import WORKLOAD_WAIT, Done, Outcome, Wait
+
+
+def health_check(ctx: NeutronPass) -> Outcome:
+    probe = ctx.view.probe(ctx.owner.cluster, ctx.namespace, ctx.name, API_PORT)
+    if probe.healthy:
+        return Done("APIHealthy", f"Neutron API is responding at {ctx.status['endpoint']}")
+    answer = f"Neutron API returned HTTP {probe.status}"
+    reason, message = {
+        "dns": ("EndpointNotReady", "endpoint not resolvable"),
+        "timeout": ("HealthCheckTimeout", "health check timed out"),
+        "connection": ("ConnectionFailed", f"connection failed: {probe.detail}"),
+        "other": ("HealthCheckFailed", f"health check failed: {probe.detail}"),
+        None: ("APIUnhealthy", f"{answer}: {probe.detail}" if probe.detail else answer),
+    }[probe.failure]
+    return Wait(reason, message, WORKLOAD_WAIT)

@@ -1,0 +1,19 @@
+"""How a Job ended, and counting each end once."""
+
+from components.neutron.context import NeutronPass
+from components.plan.objects import annotation, condition, is_true, seconds, text_at
+from components.plan.result import Event, FinishedJob, job_annotation
+from crds.kinds import Json
+
+
+def ending(job: Json | None) -> str:
+    """`Failed`, `Complete`, or nothing while it runs."""
+    return next((type_ for type_ in ("Failed", "Complete") if is_true(job, type_)), "")
+
+
+def count_once(ctx: NeutronPass, suffix: str, job: Json, event: Event | None) -> None:
+    uid, end = job["metadata"].get("uid", ""), ending(job)
+    if annotation(ctx.resource, job_annotation(suffix)) != uid:
+        finished = seconds(text_at(condition(job, end), "lastTransitionTime"))
+        duration = max(0.0, finished - seconds(text_at(job, "metadata", "creationTimestamp")))
+        ctx.finished_jobs.append(FinishedJob(suffix, uid, end == "Complete", duration, event))

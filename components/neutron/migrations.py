@@ -1,0 +1,127 @@
+"""The four `neutron-db-manage` Jobs: when one runs, runs again, or waits for an approval."""
+
+from enum import Enum, auto
+from typing import NamedTuple
+
+import orjson
+
+from components.neutron import pods
+from components.neutron.context import NeutronPass
+from components.neutron.jobs import count_once, ending
+from components.plan.child import pod_spec
+from components.plan.children import manifest
+from components.plan.containers import container, resources
+from components.plan.digests import digest
+from components.plan.messaging import TRANSPORT_URL
+from components.plan.objects import annotation, is_terminating, merged
+from components.plan.result import Event
+from crds.kinds import JOB, Json
+
+AWAITING_APPROVAL = "AwaitingApproval"
+
+_POD_HASH = "cobaltcore.c5c3.io/pod-spec-hash"
+_CREDENTIALS_HASH = "neutron.c5c3.io/db-connection-hash"
+
+
+class Migration(NamedTuple):
+    title: str
+    suffix: str
+    arguments: tuple[str, ...]
+
+    @property
+    def approval(self) -> str:
+        """The annotation that releases it, for the image that is its value."""
+        return f"neutron.c5c3.io/approve-{self.title.lower()}"
+
+
+DB_SYNC = Migration("DBSync", "db-sync", ("upgrade", "head"))
+EXPAND = Migration("Expand", "db-expand", ("upgrade", "--expand"))
+MIGRATE = Migration("Migrate", "db-migrate", ("current",))
+CONTRACT = Migration("Contract", "db-contract", ("upgrade", "--contract"))
+MIGRATIONS = (DB_SYNC, EXPAND, MIGRATE, CONTRACT)
+
+
+class Progress(Enum):
+    RUNNING = auto()
+    DONE = auto()
+    FAILED = auto()
+
+
+def job_name(ctx: NeutronPass, migration: Migration) -> str:
+    return f"{ctx.name}-{migration.suffix}"
+
+
+def failure_message(ctx: NeutronPass, migration: Migration) -> str:
+    name = job_name(ctx, migration)
+    title = "db_sync job" if migration is DB_SYNC else f"{migration.title} job {name}"
+    return f"{title} failed: job has permanently failed: {ctx.namespace}/{name}"
+
+
+def began_with_this_image(ctx: NeutronPass, migration: Migration) -> bool:
+    containers = pod_spec(ctx.children.live(JOB, job_name(ctx, migration))).get("containers", ())
+    return any(entry["image"] == ctx.spec.image.reference for entry in containers)
+
+
+def approval_wanted(ctx: NeutronPass, migration: Migration) -> str | None:
+    """The message of the wait for an approval, or None if the migration may run."""
+    image = ctx.spec.image.reference
+    listed = migration.title in (ctx.spec.approvals or ())
+    if not listed or annotation(ctx.resource, migration.approval) == image or began_with_this_image(ctx, migration):
+        return None
+    command = f"neutronctl approve -n {ctx.namespace} {ctx.name}"
+    return (
+        f"{migration.title} with {image} waits for approval; "
+        f"run `{command}` or set the annotation {migration.approval}={image}"
+    )
+
+
+def migrate(ctx: NeutronPass, migration: Migration) -> Progress:
+    """Drive one Job. One that runs is never disturbed, and none starts beside another."""
+    name = job_name(ctx, migration)
+    if not ctx.children.claimable(JOB, name):
+        return Progress.RUNNING
+    live, document = ctx.children.live(JOB, name), _job(ctx, migration)
+    if is_terminating(live):
+        return Progress.RUNNING
+    end = ending(live)
+    if live and end:
+        count_once(ctx, migration.suffix, live, _event(ctx, migration, end))
+
+    credentials, used = ctx.digests[_CREDENTIALS_HASH], annotation(live, _CREDENTIALS_HASH)
+    current = annotation(live, _POD_HASH) == annotation(document, _POD_HASH)
+    if current and not (end == "Failed" and used != credentials):
+        ctx.children.declare(document, carry=_annotated(_CREDENTIALS_HASH, used))
+        return {"Complete": Progress.DONE, "Failed": Progress.FAILED}.get(end, Progress.RUNNING)
+    if not any(_runs(ctx, other) for other in MIGRATIONS):
+        ctx.children.declare(document, carry=_annotated(_CREDENTIALS_HASH, credentials), replace=True)
+    return Progress.RUNNING
+
+
+def _runs(ctx: NeutronPass, migration: Migration) -> bool:
+    live = ctx.children.live(JOB, job_name(ctx, migration))
+    return live is not None and not ending(live) and not ctx.owner.objection(live)
+
+
+def _event(ctx: NeutronPass, migration: Migration, end: str) -> Event | None:
+    if end == "Failed":
+        return Event("Warning", f"{migration.title}Failed", failure_message(ctx, migration))
+    return Event("Normal", "DatabaseSynced", "Database schema is up to date") if migration is DB_SYNC else None
+
+
+def _annotated(key: str, value: str) -> Json:
+    return {"metadata": {"annotations": {key: value}}}
+
+
+def _job(ctx: NeutronPass, migration: Migration) -> Json:
+    used = pods.mounts(ctx, migration=True)
+    main = container(
+        ctx,
+        migration.suffix,
+        pods.command("neutron-db-manage", *migration.arguments),
+        used,
+        env=ctx.env(pods.DATABASE_URL, TRANSPORT_URL),
+        resources=resources(ctx.spec.jobs.resources if ctx.spec.jobs else None, pods.CPU_REQUEST, pods.PROCESS_MEMORY),
+    )
+    template = {"spec": pods.job_pod(ctx, main, used)}
+    document = manifest(JOB, job_name(ctx, migration), spec={"backoffLimit": 4, "template": template})
+    return merged(document, _annotated(_POD_HASH, digest(orjson.dumps(template, option=orjson.OPT_SORT_KEYS))))

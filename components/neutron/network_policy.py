@@ -1,0 +1,69 @@
+"""The NetworkPolicy step. Derived egress rules name ports alone: the peers may be anywhere."""
+
+import re
+from collections.abc import Iterable
+
+from components.neutron.config import MEMCACHED_PORT, cache_servers
+from components.neutron.context import API_PORT, NeutronPass
+from components.neutron.secrets import database_port
+from components.plan.children import manifest
+from components.plan.containers import labels, selector
+from components.plan.outcome import Done, Outcome
+from crds.kinds import NETWORK_POLICY, Json
+from crds.neutron import NetworkPolicy
+
+
+def network_policy(ctx: NeutronPass) -> Outcome:
+    block = ctx.spec.network_policy
+    if block is None:
+        ctx.children.drop(NETWORK_POLICY, ctx.name)
+        return Done("NetworkPolicyNotRequired", "Network isolation is not configured")
+    if not block.ingress:
+        ctx.children.refuse(NETWORK_POLICY, ctx.name, "spec.networkPolicy.ingress is empty, which would admit everyone")
+        return Done()
+    spec = {
+        "podSelector": {"matchLabels": selector(ctx)},
+        "policyTypes": ["Ingress", "Egress"],
+        "ingress": [{**_tcp([API_PORT]), "from": _callers(ctx, block)}],
+        "egress": [*_egress(ctx), *(block.additional_egress or ())],
+    }
+    ctx.children.declare(manifest(NETWORK_POLICY, ctx.name, labels(ctx), spec=spec))
+    return Done("NetworkPolicyReady", "NetworkPolicy is configured")
+
+
+def _callers(ctx: NeutronPass, block: NetworkPolicy) -> list[Json]:
+    gateway = ctx.spec.gateway
+    namespaces = [(gateway.parent_ref.namespace or ctx.namespace) if gateway else "", ctx.settings.operator_namespace]
+    return [
+        *(source.model_dump(by_alias=True, exclude_none=True) for source in block.ingress),
+        *({"namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": name}}} for name in namespaces if name),
+    ]
+
+
+def _egress(ctx: NeutronPass) -> list[Json]:
+    members = [member.strip() for member in f"{ctx.ovn.northbound},{ctx.ovn.southbound}".split(",")]
+    ovn = {_port(member) for member in members if member.startswith(("ssl:", "tcp:"))}
+    rules = (
+        [database_port(ctx.spec.database)],
+        [_url_port(ctx.spec.keystone_endpoint)],
+        list(dict.fromkeys(_port(server) or MEMCACHED_PORT for server in cache_servers(ctx.spec.cache))),
+        sorted(ovn - {0}),
+        [ctx.broker_port],
+    )
+    dns = {"ports": [{"protocol": protocol, "port": 53} for protocol in ("UDP", "TCP")]}
+    return [dns, *(_tcp(ports) for ports in rules if ports)]
+
+
+def _tcp(ports: Iterable[int]) -> Json:
+    return {"ports": [{"protocol": "TCP", "port": port} for port in ports]}
+
+
+def _port(address: str) -> int:
+    """The port of `host:port`, or 0."""
+    match = re.search(r":([0-9]{1,5})$", address)
+    return int(match[1]) if match and int(match[1]) < 65536 else 0
+
+
+def _url_port(url: str) -> int:
+    scheme, _, rest = url.partition("://")
+    return _port(re.split("[/?#]", rest)[0]) or (80 if scheme == "http" else 443)

@@ -1,0 +1,69 @@
+"""The OVNDBSync step: the CronJob that compares OVN with Neutron, and its newest finished run."""
+
+from components.neutron import pods
+from components.neutron.context import NeutronPass
+from components.neutron.jobs import count_once, ending
+from components.plan.children import manifest
+from components.plan.containers import container, labels, resources
+from components.plan.objects import dig, text_at
+from components.plan.outcome import Done, Outcome, Proceed
+from components.plan.ownership import controller_of
+from components.plan.result import Event
+from crds.kinds import CRON_JOB, JOB, Json
+from crds.neutron import OvnDbSync
+
+_COMPONENT = "ovn-db-sync"
+_FAILED = "OVNDBSyncJobFailed"
+
+
+def ovn_db_sync(ctx: NeutronPass) -> Outcome:
+    name, block = f"{ctx.name}-{_COMPONENT}", ctx.spec.ovn_db_sync
+    if block is None:
+        ctx.children.drop(CRON_JOB, name)
+        return Done("OVNDBSyncNotRequired", "No OVN database synchronisation is scheduled: spec.ovnDBSync is unset")
+
+    schedule = block.schedule or "0 * * * *"
+    run = _newest_finished(ctx, ctx.children.declare(_cron_job(ctx, name, block, schedule)).live)
+    failure = _failure(run["metadata"]["name"]) if run and ending(run) == "Failed" else ""
+    if run:
+        count_once(ctx, _COMPONENT, run, Event("Warning", _FAILED, failure) if failure else None)
+    plan = f'"{schedule}" in "{block.sync_mode}" mode'
+    if block.suspend:
+        message = f"OVN database synchronisation is suspended; once resumed it runs {plan}"
+        return Done("OVNDBSyncSuspended", f"{message}. {failure}" if failure else message)
+    if failure:
+        return Proceed(_FAILED, failure)
+    return Done("OVNDBSyncScheduled", f"OVN database synchronisation scheduled {plan}")
+
+
+def _newest_finished(ctx: NeutronPass, cron_job: Json | None) -> Json | None:
+    uid = text_at(cron_job, "metadata", "uid")
+    runs = [job for job in ctx.children.related(JOB) if uid and dig(controller_of(job), "uid") == uid and ending(job)]
+    return max(runs, key=lambda job: (job["metadata"]["creationTimestamp"], job["metadata"]["name"]), default=None)
+
+
+def _failure(job: str) -> str:
+    return (
+        f"OVN database synchronisation Job {job} failed; inspect its pod logs. "
+        'A "Could not retrieve schema from <address>" line means the Northbound database was unreachable '
+        "rather than out of step"
+    )
+
+
+def _cron_job(ctx: NeutronPass, name: str, block: OvnDbSync, schedule: str) -> Json:
+    used = pods.mounts(ctx)
+    main = container(
+        ctx,
+        _COMPONENT,
+        pods.command("neutron-ovn-db-sync-util", "--ovn-neutron_sync_mode", block.sync_mode),
+        used,
+        env=ctx.env(*pods.WORKER_VARIABLES),
+        resources=resources(
+            ctx.spec.jobs.resources if ctx.spec.jobs else None, pods.CPU_REQUEST, "256Mi", limit_memory=False
+        ),
+    )
+    metadata = {"labels": labels(ctx, _COMPONENT)}
+    template = {"metadata": metadata, "spec": pods.job_pod(ctx, main, used)}
+    job = {"metadata": metadata, "spec": {"activeDeadlineSeconds": 3600, "backoffLimit": 0, "template": template}}
+    spec = {"schedule": schedule, "suspend": block.suspend, "concurrencyPolicy": "Forbid", "jobTemplate": job}
+    return manifest(CRON_JOB, name, labels(ctx), spec=spec)

@@ -1,0 +1,40 @@
+"""The steps of a Neutron, in order."""
+
+from components.neutron.api import api
+from components.neutron.autoscaling import hpa, vpa
+from components.neutron.config import config
+from components.neutron.context import NeutronPass
+from components.neutron.database import database
+from components.neutron.health import health_check
+from components.neutron.network_policy import network_policy
+from components.neutron.ovn import mirror_refused, ovn_client_secret, ovn_endpoints
+from components.neutron.ovn_db_sync import ovn_db_sync
+from components.neutron.route import http_route
+from components.neutron.secrets import db_connection_secret, secrets, transport_url_secret
+from components.neutron.workers import deployments, workers
+from components.plan.config_maps import config_refused
+from components.plan.pipeline import Pipeline, Step
+from components.plan.vpa import vpa_refused
+
+PIPELINE = Pipeline[NeutronPass](
+    lane=[
+        Step("Secrets", "SecretsReady", secrets),
+        Step("DBConnectionSecret", "SecretsReady", db_connection_secret),
+        Step("TransportURLSecret", "SecretsReady", transport_url_secret),
+        Step("OVNEndpoints", "OVNEndpointsReady", ovn_endpoints),
+        Step("OVNClientSecret", "OVNEndpointsReady", ovn_client_secret, mirror_refused),
+        Step("Config", "SecretsReady", config, config_refused),
+        Step("OVNDBSync", "OVNDBSyncReady", ovn_db_sync),
+        Step("Database", "DatabaseReady", database),
+        Step("Deployment", "DeploymentReady", api),
+        Step("Workers", "WorkersReady", workers),
+    ],
+    group=[
+        Step("HTTPRoute", "HTTPRouteReady", http_route),
+        Step("HealthCheck", "NeutronAPIReady", health_check),
+        Step("HPA", "HPAReady", hpa),
+        Step("VPA", "VPAReady", vpa, vpa_refused),
+        Step("NetworkPolicy", "NetworkPolicyReady", network_policy),
+    ],
+    workloads=deployments,
+)

@@ -1,0 +1,125 @@
+"""What the pods of a Neutron share. The order of every list is part of the contract: another order restarts pods."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from components.neutron.context import NeutronPass
+from components.plan import volumes
+from components.plan.children import manifest
+from components.plan.containers import NEUTRON_ID, container, labels, pod, selector
+from components.plan.messaging import TRANSPORT_URL, broker_ca
+from components.plan.objects import present
+from components.plan.volumes import CONFIG_FOLDER, OVN_TLS_FOLDER, STATE_FOLDER, Mount
+from crds.kinds import DEPLOYMENT, Json
+from crds.neutron import NeutronSpec
+from crds.shared import Database, DatabaseTls, Deployment, Jobs, Uwsgi
+from crds.workloads import DEFAULT_GRACE_SECONDS, DEFAULT_PRE_STOP_SECONDS
+
+DATABASE_URL = "OS_DATABASE__CONNECTION"
+SERVICE_PASSWORD = "OS_KEYSTONE_AUTHTOKEN__PASSWORD"
+NOTIFIER_PASSWORD = "OS_NOVA__PASSWORD"
+WORKER_VARIABLES = (DATABASE_URL, TRANSPORT_URL, NOTIFIER_PASSWORD)
+
+DB_TLS_FOLDER = "/etc/neutron-db-tls/"
+CPU_REQUEST = "70m"
+PROCESS_MEMORY = "368Mi"
+
+_OWNER_READS = 0o400
+_ONE_MORE_NONE_LESS = {"type": "RollingUpdate", "rollingUpdate": {"maxSurge": 1, "maxUnavailable": 0}}
+
+
+def command(program: str, *arguments: str) -> list[str]:
+    files = ("--config-file", f"{CONFIG_FOLDER}/neutron.conf", "--config-file", f"{CONFIG_FOLDER}/ml2_conf.ini")
+    return [program, *files, *arguments]
+
+
+def uwsgi_of(spec: NeutronSpec) -> Uwsgi:
+    return (spec.api_server and spec.api_server.uwsgi) or Uwsgi()
+
+
+def database_tls(database: Database) -> DatabaseTls | None:
+    return database.tls if database.tls and database.tls.mode not in (None, "disabled") else None
+
+
+def _database_mounts(database: Database) -> list[Mount]:
+    if not (tls := database_tls(database)):
+        return []
+    keys = ((tls.ca_bundle_secret_ref, ["ca.crt"]), (tls.client_cert_secret_ref, ["tls.crt", "tls.key"]))
+    sources = [{"secret": {"name": ref.name, "items": [{"key": k, "path": k} for k in names]}} for ref, names in keys]
+    return [volumes.read_only("db-tls", DB_TLS_FOLDER, projected={"defaultMode": _OWNER_READS, "sources": sources})]
+
+
+def mounts(ctx: NeutronPass, *, migration: bool = False, tmp: bool = False) -> list[Mount]:
+    identity = {"secretName": f"{ctx.name}-ovn-client", "defaultMode": _OWNER_READS}
+    return [
+        volumes.config(ctx),
+        volumes.read_only("ovn-tls", OVN_TLS_FOLDER, secret=identity),
+        *([] if migration else [volumes.writable("state", STATE_FOLDER)]),
+        *_database_mounts(ctx.spec.database),
+        *([] if migration else broker_ca(ctx.spec.messaging)),
+        *([volumes.writable("tmp", "/tmp")] if tmp else []),
+        *volumes.extra_mounts(ctx),
+    ]
+
+
+def job_pod(ctx: NeutronPass, main: Json, used: Sequence[Mount]) -> Json:
+    """A pod that runs once. Each setting that `spec.jobs` leaves out comes from `spec.deployment`."""
+    own, api = ctx.spec.jobs or Jobs(), ctx.spec.deployment
+    node_affinity = present(nodeAffinity=(api.affinity or {}).get("nodeAffinity"))
+    return pod(
+        ctx,
+        main,
+        used,
+        restartPolicy="Never",
+        securityContext={"fsGroup": NEUTRON_ID},
+        priorityClassName=api.priority_class_name if own.priority_class_name is None else own.priority_class_name,
+        nodeSelector=api.node_selector if own.node_selector is None else own.node_selector,
+        tolerations=api.tolerations if own.tolerations is None else own.tolerations,
+        affinity=node_affinity if own.affinity is None else own.affinity,
+    )
+
+
+def serving_container(
+    ctx: NeutronPass, name: str, argv: Sequence[str], used: Sequence[Mount], block: Deployment, **fields: Any
+) -> Json:
+    pause = DEFAULT_PRE_STOP_SECONDS if block.pre_stop_sleep_seconds is None else block.pre_stop_sleep_seconds
+    lifecycle = {"preStop": {"exec": {"command": ["/bin/sh", "-c", f"sleep {pause}"]}}}
+    return container(ctx, name, argv, used, lifecycle=lifecycle, **fields)
+
+
+def deployment(
+    ctx: NeutronPass,
+    name: str,
+    component: str,
+    block: Deployment,
+    main: Json,
+    used: Sequence[Mount],
+    *,
+    scaled: bool = False,
+) -> Json:
+    matching = {"matchLabels": selector(ctx, component)}
+    spread = block.topology_spread_constraints
+    if spread is None:
+        spread = [
+            {"maxSkew": 1, "topologyKey": key, "whenUnsatisfiable": "ScheduleAnyway", "labelSelector": matching}
+            for key in ("topology.kubernetes.io/zone", "kubernetes.io/hostname")
+        ]
+    pod_spec = pod(
+        ctx,
+        main,
+        used,
+        terminationGracePeriodSeconds=block.termination_grace_period_seconds or DEFAULT_GRACE_SECONDS,
+        securityContext={"fsGroup": NEUTRON_ID},
+        priorityClassName=block.priority_class_name,
+        nodeSelector=block.node_selector,
+        tolerations=block.tolerations,
+        affinity=block.affinity,
+        topologySpreadConstraints=spread,
+    )
+    spec = {
+        **({} if scaled else {"replicas": block.replicas}),
+        "selector": matching,
+        "strategy": _ONE_MORE_NONE_LESS if block.strategy is None else block.strategy,
+        "template": {"metadata": {"labels": labels(ctx, component), "annotations": ctx.digests}, "spec": pod_spec},
+    }
+    return manifest(DEPLOYMENT, name, labels(ctx, component), spec=spec)

@@ -1,0 +1,118 @@
+"""The three steps behind `SecretsReady`: the gates, the database URL and the transport URL."""
+
+from components.neutron.context import NeutronPass
+from components.neutron.pods import DATABASE_URL, DB_TLS_FOLDER, NOTIFIER_PASSWORD, SERVICE_PASSWORD, database_tls
+from components.plan.credentials import Gate, derive_secret, pass_gates, url_authority
+from components.plan.digests import digest
+from components.plan.messaging import derive_transport_url
+from components.plan.objects import is_true
+from components.plan.outcome import Done, Fail, Outcome, Wait
+from components.plan.view import NamespaceNotWatchedError
+from components.plan.volumes import gate_extra_mounts
+from crds.kinds import BY_NAME
+from crds.shared import Account, Database, SecretStoreRef
+
+_DEFAULT_STORE = SecretStoreRef.model_construct(name="openbao-cluster-store")
+_WAITING_FOR_DATABASE = "WaitingForDBCredentials"
+
+
+def secrets(ctx: NeutronPass) -> Outcome:
+    return _gate_store(ctx) or pass_gates(ctx, _gates(ctx)) or gate_extra_mounts(ctx) or Done("SecretsAvailable")
+
+
+def _gate_store(ctx: NeutronPass) -> Wait | Fail | None:
+    if not ctx.spec.require_secret_store:
+        return None
+    ref = ctx.spec.secret_store_ref or _DEFAULT_STORE
+    kind = BY_NAME[ref.kind]
+    if ctx.settings.namespace_scoped and not kind.namespaced:
+        advice = f'set spec.secretStoreRef to a SecretStore in namespace "{ctx.namespace}"'
+        message = f'ClusterSecretStore "{ref.name}" cannot be read by a namespace-scoped operator; {advice}'
+        return Wait("ClusterSecretStoreUnsupported", message)
+    try:
+        store = ctx.home.get(kind, ref.name)
+    except NamespaceNotWatchedError as error:
+        return Fail("SecretStoreNotReady", str(error))
+    if not is_true(store):
+        return Wait("SecretStoreNotReady", f'{ref.kind} "{ref.name}" is not ready; upstream secret backend unreachable')
+    return None
+
+
+def _gates(ctx: NeutronPass) -> list[Gate]:
+    def gate(reason: str, noun: str, what: str, account: Account, variable: str, rolls: str) -> Gate:
+        ref = account.secret_ref
+        return Gate(reason, noun, _syncing(what), ref.name, [ref.key or "password"], variable, rolls)
+
+    database = ctx.spec.database.secret_ref.name
+    gates = [
+        Gate(
+            _WAITING_FOR_DATABASE,
+            "Database credentials",
+            _syncing("database credentials"),
+            database,
+            ["username", "password"],
+        ),
+        gate(
+            "WaitingForServiceUserCredentials",
+            "Service-user credentials",
+            "the Neutron service-user password",
+            ctx.spec.service_user,
+            SERVICE_PASSWORD,
+            "authtoken",
+        ),
+    ]
+    if nova := ctx.spec.nova:
+        gates.append(
+            gate(
+                "WaitingForNovaNotifierCredentials",
+                "Nova notifier credentials",
+                "the Neutron-to-Nova notifier password",
+                nova.service_user,
+                NOTIFIER_PASSWORD,
+                "nova-notifier",
+            )
+        )
+    return gates
+
+
+def _syncing(what: str) -> str:
+    return f"Waiting for ESO to sync {what} from OpenBao"
+
+
+def db_connection_secret(ctx: NeutronPass) -> Outcome:
+    """The gate ahead of this step has seen both keys, in the same view."""
+    database = ctx.spec.database
+    values = ctx.input_secret(database.secret_ref.name) or {}
+    own_user = database.cluster_ref is not None and database.credentials_mode != "Dynamic"
+    user = ctx.name.encode() if own_user else values["username"]
+    host = f"{database.cluster_ref.name}.{ctx.namespace}.svc" if database.cluster_ref else database.host or ""
+    authority = url_authority(user, values["password"], host, database_port(database))
+    url = f"mysql+pymysql://{authority}/{database.database}?{_query(database)}".encode()
+
+    name = f"{ctx.name}-db-connection"
+    derive_secret(ctx, name, {"connection": url})
+    ctx.roll_on("db-connection", digest(url))
+    ctx.secret_env[DATABASE_URL] = {"name": name, "key": "connection"}
+    return Done()
+
+
+def database_port(database: Database) -> int:
+    return database.port or 3306
+
+
+def _query(database: Database) -> str:
+    options = ["charset=utf8"]
+    if tls := database_tls(database):
+        files = {"ssl_ca": "ca.crt", "ssl_cert": "tls.crt", "ssl_key": "tls.key"}
+        options += [f"{option}={DB_TLS_FOLDER}{name}" for option, name in files.items()]
+        options += ["ssl_verify_cert=true"] if tls.mode in ("verify-ca", "verify-full") else []
+        options += ["ssl_verify_identity=true"] if tls.mode == "verify-full" else []
+    return "&".join(options)
+
+
+def transport_url_secret(ctx: NeutronPass) -> Outcome:
+    port = derive_transport_url(ctx, ctx.spec.messaging)
+    if not isinstance(port, int):
+        return port
+    ctx.broker_port = port
+    return Done()

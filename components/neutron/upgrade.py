@@ -1,0 +1,114 @@
+"""The upgrade machine: Expanding, Migrating, RollingUpdate, Contracting.
+
+A pass that changes the phase does nothing of the new one, so a phase is always stored before it is acted on.
+"""
+
+from components.neutron.context import NeutronPass
+from components.neutron.migrations import (
+    AWAITING_APPROVAL,
+    CONTRACT,
+    EXPAND,
+    MIGRATE,
+    Migration,
+    Progress,
+    approval_wanted,
+    failure_message,
+    job_name,
+    migrate,
+)
+from components.neutron.release_gate import tag_mismatch
+from components.plan.outcome import DATABASE_WAIT, NEXT_PASS, Done, Fail, Outcome, Proceed, Wait
+from components.plan.result import Event
+from crds.kinds import JOB
+
+_ROLLING = "UpgradeRollingUpdate"
+
+
+def begin(ctx: NeutronPass) -> Outcome:
+    ctx.status["targetRelease"] = ctx.spec.open_stack_release
+    _enter(ctx, "Expanding", "UpgradeInitiated", f"Upgrade initiated: {ctx.upgrade}")
+    return Wait("ExpandInProgress", f"Upgrade detected: {ctx.upgrade} (phase: Expanding)", NEXT_PASS)
+
+
+def advance(ctx: NeutronPass) -> Outcome:
+    requested = ctx.spec.open_stack_release
+    if requested == ctx.status.get("installedRelease"):
+        return _abort(ctx)
+    if mismatch := tag_mismatch(ctx.spec):
+        return mismatch
+    if requested != ctx.status.get("targetRelease"):
+        change = f"Spec release changed to {requested} during active upgrade {ctx.upgrade}"
+        return Fail("UpgradeTargetChanged", f"{change}; complete or roll back the current upgrade first", change)
+    match phase := ctx.status["upgradePhase"]:
+        case "Expanding":
+            return _unfinished(ctx, EXPAND) or _expanded(ctx)
+        case "Migrating":
+            return _unfinished(ctx, MIGRATE) or _migrated(ctx)
+        case "RollingUpdate":
+            return Proceed(_ROLLING, f"Waiting for Deployment rollout: {ctx.upgrade}")
+        case "Contracting":
+            return _unfinished(ctx, CONTRACT) or _contracted(ctx)
+    return Fail("", f'unknown upgrade phase "{phase}"')
+
+
+def is_rolling(ctx: NeutronPass) -> bool:
+    return ctx.status.get("upgradePhase") == "RollingUpdate"
+
+
+def finish_rolling(ctx: NeutronPass) -> None:
+    """For the step that has seen the last old pod go."""
+    _enter(ctx, "Contracting", "DeploymentRolloutComplete", f"Deployment rollout complete during upgrade {ctx.upgrade}")
+
+
+def _unfinished(ctx: NeutronPass, migration: Migration) -> Outcome | None:
+    if message := approval_wanted(ctx, migration):
+        # Before contract the pods already run the new image, so drift and rotations are still handled meanwhile.
+        if migration is CONTRACT:
+            return Proceed(AWAITING_APPROVAL, message, announce=True)
+        return Wait(AWAITING_APPROVAL, message, None, announce=True)
+    match migrate(ctx, migration):
+        case Progress.RUNNING:
+            return Wait(
+                f"{migration.title}InProgress", f"{migration.title} phase running: {ctx.upgrade}", DATABASE_WAIT
+            )
+        case Progress.FAILED:
+            return Fail(f"{migration.title}Failed", failure_message(ctx, migration))
+    return None
+
+
+def _expanded(ctx: NeutronPass) -> Outcome:
+    _enter(ctx, "Migrating", "ExpandComplete", f"Expand phase complete: {ctx.upgrade}")
+    return Wait("MigrateInProgress", f"Expand complete, starting migrate: {ctx.upgrade}", NEXT_PASS)
+
+
+def _migrated(ctx: NeutronPass) -> Outcome:
+    _enter(ctx, "RollingUpdate", "MigrateComplete", f"Migrate phase complete: {ctx.upgrade}")
+    return Wait(_ROLLING, f"Migrate complete, waiting for Deployment rollout: {ctx.upgrade}", NEXT_PASS)
+
+
+def _contracted(ctx: NeutronPass) -> Outcome:
+    upgrade = ctx.upgrade
+    ctx.status["installedRelease"] = ctx.status["targetRelease"]
+    _leave(ctx, "UpgradeComplete", f"Upgrade complete: {upgrade}")
+    return Done("DatabaseSynced", f"Database schema is up to date (upgraded {upgrade})")
+
+
+def _abort(ctx: NeutronPass) -> Outcome:
+    """The Jobs go first: left behind, they would pass for done in the next attempt."""
+    remaining = [ctx.children.drop(JOB, job_name(ctx, migration)) for migration in (EXPAND, MIGRATE, CONTRACT)]
+    if any(remaining):
+        return Wait("", "", DATABASE_WAIT)
+    cause = f"spec release reverted to installed release {ctx.status['installedRelease']}"
+    _leave(ctx, "UpgradeAborted", f"Upgrade {ctx.upgrade} aborted: {cause}")
+    return Wait("", "", NEXT_PASS)
+
+
+def _enter(ctx: NeutronPass, phase: str, reason: str, message: str) -> None:
+    ctx.status["upgradePhase"] = phase
+    ctx.events.append(Event("Normal", reason, message))
+
+
+def _leave(ctx: NeutronPass, reason: str, message: str) -> None:
+    ctx.status.pop("targetRelease", None)
+    ctx.status.pop("upgradePhase")
+    ctx.events.append(Event("Normal", reason, message))

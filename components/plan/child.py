@@ -1,0 +1,77 @@
+"""One child of a resource, and the planner's verdict on it."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import NamedTuple
+
+from components.plan.objects import annotation, dig
+from crds.kinds import CONFIG_MAP, SECRET, Json, Kind
+
+HASH_ANNOTATION = "neutron.c5c3.io/manifest-hash"
+NONCE_ANNOTATION = "neutron.c5c3.io/repair-nonce"
+
+
+class ChildId(NamedTuple):
+    kind: Kind
+    name: str
+
+    def __str__(self) -> str:
+        return f"{self.kind.name} {self.name}"
+
+
+class Verdict(StrEnum):
+    DECLARE = "declare"
+    REPLACE = "replace"
+    HOLD = "hold"
+    DROP = "drop"
+
+
+@dataclass(frozen=True)
+class Child:
+    id: ChildId
+    verdict: Verdict
+    live: Json | None
+    manifest: Json | None = None
+    """What to apply, for a child that is declared or replaced."""
+    in_sync: bool = False
+    scaled: bool = False
+    """An autoscaler decides `spec.replicas`."""
+    trim: Json | None = None
+    """A merge patch to send first. It removes what someone else added and no apply of ours could."""
+
+    @property
+    def pending(self) -> bool:
+        """Whether something has to be written or deleted."""
+        return self.verdict is not Verdict.HOLD and not self.in_sync
+
+    @property
+    def settled(self) -> Json | None:
+        """The live object, if it is what was declared. Readiness is judged on this alone."""
+        return self.live if self.in_sync else None
+
+    @property
+    def fingerprint(self) -> str:
+        """Names the write that the verdict asks for, so that a refusal is remembered for that write only."""
+        return annotation(self.manifest, HASH_ANNOTATION) or self.verdict.value
+
+
+class Refusal(NamedTuple):
+    """A write that failed, and that waits for its next try."""
+
+    fingerprint: str
+    message: str
+
+
+def pod_spec(obj: Json | None) -> Json:
+    return dig(obj, "spec", "template", "spec") or dig(obj, "spec", "jobTemplate", "spec", "template", "spec") or {}
+
+
+def mounted(obj: Json | None) -> set[ChildId]:
+    """The Secrets and ConfigMaps that an object's pods read."""
+    pod = pod_spec(obj)
+    volumes = pod.get("volumes") or ()
+    variables = [entry for container in pod.get("containers") or () for entry in container.get("env") or ()]
+    found = [ChildId(CONFIG_MAP, dig(volume, "configMap", "name")) for volume in volumes]
+    found += [ChildId(SECRET, dig(volume, "secret", "secretName")) for volume in volumes]
+    found += [ChildId(SECRET, dig(entry, "valueFrom", "secretKeyRef", "name")) for entry in variables]
+    return {child for child in found if child.name}

@@ -1,0 +1,145 @@
+"""The verdicts of one pass.
+
+Steps declare and drop children here. Whatever we own and no step mentioned is held, so a closed gate or an error
+never shrinks the tree. An object that is not ours gets no verdict at all.
+"""
+
+import contextlib
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import orjson
+
+from components.plan.child import HASH_ANNOTATION, NONCE_ANNOTATION, Child, ChildId, Refusal, Verdict
+from components.plan.fields import covered, owned_part
+from components.plan.objects import annotation, is_terminating, merged
+from components.plan.ownership import Owner
+from components.plan.view import Namespace, ReadError
+from crds.kinds import BY_NAME, CHILD_KINDS, SECRET, Json, Kind
+
+
+@dataclass(frozen=True)
+class Failure:
+    """A child that a step could not write, or could not delete."""
+
+    child: ChildId
+    message: str
+    deleting: bool = False
+
+
+def manifest(kind: Kind, name: str, labels: Mapping[str, str] | None = None, **body: object) -> Json:
+    metadata = {"name": name, **({"labels": dict(labels)} if labels else {})}
+    return {"apiVersion": kind.api_version, "kind": kind.name, "metadata": metadata, **body}
+
+
+def _hash(document: Json) -> str:
+    """A Secret's values stay out of it: the hash is published, and they are compared directly."""
+    public = {**document, "data": sorted(document.get("data", ()))} if document["kind"] == SECRET.name else document
+    return hashlib.sha256(orjson.dumps(public, option=orjson.OPT_SORT_KEYS)).hexdigest()[:32]
+
+
+def _matches(document: Json, live: Json) -> bool:
+    return live.get("data") == document.get("data") if document["kind"] == SECRET.name else covered(document, live)
+
+
+class Children:
+    def __init__(self, owner: Owner, home: Namespace, refusals: Mapping[ChildId, Refusal]) -> None:
+        self._owner, self._home, self._refusals = owner, home, refusals
+        self._decided: dict[ChildId, Child] = {}
+        self._related: dict[Kind, list[Json]] = {}
+        self.kinds = CHILD_KINDS[BY_NAME[owner.key.kind]]
+        self.failures: list[Failure] = []
+
+    def related(self, kind: Kind) -> list[Json]:
+        if kind not in self._related:
+            self._related[kind] = self._home.view.related(self._home.cluster, kind, self._owner.key)
+        return self._related[kind]
+
+    def owned(self, kind: Kind) -> list[Json]:
+        return [obj for obj in self.related(kind) if self._owner.owns(obj)]
+
+    def live(self, kind: Kind, name: str) -> Json | None:
+        """The object of that name, whoever owns it."""
+        known = next((obj for obj in self.related(kind) if obj["metadata"]["name"] == name), None)
+        return known or self._home.get(kind, name)
+
+    def declare(
+        self,
+        document: Json,
+        *,
+        carry: Json | None = None,
+        replace: bool = False,
+        scaled: bool = False,
+        trim: Json | None = None,
+    ) -> Child:
+        """Ask for a child. `carry` goes along with a write, but never causes one."""
+        child_id = ChildId(BY_NAME[document["kind"]], document["metadata"]["name"])
+        live = self.live(*child_id)
+        if objection := self._owner.objection(live):
+            return self._hold(child_id, live, Failure(child_id, objection))
+        if is_terminating(live):
+            return self._hold(child_id, live)
+
+        document = merged(document, {"metadata": {"namespace": self._home.name, **self._owner.marks()}})
+        digest = _hash(document)
+        current = live is not None and annotation(live, HASH_ANNOTATION) == digest
+        in_sync = live is not None and current and not replace and self._owner.owns(live) and _matches(document, live)
+        bookkeeping = {HASH_ANNOTATION: digest}
+        if live and current and not replace:
+            # Pulumi sends nothing unless the inputs differ from those of its last write.
+            nonce = annotation(live, NONCE_ANNOTATION) if in_sync else live["metadata"]["resourceVersion"]
+            bookkeeping |= {NONCE_ANNOTATION: nonce} if nonce else {}
+        document = merged(merged(document, carry or {}), {"metadata": {"annotations": bookkeeping}})
+        verdict = Verdict.REPLACE if replace and live else Verdict.DECLARE
+        return self._decide(Child(child_id, verdict, live, document, in_sync, scaled, None if in_sync else trim))
+
+    def drop(self, kind: Kind, name: str) -> bool:
+        """Delete the child of that name if it is ours. True while it is still there."""
+        live = next((obj for obj in self.owned(kind) if obj["metadata"]["name"] == name), None)
+        if live is None:
+            return False
+        if not is_terminating(live):
+            self._decide(Child(ChildId(kind, name), Verdict.DROP, live))
+        return True
+
+    def refuse(self, kind: Kind, name: str, message: str) -> None:
+        """Fail the running step over a child that must not be written."""
+        self.failures.append(Failure(ChildId(kind, name), message))
+
+    def claimable(self, kind: Kind, name: str) -> bool:
+        """Whether the name is free or ours. If not, the running step fails."""
+        if objection := self._owner.objection(self.live(kind, name)):
+            self.refuse(kind, name, objection)
+        return objection is None
+
+    def _decide(self, child: Child) -> Child:
+        refusal = self._refusals.get(child.id)
+        if child.pending and refusal and refusal.fingerprint == child.fingerprint:
+            return self._hold(child.id, child.live, Failure(child.id, refusal.message, child.verdict is Verdict.DROP))
+        self._decided[child.id] = child
+        return child
+
+    def _hold(self, child_id: ChildId, live: Json | None, failure: Failure | None = None) -> Child:
+        if failure:
+            self.failures.append(failure)
+        return Child(child_id, Verdict.HOLD, live)
+
+    def take_up_inherited(self) -> None:
+        """Mark as ours, and change in no other way, what was handed over to us and no step has declared."""
+        for kind in self.kinds:
+            with contextlib.suppress(ReadError):
+                for live in filter(self._owner.inherits, self.related(kind)):
+                    if ChildId(kind, live["metadata"]["name"]) not in self._decided:
+                        self.declare(owned_part(live))
+
+    def verdicts(self, *, hold_all: bool = False) -> dict[ChildId, Child]:
+        """A verdict for every child. One of an unreadable kind gets none, which keeps it out of Pulumi's reach."""
+        verdicts = {} if hold_all else dict(self._decided)
+        for kind in self.kinds:
+            with contextlib.suppress(ReadError):
+                for live in self.owned(kind):
+                    child_id = ChildId(kind, live["metadata"]["name"])
+                    if child_id not in verdicts:
+                        verdicts[child_id] = Child(child_id, Verdict.HOLD, live)
+        return verdicts

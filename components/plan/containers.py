@@ -1,0 +1,72 @@
+"""What the containers and pods of both kinds have in common."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from components.plan.context import AnyPass
+from components.plan.objects import present
+from components.plan.volumes import Mount
+from crds.kinds import Json
+from crds.quantity import canonical
+
+NEUTRON_ID = 42424
+
+RESTRICTED: Json = {
+    "allowPrivilegeEscalation": False,
+    "capabilities": {"drop": ["ALL"]},
+    "readOnlyRootFilesystem": True,
+    "runAsNonRoot": True,
+    "runAsUser": NEUTRON_ID,
+    "runAsGroup": NEUTRON_ID,
+    "seccompProfile": {"type": "RuntimeDefault"},
+}
+
+
+def _base_labels(ctx: AnyPass, **more: str) -> dict[str, str]:
+    labels = {"name": ctx.owner.key.kind.lower(), "instance": ctx.name, **more}
+    return {f"app.kubernetes.io/{key}": value for key, value in labels.items() if value}
+
+
+def selector(ctx: AnyPass, component: str = "") -> dict[str, str]:
+    return _base_labels(ctx, component=component)
+
+
+def labels(ctx: AnyPass, component: str = "") -> dict[str, str]:
+    return _base_labels(ctx, **{"managed-by": f"{ctx.owner.key.kind.lower()}-operator", "component": component})
+
+
+def quantities(amounts: Json | None) -> dict[str, str]:
+    return {name: canonical(amount) for name, amount in (amounts or {}).items()}
+
+
+def resources(block: Json | None, cpu: str, memory: str, *, limit_memory: bool = True) -> Json:
+    """The user's block, with a default for CPU and for memory where it names neither a request nor a limit."""
+    block = block or {}
+    requests, limits = quantities(block.get("requests")), quantities(block.get("limits"))
+    named = requests.keys() | limits.keys()
+    if "cpu" not in named:
+        requests["cpu"] = cpu
+    if "memory" not in named:
+        requests["memory"] = canonical(memory)
+        limits |= {"memory": requests["memory"]} if limit_memory else {}
+    return present(requests=requests, limits=limits, claims=block.get("claims"))
+
+
+def container(ctx: AnyPass, name: str, command: Sequence[str], mounts: Sequence[Mount], **fields: Any) -> Json:
+    image = ctx.spec.image
+    policy = image.pull_policy or ctx.settings.default_pull_policy or ("IfNotPresent" if image.digest else "Always")
+    return {
+        "name": name,
+        "image": image.reference,
+        "imagePullPolicy": policy,
+        "command": list(command),
+        "securityContext": RESTRICTED,
+        "volumeMounts": [entry.mount for entry in mounts],
+        **present(**fields),
+    }
+
+
+def pod(ctx: AnyPass, main: Json, mounts: Sequence[Mount], **fields: Any) -> Json:
+    pull_secrets = [{"name": ref.name} for ref in ctx.spec.image_pull_secrets or ()]
+    volumes = [entry.volume for entry in mounts]
+    return {"containers": [main], "volumes": volumes, **present(imagePullSecrets=pull_secrets, **fields)}

@@ -1,0 +1,65 @@
+"""What the steps of one pass share."""
+
+from collections.abc import Mapping
+from typing import Generic, TypeVar
+
+from components.plan.child import ChildId, Refusal
+from components.plan.children import Children
+from components.plan.conditions import Conditions
+from components.plan.objects import annotation, secret_data
+from components.plan.ownership import Owner
+from components.plan.result import Event, FinishedJob
+from components.plan.settings import Settings
+from components.plan.view import MANAGEMENT, Namespace, View
+from crds.agent import AgentSpec
+from crds.kinds import SECRET, Json
+from crds.neutron import NeutronSpec
+
+SpecT = TypeVar("SpecT", bound=NeutronSpec | AgentSpec, covariant=True)
+
+RETAIN_ANNOTATION = "neutron.c5c3.io/retain-database"
+
+
+def retains_database(resource: Json) -> bool:
+    return annotation(resource, RETAIN_ANNOTATION) == "true"
+
+
+class Pass(Generic[SpecT]):
+    def __init__(
+        self, resource: Json, spec: SpecT, view: View, settings: Settings, refusals: Mapping[ChildId, Refusal]
+    ) -> None:
+        self.resource, self.spec, self.view, self.settings = resource, spec, view, settings
+        self.owner = Owner.of(resource, settings.stack)
+        self.name, self.namespace = self.owner.key.name, self.owner.key.namespace
+        self.home = Namespace(view, self.owner.cluster, self.namespace)
+        """Where the children and their inputs are."""
+        self.management = Namespace(view, MANAGEMENT, self.namespace)
+        self.children = Children(self.owner, self.home, refusals)
+        self.conditions = Conditions(resource, view.now)
+        self.status: Json = dict(resource.get("status") or {})
+        self.events: list[Event] = []
+        self.finished_jobs: list[FinishedJob] = []
+
+        self.input_secrets: set[str] = set()
+        self.digests: dict[str, str] = {}
+        """Pod-template annotations: when one changes, the pods roll."""
+        self.secret_env: dict[str, Json] = {}
+        """For each variable that holds a credential, the Secret key that it is read from."""
+        self.config_map = ""
+
+    def input_secret(self, name: str) -> dict[str, bytes] | None:
+        """The values of a user's Secret beside the children, or None if there is none."""
+        self.input_secrets.add(name)
+        secret = self.home.get(SECRET, name)
+        return None if secret is None else secret_data(secret)
+
+    def roll_on(self, what: str, digest: str) -> None:
+        self.digests[f"neutron.c5c3.io/{what}-hash"] = digest
+
+    def env(self, *names: str) -> list[Json]:
+        """Those of the named variables that an earlier step provided, in the order given."""
+        known = (name for name in names if name in self.secret_env)
+        return [{"name": name, "valueFrom": {"secretKeyRef": self.secret_env[name]}} for name in known]
+
+
+AnyPass = Pass[NeutronSpec | AgentSpec]

@@ -1,0 +1,99 @@
+"""Gates on the users' Secrets, and the Secrets that are derived from them."""
+
+import base64
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from urllib.parse import quote
+
+from components.plan.children import manifest
+from components.plan.context import AnyPass
+from components.plan.digests import digest
+from components.plan.objects import dig, is_true, secret_data
+from components.plan.outcome import Fail, Wait
+from components.plan.view import NamespaceNotWatchedError
+from components.plan.workloads import secret_in_use
+from crds.kinds import AGENT, EXTERNAL_SECRET, SECRET
+
+
+@dataclass(frozen=True)
+class Gate:
+    reason: str
+    noun: str
+    waiting: str
+    secret: str
+    keys: Sequence[str]
+    variable: str = ""
+    """The environment variable that takes the first key's value to the pods."""
+    rolls: str = ""
+    """The name of that value's digest."""
+    allows_empty: bool = True
+
+
+def _check(ctx: AnyPass, gate: Gate) -> bytes | Wait | Fail:
+    try:
+        values = ctx.input_secret(gate.secret) or {}
+    except NamespaceNotWatchedError as error:
+        return Fail(gate.reason, str(error))
+    if all(key in values and (values[key] or gate.allows_empty) for key in gate.keys):
+        return values[gate.keys[0]]
+    external = ctx.home.get(EXTERNAL_SECRET, gate.secret)
+    if external is None:
+        return Wait(gate.reason, f"{gate.noun} ExternalSecret {ctx.namespace}/{gate.secret} not found yet")
+    return Wait(
+        gate.reason, f"{gate.noun} Secret exists but is missing expected keys" if is_true(external) else gate.waiting
+    )
+
+
+def pass_gates(ctx: AnyPass, gates: Sequence[Gate]) -> Wait | Fail | None:
+    """Stops at the first closed gate. Otherwise the pods' variables and digests are set.
+
+    oslo.config expands `$name` in a variable too, so pods read a value that holds a `$` from an escaped copy.
+    """
+    copy, escaped = f"{ctx.name}-{'escaped-credentials' if ctx.owner.key.kind == 'Neutron' else 'escaped-secret'}", {}
+    for gate in gates:
+        value = _check(ctx, gate)
+        if not isinstance(value, bytes):
+            return value
+        if gate.variable:
+            ctx.roll_on(gate.rolls, digest(value))
+            ctx.secret_env[gate.variable] = {"name": gate.secret, "key": gate.keys[0]}
+            if b"$" in value:
+                escaped[gate.rolls] = escape(value)
+                ctx.secret_env[gate.variable] = {"name": copy, "key": gate.rolls}
+    if escaped:
+        derive_secret(ctx, copy, escaped)
+    else:
+        retire_secret(ctx, copy)
+    return None
+
+
+def escape(value: bytes) -> bytes:
+    """The text that oslo.config reads as exactly `value`."""
+    return value.replace(b"$", b"\\$")
+
+
+def url_authority(user: bytes, password: bytes, host: str, port: int) -> str:
+    address = f"[{host}]" if ":" in host and not host.startswith("[") else host
+    return f"{quote(user, safe='&+;=')}:{quote(password, safe='&+;=')}@{address}:{port}"
+
+
+def derive_secret(ctx: AnyPass, name: str, values: Mapping[str, bytes]) -> None:
+    """Declare a Secret that holds exactly these keys."""
+    live = ctx.children.live(SECRET, name)
+    if name in ctx.input_secrets:
+        if secret_data(live) != values:
+            cause = "the spec names it as an input; give that Secret another name"
+            ctx.children.refuse(SECRET, name, f"refusing to overwrite derived Secret {ctx.namespace}/{name}: {cause}")
+        return
+    data = {key: base64.b64encode(value).decode() for key, value in values.items()}
+    foreign = dict.fromkeys(key for key in dig(live, "data") or () if key not in data)
+    labels = {"app.kubernetes.io/name": AGENT.name.lower()} if ctx.owner.key.kind == AGENT.name else {}
+    document = manifest(SECRET, name, labels, type="Opaque", data=data)
+    ctx.children.declare(document, trim={"data": foreign} if foreign else None)
+
+
+def retire_secret(ctx: AnyPass, name: str) -> None:
+    """Drop a derived Secret that is no longer wanted, once no pod can need it."""
+    exists = any(live["metadata"]["name"] == name for live in ctx.children.owned(SECRET))
+    if exists and name not in ctx.input_secrets and not secret_in_use(ctx.children, name):
+        ctx.children.drop(SECRET, name)

@@ -1,0 +1,96 @@
+"""Server-side apply's record of who set which field.
+
+Whoever changes a field takes it from us, so "we still own every field we declared" means "nobody changed one". That
+test is blind to the server's defaults, which a comparison of values is not.
+"""
+
+import json
+from functools import lru_cache
+from typing import Any
+
+from components.plan.objects import dig
+from crds.kinds import Json
+
+FIELD_MANAGER = "cobaltcore-operator"
+
+_LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
+
+
+def _our_fields(live: Json) -> Json | None:
+    for entry in dig(live, "metadata", "managedFields") or ():
+        if entry["manager"] == FIELD_MANAGER and entry["operation"] == "Apply" and not entry.get("subresource"):
+            fields: Json = entry["fieldsV1"]
+            return fields
+    return None
+
+
+@lru_cache(maxsize=1024)
+def _selector(key: str) -> Any:
+    return json.loads(key[2:])
+
+
+def _selects(key: str, item: Any) -> bool:
+    """Whether a `k:` or `v:` key names a list item. The key also holds defaults that the item may leave out."""
+    if key.startswith("k:") and isinstance(item, dict):
+        return all(item.get(name, value) == value for name, value in _selector(key).items())
+    return key.startswith("v:") and bool(_selector(key) == item)
+
+
+def _fields_of(item: Any, fields: Json) -> Json | None:
+    return next((below for key, below in fields.items() if _selects(key, item)), None)
+
+
+def _covers(declared: Any, fields: Json | None, live: Any) -> bool:
+    if fields is None:
+        # The server may forget an empty value, and our claim to it.
+        if isinstance(declared, dict):
+            return all(_covers(value, None, dig(live, key)) for key, value in declared.items())
+        return not declared and not live
+    if not fields:
+        return True
+    if isinstance(declared, dict):
+        below = live if isinstance(live, dict) else {}
+        return all(_covers(value, fields.get(f"f:{key}"), below.get(key)) for key, value in declared.items())
+    if isinstance(declared, list):
+        return all((found := _fields_of(item, fields)) is not None and _covers(item, found, None) for item in declared)
+    return True
+
+
+def covered(manifest: Json, live: Json) -> bool:
+    """Whether our manager still owns every field of the manifest."""
+    fields = _our_fields(live)
+    if not fields:
+        return False
+    body = {key: value for key, value in manifest.items() if key not in ("apiVersion", "kind")}
+    body["metadata"] = {key: value for key, value in manifest["metadata"].items() if key not in ("name", "namespace")}
+    return _covers(body, fields, live)
+
+
+def _cut(live: Any, fields: Json) -> Any:
+    if not fields:
+        return live
+    if isinstance(live, dict):
+        return {key: _cut(value, fields[f"f:{key}"]) for key, value in live.items() if f"f:{key}" in fields}
+    if isinstance(live, list):
+        return [_cut(item, found) for item in live if (found := _fields_of(item, fields)) is not None]
+    return live
+
+
+def owned_part(live: Json) -> Json:
+    """The manifest whose apply would change nothing. For an object that we never applied, that is all of it."""
+    metadata = live["metadata"]
+    if fields := _our_fields(live):
+        part: Json = _cut(live, fields)
+    else:
+        part = {key: value for key, value in live.items() if key != "status"}
+        part["metadata"] = {k: v for k, v in metadata.items() if k in ("labels", "annotations", "ownerReferences")}
+    # That annotation of kubectl's is a copy of the whole object: of a Secret too.
+    if _LAST_APPLIED in (notes := dig(part, "metadata", "annotations") or {}):
+        part["metadata"] = part["metadata"] | {"annotations": {k: v for k, v in notes.items() if k != _LAST_APPLIED}}
+    identity = {"name": metadata["name"], "namespace": metadata["namespace"]}
+    return {
+        **part,
+        "apiVersion": live["apiVersion"],
+        "kind": live["kind"],
+        "metadata": part.get("metadata", {}) | identity,
+    }

@@ -1,0 +1,40 @@
+"""A view of objects held in memory, for planning from files."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from components.plan.ownership import related_to
+from components.plan.view import MANAGEMENT, OwnerKey, Probe
+from crds.kinds import Json, Kind, kind_of
+
+
+@dataclass
+class MemoryView:
+    now: float = 0.0
+    objects: dict[tuple[str, Kind, str, str], Json] = field(default_factory=dict)
+    clusters: set[str] = field(default_factory=lambda: {MANAGEMENT})
+    unserved: set[Kind] = field(default_factory=set)
+    api_root: Probe = field(default_factory=lambda: Probe(200))
+
+    def add(self, objects: Iterable[Json], cluster: str = MANAGEMENT) -> None:
+        self.clusters.add(cluster)
+        for obj in objects:
+            kind, metadata = kind_of(obj), obj["metadata"]
+            self.objects[cluster, kind, metadata.get("namespace", "") if kind.namespaced else "", metadata["name"]] = (
+                obj
+            )
+
+    def unavailable(self, cluster: str) -> str | None:
+        return None if cluster in self.clusters else "cluster not found"
+
+    def serves(self, cluster: str, kind: Kind, namespace: str) -> bool:
+        return kind not in self.unserved
+
+    def get(self, cluster: str, kind: Kind, namespace: str, name: str) -> Json | None:
+        return self.objects.get((cluster, kind, namespace, name))
+
+    def related(self, cluster: str, kind: Kind, owner: OwnerKey) -> list[Json]:
+        return [obj for key, obj in self.objects.items() if key[:2] == (cluster, kind) and related_to(obj) == owner]
+
+    def probe(self, cluster: str, namespace: str, service: str, port: int) -> Probe:
+        return self.api_root

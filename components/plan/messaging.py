@@ -1,0 +1,88 @@
+"""The transport URL, from a RabbitmqCluster or from a user's Secret. No message here ever quotes it."""
+
+import re
+
+from components.plan.context import AnyPass
+from components.plan.credentials import derive_secret, escape, url_authority
+from components.plan.digests import digest
+from components.plan.objects import secret_data, text_at
+from components.plan.outcome import Fail, Wait
+from components.plan.volumes import Mount, ca_bundle
+from crds.kinds import RABBITMQ, SECRET
+from crds.shared import Messaging, SecretRef
+
+TRANSPORT_URL = "OS_DEFAULT__TRANSPORT_URL"
+
+_WAITING = "WaitingForMessagingCredentials"
+_DEFAULT_PORT = 5672
+_CA_FOLDER = "/etc/rabbitmq-ca"
+
+
+def secret_name(ctx: AnyPass) -> str:
+    return f"{ctx.name}-transport-url"
+
+
+def derive_transport_url(ctx: AnyPass, messaging: Messaging) -> int | Wait | Fail:
+    """Declares the derived Secret, and returns the broker's port."""
+    if messaging.secret_ref:
+        url = _from_secret(ctx, messaging.secret_ref)
+    else:
+        url = _from_cluster(ctx, messaging.cluster_ref.name if messaging.cluster_ref else "")
+    if not isinstance(url, bytes):
+        return url
+    derive_secret(ctx, secret_name(ctx), {"transport_url": escape(url)})
+    ctx.roll_on("transport-url", digest(url))
+    ctx.secret_env[TRANSPORT_URL] = {"name": secret_name(ctx), "key": "transport_url"}
+    port = re.match(rb"[^/]*//[^/?]*:(\d{1,5})(?:[/?]|$)", url)
+    return int(port[1]) if port and 0 < int(port[1]) < 65536 else _DEFAULT_PORT
+
+
+def _from_secret(ctx: AnyPass, ref: SecretRef) -> bytes | Wait | Fail:
+    where, key = f"{ctx.namespace}/{ref.name}", ref.key or "transport_url"
+    values = ctx.input_secret(ref.name)
+    if values is None:
+        return Wait(_WAITING, f"brownfield transport-URL Secret {where} not found")
+    if not (url := values.get(key)):
+        return Wait(_WAITING, f'brownfield transport-URL Secret {where} missing key "{key}"')
+    # Without the slashes, what precedes a colon could be a user name or a password.
+    parsed = re.fullmatch(rb"([A-Za-z][A-Za-z0-9+.-]*)://[^\x00-\x1f\x7f]*", url)
+    scheme = parsed[1].decode().lower() if parsed else ""
+    if scheme != "rabbit":
+        hint = " (the value ends in a line break)" if url.endswith(b"\n") else ""
+        place = f'brownfield transport URL in Secret {where} key "{key}"'
+        return Fail("", f'{place}: scheme must be rabbit, got "{scheme}"{hint}')
+    return url
+
+
+def _from_cluster(ctx: AnyPass, name: str) -> bytes | Wait | Fail:
+    cluster = ctx.home.get(RABBITMQ, name)
+    if cluster is None:
+        return Wait(_WAITING, f"RabbitmqCluster {ctx.namespace}/{name} not found")
+    reference = ("status", "defaultUser", "secretReference")
+    if not (user := text_at(cluster, *reference, "name")):
+        return Wait(_WAITING, f"RabbitmqCluster {ctx.namespace}/{name} has no {'.'.join(reference)}.name yet")
+    namespace = text_at(cluster, *reference, "namespace") or ctx.namespace
+    secret = ctx.view.get(ctx.owner.cluster, SECRET, namespace, user)
+    if secret is None:
+        return Wait(_WAITING, f"default-user Secret {namespace}/{user} not found")
+    values = secret_data(secret)
+    for key in ("username", "password", "host", "port"):
+        if not values.get(key):
+            return Wait(_WAITING, f'default-user Secret {namespace}/{user} missing key "{key}"')
+    host, port = (values[key].decode(errors="replace") for key in ("host", "port"))
+    if not re.fullmatch(r"[0-9]{1,5}", port):
+        return Fail("", f'parsing default-user port "{port[:16]}": not a port number')
+    return f"rabbit://{url_authority(values['username'], values['password'], host, int(port))}/".encode()
+
+
+def rabbit_options(messaging: Messaging) -> dict[str, str]:
+    options = dict.fromkeys(("rabbit_quorum_queue", "rabbit_transient_quorum_queue", "use_queue_manager"), "true")
+    return options | ({"ssl": "true", "ssl_ca_file": f"{_CA_FOLDER}/ca.crt"} if messaging.tls else {})
+
+
+def broker_ca(messaging: Messaging | None) -> list[Mount]:
+    return (
+        [ca_bundle("rabbitmq-ca", _CA_FOLDER, messaging.tls.ca_bundle_secret_ref)]
+        if messaging and messaging.tls
+        else []
+    )

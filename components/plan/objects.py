@@ -1,0 +1,67 @@
+"""Reading Kubernetes objects that may lack any field."""
+
+import base64
+from datetime import UTC, datetime
+from typing import Any
+
+from crds.kinds import Json
+
+
+def dig(obj: Any, *path: str) -> Any:
+    """The value at a path, or None."""
+    for key in path:
+        if not isinstance(obj, dict):
+            return None
+        obj = obj.get(key)
+    return obj
+
+
+def text_at(obj: Any, *path: str) -> str:
+    value = dig(obj, *path)
+    return value if isinstance(value, str) else ""
+
+
+def annotation(obj: Json | None, key: str) -> str:
+    return text_at(obj, "metadata", "annotations", key)
+
+
+def label(obj: Json | None, key: str) -> str:
+    return text_at(obj, "metadata", "labels", key)
+
+
+def condition(obj: Json | None, type_: str) -> Json | None:
+    return next((entry for entry in dig(obj, "status", "conditions") or () if entry.get("type") == type_), None)
+
+
+def is_true(obj: Json | None, type_: str = "Ready") -> bool:
+    return dig(condition(obj, type_), "status") == "True"
+
+
+def is_terminating(obj: Json | None) -> bool:
+    return bool(dig(obj, "metadata", "deletionTimestamp"))
+
+
+def secret_data(secret: Json | None) -> dict[str, bytes]:
+    return {key: base64.b64decode(value or "") for key, value in (dig(secret, "data") or {}).items()}
+
+
+def seconds(timestamp: str) -> float:
+    return datetime.fromisoformat(timestamp).timestamp() if timestamp else 0.0
+
+
+def timestamp(epoch: float) -> str:
+    return datetime.fromtimestamp(epoch, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def present(**fields: Any) -> Json:
+    """The fields that hold something, as Go's `omitempty` would leave them."""
+    return {key: value for key, value in fields.items() if value}
+
+
+def merged(base: Json, overlay: Json) -> Json:
+    """Two nested maps as one. Neither is changed."""
+    result = dict(base)
+    for key, value in overlay.items():
+        below = result.get(key)
+        result[key] = merged(below, value) if isinstance(below, dict) and isinstance(value, dict) else value
+    return result

@@ -1,0 +1,133 @@
+"""Whose object it is. Nothing is written or deleted without asking here first."""
+
+import json
+from dataclasses import dataclass
+
+from components.plan.objects import annotation, dig, label
+from components.plan.view import OwnerKey, cluster_of
+from crds.kinds import API_VERSION, NEUTRON, Json
+
+OWNER_LABELS = tuple(f"openstack.c5c3.io/owner-{part}" for part in OwnerKey._fields)
+STACK_LABEL = "neutron.c5c3.io/stack"
+ORPHAN_ANNOTATION = "neutron.c5c3.io/orphan"
+RELEASED_ANNOTATION = "neutron.c5c3.io/released"
+"""On a child that was let go on purpose: who may take it up again, and the status to start from."""
+
+_HANDED_ON = ("installedRelease", "installedImage", "targetRelease", "upgradePhase")
+_LABEL_VALUE_LIMIT = 63
+
+
+def controller_of(obj: Json) -> Json | None:
+    return next((ref for ref in dig(obj, "metadata", "ownerReferences") or () if ref.get("controller")), None)
+
+
+def _labelled_owner(obj: Json) -> OwnerKey | None:
+    key = OwnerKey(*(label(obj, name) for name in OWNER_LABELS))
+    return key if all(key) else None
+
+
+def _release_note(obj: Json) -> Json:
+    try:
+        note = json.loads(annotation(obj, RELEASED_ANNOTATION) or "{}")
+    except ValueError:
+        return {}
+    return note if isinstance(note, dict) else {}
+
+
+def related_to(obj: Json) -> OwnerKey | None:
+    """The resource that an object concerns, from its metadata alone. That is wider than owning it."""
+    namespace = obj["metadata"].get("namespace", "")
+    controller = controller_of(obj)
+    if controller and controller.get("apiVersion") == API_VERSION:
+        return OwnerKey(controller["kind"], namespace, controller["name"])
+    if labelled := _labelled_owner(obj):
+        return labelled if labelled.namespace == namespace else None
+    if label(obj, "app.kubernetes.io/component") == "ovn-db-sync" and obj.get("kind") == "Job":
+        return OwnerKey(NEUTRON.name, namespace, label(obj, "app.kubernetes.io/instance"))
+    note = _release_note(obj)
+    return OwnerKey(str(note.get("kind")), namespace, str(note.get("name"))) if note else None
+
+
+@dataclass(frozen=True)
+class Owner:
+    """A resource as the owner of children: run by the operator, or by the standalone stack named in `stack`."""
+
+    key: OwnerKey
+    uid: str
+    cluster: str
+    stack: str = ""
+
+    @classmethod
+    def of(cls, resource: Json, stack: str = "") -> "Owner":
+        metadata = resource["metadata"]
+        key = OwnerKey(resource["kind"], metadata["namespace"], metadata["name"])
+        return cls(key, metadata.get("uid", ""), cluster_of(resource), stack)
+
+    def marks(self) -> Json:
+        """The metadata that makes an object ours. An owner reference cannot leave the resource's own cluster."""
+        if self.cluster or self.stack:
+            labels = dict(zip(OWNER_LABELS, self.key, strict=True))
+            return {"labels": {**labels, STACK_LABEL: self.stack} if self.stack else labels}
+        reference = {"apiVersion": API_VERSION, "kind": self.key.kind, "name": self.key.name, "uid": self.uid}
+        return {"ownerReferences": [{**reference, "controller": True, "blockOwnerDeletion": True}]}
+
+    def owns(self, obj: Json) -> bool:
+        if label(obj, STACK_LABEL) != self.stack:
+            return False
+        if controller := controller_of(obj):
+            return bool(self.uid) and controller.get("uid") == self.uid
+        return _labelled_owner(obj) == self.key
+
+    def inherits(self, obj: Json) -> bool:
+        """Whether a resource of this kind and name let the object go, and nobody has taken it since."""
+        note = _release_note(obj)
+        named = (note.get("kind"), note.get("name")) == (self.key.kind, self.key.name)
+        return named and not (controller_of(obj) or _labelled_owner(obj) or label(obj, STACK_LABEL))
+
+    def inherited_status(self, obj: Json) -> Json:
+        note = _release_note(obj) if self.inherits(obj) else {}
+        return {name: note[name] for name in _HANDED_ON if isinstance(note.get(name), str)}
+
+    def release(self, obj: Json, status: Json) -> Json:
+        """The merge patch that lets an owned object go, so that a resource of the same name can take it up."""
+        metadata = obj["metadata"]
+        note = {"kind": self.key.kind, "name": self.key.name} | {k: status[k] for k in _HANDED_ON if status.get(k)}
+        others = [ref for ref in metadata.get("ownerReferences") or () if ref.get("uid") != self.uid]
+        return {
+            "metadata": {
+                "uid": metadata["uid"],
+                "ownerReferences": others or None,
+                "labels": dict.fromkeys((*OWNER_LABELS, STACK_LABEL)),
+                "annotations": {RELEASED_ANNOTATION: json.dumps(note, sort_keys=True)},
+            }
+        }
+
+    def objection(self, live: Json | None) -> str | None:
+        """Why we may not write the object that has a child's name, or None if we may."""
+        if (self.cluster or self.stack) and len(self.key.name) > _LABEL_VALUE_LIMIT:
+            return f"refusing to claim children for {self.key}: a label holds at most {_LABEL_VALUE_LIMIT} characters"
+        if live is None or self.owns(live) or self.inherits(live):
+            return None
+        name = f"{live['metadata']['namespace']}/{live['metadata']['name']}"
+        holder = _holder(live)
+        if not (holder or self.cluster or self.stack or live["kind"] == "ConfigMap"):
+            return None
+        cause = f"it was not created by this {self.key.kind}" + (f"; it belongs to {holder}" if holder else "")
+        if live["kind"] == "ConfigMap":
+            owner = f"{self.key.namespace}/{self.key.name}"
+            return f"existing ConfigMap {name} is not owned by {owner}" + (
+                f"; it belongs to {holder}" if holder else ""
+            )
+        if live["kind"] == "Secret" and name.endswith("-transport-url"):
+            return f"refusing to overwrite derived Secret {name}: {cause}"
+        return f"refusing to adopt pre-existing {live['kind']} {name}: {cause}"
+
+
+def _holder(obj: Json) -> str:
+    if stack := label(obj, STACK_LABEL):
+        return f"the Pulumi stack {stack}"
+    if controller := controller_of(obj):
+        ours = controller.get("apiVersion") == API_VERSION
+        return f"{'the operator, for ' if ours else ''}{controller['kind']} {controller['name']}"
+    labelled = _labelled_owner(obj)
+    return f"the operator, for {labelled}" if labelled else ""

@@ -1,0 +1,142 @@
+"""Walks a table of steps, and turns what they say into a plan."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from components.plan.child import ChildId
+from components.plan.children import Failure
+from components.plan.context import Pass
+from components.plan.objects import dig
+from components.plan.outcome import INPUT_WAIT, NEXT_PASS, Done, Fail, Outcome, Proceed, Wait
+from components.plan.result import Event, Plan, StepRecord
+from components.plan.view import ReadError
+from components.plan.workloads import rolled_out
+
+PassT = TypeVar("PassT", bound=Pass[Any])
+
+
+def _apply_failed(failure: Failure) -> Fail:
+    return Fail("ApplyFailed", failure.message)
+
+
+@dataclass(frozen=True)
+class Step(Generic[PassT]):
+    name: str
+    condition: str
+    run: Callable[[PassT], Outcome]
+    refused: Callable[[Failure], Fail] = _apply_failed
+    """How the step reports a child that could not be written."""
+
+
+@dataclass(frozen=True)
+class Pipeline(Generic[PassT]):
+    lane: Sequence[Step[PassT]]
+    """Run in order, up to the first that waits or fails."""
+    group: Sequence[Step[PassT]]
+    """Run after the lane, each whatever the others say."""
+    workloads: Callable[[str], Sequence[ChildId]]
+
+    @property
+    def conditions(self) -> list[str]:
+        return list(dict.fromkeys(step.condition for step in (*self.lane, *self.group)))
+
+
+class Walk(Generic[PassT]):
+    def __init__(self, pipeline: Pipeline[PassT], ctx: PassT, timer: Callable[[], float]) -> None:
+        self._pipeline, self._ctx, self._timer = pipeline, ctx, timer
+        self._plan = Plan(ctx.owner, {})
+        self._unreported = ""
+
+    def plan(self) -> Plan:
+        ctx, plan = self._ctx, self._plan
+        if why := ctx.view.unavailable(ctx.owner.cluster):
+            self._record(self._pipeline.lane[0], Wait("TargetClusterUnavailable", why, INPUT_WAIT))
+            ctx.conditions.set("RolledOut", False, "TargetClusterUnavailable", why)
+        else:
+            if all(self._step(step) for step in self._pipeline.lane):
+                for step in self._pipeline.group:
+                    self._step(step)
+            ctx.children.take_up_inherited()
+            plan.children = ctx.children.verdicts()
+            self._judge_rollout()
+        if ctx.status.get("upgradePhase") != dig(ctx.resource, "status", "upgradePhase"):
+            plan.after = NEXT_PASS
+        obstacle = self._suspend() or self._unreported
+        if not obstacle and plan.pending and all(map(ctx.conditions.holds, self._pipeline.conditions)):
+            obstacle = f"{plan.pending[0].id} has not been written yet"
+        ctx.conditions.set_ready(self._pipeline.conditions, obstacle)
+        plan.status = {
+            **ctx.status,
+            "conditions": ctx.conditions.as_list(),
+            "observedGeneration": ctx.conditions.generation,
+        }
+        plan.events, plan.finished_jobs = ctx.events, ctx.finished_jobs
+        return plan
+
+    def _step(self, step: Step[PassT]) -> bool:
+        """Whether the pass goes on."""
+        failures = self._ctx.children.failures
+        failures.clear()
+        started = self._timer()
+        try:
+            outcome = step.run(self._ctx)
+        except ReadError as error:
+            outcome = Fail("", str(error))
+        if failures:
+            outcome = step.refused(failures[0])
+        self._record(step, outcome)
+        error_text = outcome.message if isinstance(outcome, Fail) else None
+        self._plan.steps.append(StepRecord(step.name, step.condition, self._timer() - started, error_text))
+        return isinstance(outcome, Done | Proceed)
+
+    def _record(self, step: Step[PassT], outcome: Outcome) -> None:
+        ctx, plan = self._ctx, self._plan
+        news = bool(outcome.reason) and ctx.conditions.set(
+            step.condition, isinstance(outcome, Done), outcome.reason, outcome.message
+        )
+        if isinstance(outcome, Wait) and outcome.after is not None:
+            plan.after = outcome.after if plan.after is None else min(plan.after, outcome.after)
+        if isinstance(outcome, Wait | Proceed) and news and outcome.announce:
+            ctx.events.append(Event("Normal", outcome.reason, outcome.message))
+        if isinstance(outcome, Fail):
+            if news and outcome.warning:
+                ctx.events.append(Event("Warning", outcome.reason, outcome.warning))
+            if not outcome.reason:
+                self._unreported = self._unreported or f"{step.name}: {outcome.message}"
+
+    def _judge_rollout(self) -> None:
+        """A workload whose step was not reached counts only if it had rolled out at this generation before."""
+        ctx = self._ctx
+        behind = []
+        for child_id in self._pipeline.workloads(ctx.name):
+            child = self._plan.children.get(child_id)
+            current = child is not None and (child.in_sync if child.manifest else ctx.conditions.holds("RolledOut"))
+            if not (child and child.live and current and rolled_out(child.live)):
+                behind.append(child_id.name)
+        if behind:
+            message = f"Not yet running only the current template: {', '.join(behind)}"
+            ctx.conditions.set("RolledOut", False, "RolloutInProgress", message)
+        else:
+            ctx.conditions.set("RolledOut", True, "RolloutComplete", "Every workload runs only its current template")
+
+    def _suspend(self) -> str:
+        """A suspended resource still reports, unless the report would take a write or an upgrade phase for granted."""
+        ctx, plan = self._ctx, self._plan
+        if not ctx.spec.suspend:
+            ctx.conditions.remove("Suspended")
+            return ""
+        stored = ctx.resource.get("status") or {}
+        withheld = ", ".join(str(child.id) for child in plan.pending)
+        if ctx.status.get("upgradePhase") != stored.get("upgradePhase"):
+            withheld = withheld or "the next upgrade phase"
+        message = "spec.suspend is set, so no child is written"
+        if withheld:
+            message += f"; withheld: {withheld}"
+            ctx.status, plan.after = dict(stored), None
+            ctx.events.clear()
+            ctx.conditions.reset()
+            plan.children = ctx.children.verdicts(hold_all=True)
+            self._judge_rollout()
+        ctx.conditions.set("Suspended", True, "Suspended", message)
+        return message if withheld else ""

@@ -1,0 +1,56 @@
+"""What the planner returns."""
+
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from components.plan.child import Child, ChildId
+from components.plan.ownership import Owner
+from crds.kinds import Json
+
+
+class Event(NamedTuple):
+    type: Literal["Normal", "Warning"]
+    reason: str
+    message: str
+
+
+class FinishedJob(NamedTuple):
+    """A Job that ended and has not been counted. Its metric and event follow once its UID is stored on the resource."""
+
+    suffix: str
+    uid: str
+    succeeded: bool
+    seconds: float
+    event: Event | None
+
+
+class StepRecord(NamedTuple):
+    name: str
+    condition: str
+    seconds: float
+    error: str | None
+
+
+def job_annotation(suffix: str) -> str:
+    return f"cobaltcore.c5c3.io/last-{suffix}-job-uid"
+
+
+@dataclass
+class Plan:
+    owner: Owner
+    status: Json
+    children: dict[ChildId, Child] = field(default_factory=dict)
+    events: list[Event] = field(default_factory=list)
+    """They mark the difference between the stored status and this one: send them only once it is written."""
+    finished_jobs: list[FinishedJob] = field(default_factory=list)
+    steps: list[StepRecord] = field(default_factory=list)
+    after: float | None = None
+    """When to look again at the latest."""
+
+    @property
+    def pending(self) -> list[Child]:
+        return [child for child in self.children.values() if child.pending]
+
+    @property
+    def errors(self) -> list[str]:
+        return [f"{step.name}: {step.error}" for step in self.steps if step.error]

@@ -1,0 +1,94 @@
+"""What the planner may know about the world.
+
+A read ends in one of four ways: found (the object), absent (None), failed (`ReadError`), or not fetched yet
+(`NotFetched`). The planner never catches the last: whoever drives it fetches what is named and plans again.
+"""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple, Protocol
+
+from crds.kinds import Json, Kind
+
+MANAGEMENT = ""
+"""The name of the cluster that holds the resources."""
+
+
+class ReadError(Exception):
+    """A read failed; the text is the cause."""
+
+
+class NamespaceNotWatchedError(ReadError):
+    """The cluster's registration does not list the namespace. Only an edit repairs that."""
+
+
+class NotFetched(Exception):
+    """The view could answer, after I/O. `need` means something to the view's driver alone."""
+
+    def __init__(self, need: object) -> None:
+        super().__init__(need)
+        self.need = need
+
+
+class OwnerKey(NamedTuple):
+    kind: str
+    namespace: str
+    name: str
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.namespace}/{self.name}"
+
+
+@dataclass(frozen=True)
+class Probe:
+    """The answer of an API root: a status with the start of the body, or a failure with its cause."""
+
+    status: int = 0
+    detail: str = ""
+    failure: Literal["dns", "timeout", "connection", "other"] | None = None
+
+    @property
+    def healthy(self) -> bool:
+        return 200 <= self.status < 300
+
+
+class View(Protocol):
+    @property
+    def now(self) -> float:
+        """Seconds since the epoch."""
+
+    def unavailable(self, cluster: str) -> str | None:
+        """Why the name does not resolve to a cluster, or None if it does."""
+
+    def serves(self, cluster: str, kind: Kind, namespace: str) -> bool: ...
+
+    def get(self, cluster: str, kind: Kind, namespace: str, name: str) -> Json | None:
+        """An object of a kind that is not served is absent. Callers must not change the result."""
+
+    def related(self, cluster: str, kind: Kind, owner: OwnerKey) -> list[Json]:
+        """The objects for which `ownership.related_to` names this owner."""
+
+    def probe(self, cluster: str, namespace: str, service: str, port: int) -> Probe: ...
+
+
+@dataclass(frozen=True)
+class Namespace:
+    """One namespace of one cluster, as the view has it."""
+
+    view: View
+    cluster: str
+    name: str
+
+    def get(self, kind: Kind, name: str) -> Json | None:
+        return self.view.get(self.cluster, kind, self.name if kind.namespaced else "", name)
+
+    def serves(self, kind: Kind) -> bool:
+        return self.view.serves(self.cluster, kind, self.name)
+
+
+def cluster_of(resource: Json) -> str:
+    """The cluster that a resource's children are on. The OVN resources name theirs the same way."""
+    return str(((resource.get("spec") or {}).get("targetClusterRef") or {}).get("name", MANAGEMENT))
+
+
+def describe_cluster(cluster: str) -> str:
+    return f"target cluster {cluster}" if cluster else "the management cluster"

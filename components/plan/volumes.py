@@ -1,0 +1,78 @@
+"""A volume together with its mount, and the user's own `extraMounts`."""
+
+import base64
+from typing import NamedTuple
+
+from components.plan.context import AnyPass
+from components.plan.digests import framed_digest
+from components.plan.outcome import Wait
+from crds.kinds import CONFIG_MAP, Json
+from crds.shared import ExtraMount, SecretRef
+
+CONFIG_FOLDER = "/etc/neutron"
+STATE_FOLDER = "/var/lib/neutron"
+OVN_TLS_FOLDER = "/etc/ovn/tls"
+
+
+class Mount(NamedTuple):
+    volume: Json
+    mount: Json
+
+
+def read_only(name: str, path: str, **source: Json) -> Mount:
+    return Mount({"name": name, **source}, {"name": name, "mountPath": path, "readOnly": True})
+
+
+def writable(name: str, path: str, **source: Json) -> Mount:
+    return Mount({"name": name, **(source or {"emptyDir": {}})}, {"name": name, "mountPath": path})
+
+
+def config(ctx: AnyPass) -> Mount:
+    return read_only("config", CONFIG_FOLDER, configMap={"name": ctx.config_map})
+
+
+def ca_bundle(name: str, path: str, ref: SecretRef) -> Mount:
+    items = [{"key": ref.key or "ca.crt", "path": "ca.crt"}]
+    return read_only(name, path, secret={"secretName": ref.name, "defaultMode": 0o444, "items": items})
+
+
+def extra_mounts(ctx: AnyPass) -> list[Mount]:
+    mounts = []
+    for index, extra in enumerate(ctx.spec.extra_mounts or ()):
+        kind, name = _source(extra)
+        source = {"secret": {"secretName": name}} if kind == "Secret" else {"configMap": {"name": name}}
+        mounts.append(read_only(f"extra-{index}", extra.mount_path, **source))
+    return mounts
+
+
+def _source(extra: ExtraMount) -> tuple[str, str]:
+    if extra.config_map_ref:
+        return "ConfigMap", extra.config_map_ref.name
+    return "Secret", extra.secret_ref.name if extra.secret_ref else ""
+
+
+def _files(ctx: AnyPass, kind: str, name: str) -> dict[str, bytes] | None:
+    if kind == "Secret":
+        return ctx.input_secret(name)
+    found = ctx.home.get(CONFIG_MAP, name)
+    if found is None:
+        return None
+    binary = {key: base64.b64decode(value) for key, value in (found.get("binaryData") or {}).items()}
+    return binary | {key: value.encode() for key, value in (found.get("data") or {}).items()}
+
+
+def gate_extra_mounts(ctx: AnyPass) -> Wait | None:
+    """Waits for every extra mount's source. Their content rolls the pods, since Neutron reads most files once."""
+    digests = {}
+    for extra in ctx.spec.extra_mounts or ():
+        kind, name = _source(extra)
+        files = _files(ctx, kind, name)
+        if files is None:
+            message = (
+                f"{kind} {ctx.namespace}/{name}, which spec.extraMounts puts at {extra.mount_path}, does not exist"
+            )
+            return Wait("WaitingForExtraMount", message)
+        digests[extra.mount_path] = framed_digest(files).encode()
+    if digests:
+        ctx.roll_on("extra-mounts", framed_digest(digests))
+    return None

@@ -1,0 +1,12 @@
+apiVersion: neutron.openstack.c5c3.io/v1alpha1
+kind: NeutronMetadataAgent
+metadata:
+  name: agent
+  namespace: openstack
+spec:
+  openStackRelease: "2026.1"
+  image: {repository: ghcr.io/c5c3/neutron, tag: "2026.1"}
+  chassisRef: {name: hypervisors}
+  novaMetadata:
+    host: nova-metadata.openstack.svc
+    sharedSecretRef: {name: nova-metadata}

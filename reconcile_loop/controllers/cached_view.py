@@ -1,0 +1,145 @@
+"""The planner's view of the watch caches, and the I/O that fills its gaps."""
+
+import asyncio
+import contextlib
+from collections.abc import Awaitable, Callable, Iterable
+from typing import TypeVar
+
+from components.plan.child import ChildId
+from components.plan.view import MANAGEMENT, NamespaceNotWatchedError, NotFetched, OwnerKey, Probe, ReadError
+from crds.kinds import BY_NAME, CHILD_KINDS, Json, Kind
+from kube.errors import ApiError, KubeError, TransportError
+from reconcile_loop.controllers.health import Prober
+from reconcile_loop.controllers.world import World
+from reconcile_loop.runtime.cluster import Cluster, NamespaceNotListedError
+from reconcile_loop.runtime.queue import Key
+from reconcile_loop.runtime.store import Store
+
+T = TypeVar("T")
+Fetch = Callable[[], Awaitable[object]]
+
+
+class CachedView:
+    """One pass's view. Everything that it reads wakes its owner from then on, and what failed once stays failed.
+
+    An outage of the management cluster raises `KubeError` out of the planner: it says nothing about the resource.
+    """
+
+    def __init__(self, world: World, owner: OwnerKey, home: str, prober: Prober) -> None:
+        self._world, self._owner, self._home, self._prober = world, owner, home, prober
+        self._retried: set[Store] = set()
+        self._failed: dict[tuple[Store, Key], KubeError] = {}
+        self._probe: Probe | None = None
+        world.readers.forget(owner)
+
+    async def resolve(self, planning: Callable[[], T]) -> T:
+        """Plan, fetching what is missing, until nothing is."""
+        while True:
+            try:
+                return planning()
+            except NotFetched as missing:
+                assert callable(missing.need)
+                await asyncio.gather(missing.need(), self._prefetch())
+
+    async def reread(self, children: Iterable[ChildId]) -> None:
+        """Bring the cache up to the API server for these children."""
+        if cluster := self._world.fleet.get(self._home):
+            namespace = self._owner.namespace
+            reads = [(cluster.store(kind, namespace), Key(namespace, name)) for kind, name in children]
+            await cluster.guard(_all(store.fetch(key) for store, key in reads))
+
+    @property
+    def now(self) -> float:
+        return self._world.clock()
+
+    def unavailable(self, cluster: str) -> str | None:
+        self._world.readers.note(self._owner, cluster)
+        return self._world.fleet.unavailable(cluster)
+
+    def serves(self, cluster: str, kind: Kind, namespace: str) -> bool:
+        return self._store(self._cluster(cluster), kind, namespace).informer.served
+
+    def get(self, cluster: str, kind: Kind, namespace: str, name: str) -> Json | None:
+        connected, key = self._cluster(cluster), Key(namespace, name)
+        self._world.readers.note(self._owner, (cluster, kind, key))
+        store = self._store(connected, kind, namespace)
+        return self._body(connected, store, key) if store.informer.served and key in store.entries else None
+
+    def related(self, cluster: str, kind: Kind, owner: OwnerKey) -> list[Json]:
+        connected = self._cluster(cluster)
+        store = self._store(connected, kind, owner.namespace)
+        return [self._body(connected, store, key) for key in store.keys_of(owner)] if store.informer.served else []
+
+    def probe(self, cluster: str, namespace: str, service: str, port: int) -> Probe:
+        connected = self._cluster(cluster)
+        if known := self._probe or self._prober.cached(self.now):
+            return known
+
+        async def ask() -> None:
+            self._probe = await self._prober.ask(connected, namespace, service, port, self.now)
+
+        raise NotFetched(ask)
+
+    def _cluster(self, name: str) -> Cluster:
+        why, cluster = self.unavailable(name), self._world.fleet.get(name)
+        if cluster is None:
+            raise ReadError(why)
+        if cluster.failure:
+            raise _failure(cluster, TransportError(cluster.failure))
+        return cluster
+
+    def _store(self, cluster: Cluster, kind: Kind, namespace: str) -> Store:
+        try:
+            store = cluster.store(kind, namespace)
+        except NamespaceNotListedError as error:
+            raise NamespaceNotWatchedError(str(error)) from None
+        informer = store.informer
+        if not informer.answered.is_set():
+            raise NotFetched(lambda: _unless_lost(cluster, informer.answered.wait()))
+        if informer.error and informer.served:
+            if store in self._retried:
+                raise _failure(cluster, informer.error)
+            self._retried.add(store)
+            raise NotFetched(lambda: _unless_lost(cluster, informer.retry()))
+        return store
+
+    def _body(self, cluster: Cluster, store: Store, key: Key) -> Json:
+        if obj := store.get(key):
+            return obj
+        if error := self._failed.get((store, key)):
+            raise _failure(cluster, error)
+        raise NotFetched(lambda: self._fetch(cluster, store, key))
+
+    async def _fetch(self, cluster: Cluster, store: Store, key: Key) -> None:
+        try:
+            await cluster.guard(store.fetch(key))
+        except KubeError as error:
+            self._failed[store, key] = error
+
+    async def _prefetch(self) -> None:
+        """Start the watches and read the children that a plan will want, side by side rather than one for each plan."""
+        cluster = self._world.fleet.get(self._home)
+        if cluster is None:
+            return
+        with contextlib.suppress(NamespaceNotListedError):
+            stores = [cluster.store(kind, self._owner.namespace) for kind in CHILD_KINDS[BY_NAME[self._owner.kind]]]
+            keys = [(store, key) for store in stores for key in store.keys_of(self._owner)]
+            missing = [
+                (store, key) for store, key in keys if not store.entries[key].body and (store, key) not in self._failed
+            ]
+            await _all(self._fetch(cluster, store, key) for store, key in missing)
+
+
+async def _all(work: Iterable[Awaitable[object]]) -> None:
+    await asyncio.gather(*work)
+
+
+async def _unless_lost(cluster: Cluster, waiting: Awaitable[object]) -> None:
+    """The next read reports the loss."""
+    with contextlib.suppress(TransportError):
+        await cluster.guard(waiting)
+
+
+def _failure(cluster: Cluster, error: KubeError) -> Exception:
+    refused = isinstance(error, ApiError) and error.status < 500 and error.status != 429
+    return ReadError(str(error)) if refused or cluster.name != MANAGEMENT else TransportError(str(error))

@@ -1,0 +1,101 @@
+"""The pass over a resource that is being deleted. Most local children go by garbage collection."""
+
+from components.plan.context import retains_database
+from components.plan.objects import is_terminating, seconds
+from components.plan.outcome import INPUT_WAIT, NEXT_PASS
+from components.plan.result import Event
+from components.planner import blocked
+from crds.kinds import AGENT, NEUTRON, SECRET, SQL_KINDS
+from kube.client import Client
+from reconcile_loop.controllers import finalizers, metrics, sweep
+from reconcile_loop.controllers.finalizers import OWN, REMOTE_CHILDREN
+from reconcile_loop.controllers.retention import retain
+from reconcile_loop.controllers.subject import Subject
+from reconcile_loop.controllers.world import World
+from reconcile_loop.runtime.queue import Result
+
+_ABANDON_SECONDS = 300.0
+_SQL_OBJECTS = "MariaDB Database, User, and Grant"
+
+
+class Deletions:
+    def __init__(self, world: World) -> None:
+        self._world = world
+        self._unresolved_since: dict[str, float] = {}
+
+    async def finalize(self, subject: Subject) -> Result:
+        owner = subject.owner
+        if not {OWN, REMOTE_CHILDREN} & set(subject.finalizers):
+            return Result()
+        self._world.readers.note(owner.key, owner.cluster)
+        cluster = self._world.fleet.get(owner.cluster)
+        if cluster is None:
+            return await self._abandon_in_time(subject)
+        self._unresolved_since.pop(owner.cluster, None)
+        return await cluster.guard(self._tear_down(subject, cluster.client))
+
+    async def _tear_down(self, subject: Subject, client: Client) -> Result:
+        owner = subject.owner
+        if finalizers.orphans(subject.resource):
+            await sweep.let_go(client, owner, subject.status)
+            await finalizers.release(subject, OWN, REMOTE_CHILDREN)
+            return Result()
+        if owner.key.kind == NEUTRON.name:
+            if await _delete_sql_objects(subject, client):
+                await subject.emit(
+                    Event("Normal", "FinalizingDatabase", f"Cleaning up {_SQL_OBJECTS} before removing Neutron")
+                )
+                return Result(NEXT_PASS)
+            if OWN in subject.finalizers:
+                await subject.emit(
+                    Event("Normal", "DatabaseFinalized", f"{_SQL_OBJECTS} marked for deletion; releasing finalizer")
+                )
+                metrics.forget_jobs(owner.key)
+        await finalizers.release(subject, OWN)
+        if REMOTE_CHILDREN in subject.finalizers:
+            if owner.key.kind == AGENT.name:
+                await self._reap_mirrors(subject, client)
+            await sweep.sweep(client, owner)
+            await finalizers.release(subject, REMOTE_CHILDREN)
+        return Result()
+
+    async def _reap_mirrors(self, subject: Subject, client: Client) -> None:
+        for mirror in await sweep.unused_mirrors(self._world.fleet.management.client, client, subject.owner):
+            await sweep.delete(client, SECRET, mirror)
+            why = "no other NeutronMetadataAgent on this cluster names it"
+            message = f"Deleted the metadata shared-secret mirror {mirror['metadata']['name']}: {why}"
+            await subject.emit(Event("Normal", "MetadataSharedSecretMirrorReaped", message))
+
+    async def _abandon_in_time(self, subject: Subject) -> Result:
+        """The window also runs from this process's first miss: at a start, any cluster can look deregistered."""
+        owner, now = subject.owner, self._world.clock()
+        missed = self._unresolved_since.setdefault(owner.cluster, now)
+        if now - max(missed, seconds(subject.resource["metadata"]["deletionTimestamp"])) < _ABANDON_SECONDS:
+            message = (
+                f"target cluster {owner.cluster} does not resolve; waiting at least 5m0s before abandoning its children"
+            )
+            await subject.report(blocked(subject.resource, now, "TargetClusterUnavailable", message))
+            return Result(INPUT_WAIT)
+        left = {
+            OWN: f"the finalizer without deleting the {_SQL_OBJECTS} on it",
+            REMOTE_CHILDREN: "the remote-children finalizer without deleting the objects on it "
+            f"labelled as owned by this {owner.key.kind}",
+        }
+        for name in filter(subject.finalizers.__contains__, left):
+            message = f"Target cluster is no longer registered; releasing {left[name]}"
+            await subject.emit(Event("Warning", "RemoteChildrenAbandoned", message))
+        await finalizers.release(subject, *left)
+        return Result()
+
+
+async def _delete_sql_objects(subject: Subject, client: Client) -> bool:
+    """Whether one was still live. None is deleted before all that are to be retained say so."""
+    owner = subject.owner
+    found = {kind: await client.get(kind, owner.key.namespace, owner.key.name) for kind in SQL_KINDS}
+    ours = {kind: live for kind, live in found.items() if live and owner.owns(live)}
+    if retains_database(subject.resource):
+        ours = {kind: await retain(client, live) for kind, live in ours.items()}
+    ours = {kind: live for kind, live in ours.items() if not is_terminating(live)}
+    for kind, live in ours.items():
+        await sweep.delete(client, kind, live)
+    return bool(ours)

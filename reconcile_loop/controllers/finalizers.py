@@ -1,0 +1,34 @@
+"""Which finalizers a resource carries."""
+
+from components.plan.objects import annotation
+from components.plan.ownership import ORPHAN_ANNOTATION
+from components.plan.settings import SETTINGS_ANNOTATION, Settings
+from crds.kinds import NEUTRON, Json
+from reconcile_loop.controllers.subject import Subject
+
+OWN = "neutron.openstack.c5c3.io/finalizer"
+REMOTE_CHILDREN = "openstack.c5c3.io/remote-children"
+
+
+def orphans(resource: Json) -> bool:
+    """By our annotation, or by `kubectl delete --cascade=orphan`."""
+    return annotation(resource, ORPHAN_ANNOTATION) == "true" or "orphan" in resource["metadata"].get("finalizers", ())
+
+
+async def claim(subject: Subject, settings: Settings) -> None:
+    """Before any child exists: the finalizers, and the settings that a preview elsewhere has to share.
+
+    A local agent needs a finalizer only to keep the garbage collector from its children.
+    """
+    placed = bool(subject.owner.cluster)
+    wanted = [OWN] if subject.owner.key.kind == NEUTRON.name or (orphans(subject.resource) and not placed) else []
+    wanted += [REMOTE_CHILDREN] if placed else []
+    kept = [name for name in subject.finalizers if name != OWN or name in wanted]
+    names = [*kept, *(name for name in wanted if name not in kept)]
+    if names != subject.finalizers or annotation(subject.resource, SETTINGS_ANNOTATION) != settings.dumps():
+        await subject.update_metadata(finalizers=names, annotations={SETTINGS_ANNOTATION: settings.dumps()})
+
+
+async def release(subject: Subject, *names: str) -> None:
+    if set(names) & set(subject.finalizers):
+        await subject.update_metadata(finalizers=[name for name in subject.finalizers if name not in names])

@@ -1,0 +1,73 @@
+"""The metrics about Neutrons and agents."""
+
+from collections.abc import Callable, Iterable, Iterator
+
+from prometheus_client import Counter, Histogram
+from prometheus_client.core import GaugeMetricFamily
+from prometheus_client.registry import Collector
+
+from components.plan.result import FinishedJob, StepRecord
+from components.plan.view import OwnerKey
+from crds.kinds import Json
+
+_JOB_BUCKETS = (1, 5, 10, 30, 60, 120, 300, 600)
+_OF_NEUTRON = ["neutron", "namespace"]
+
+_STEP_SECONDS = Histogram(
+    "neutron_operator_reconcile_duration_seconds",
+    "Time to plan one step.",
+    ["sub_reconciler"],
+    buckets=(0.01, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30),
+)
+_STEP_ERRORS = Counter(
+    "neutron_operator_reconcile_errors_total", "Steps that ended in an error.", ["sub_reconciler", "condition_type"]
+)
+_MIGRATIONS = (
+    Counter("neutron_operator_db_sync_total", "Finished migration Jobs.", [*_OF_NEUTRON, "result"]),
+    Histogram("neutron_operator_db_sync_duration_seconds", "Their length.", _OF_NEUTRON, buckets=_JOB_BUCKETS),
+)
+_OVN_SYNCS = (
+    Counter("neutron_operator_ovn_db_sync_total", "Finished runs of the OVN sync.", [*_OF_NEUTRON, "result"]),
+    Histogram("neutron_operator_ovn_db_sync_duration_seconds", "Their length.", _OF_NEUTRON, buckets=_JOB_BUCKETS),
+)
+
+
+def count_steps(steps: Iterable[StepRecord]) -> None:
+    for step in steps:
+        _STEP_SECONDS.labels(step.name).observe(step.seconds)
+        if step.error is not None:
+            _STEP_ERRORS.labels(step.name, step.condition).inc()
+
+
+def count_job(owner: OwnerKey, job: FinishedJob) -> None:
+    total, seconds = _OVN_SYNCS if job.suffix == "ovn-db-sync" else _MIGRATIONS
+    total.labels(owner.name, owner.namespace, "succeeded" if job.succeeded else "failed").inc()
+    seconds.labels(owner.name, owner.namespace).observe(job.seconds)
+
+
+def forget_jobs(owner: OwnerKey) -> None:
+    for metric in (*_MIGRATIONS, *_OVN_SYNCS):
+        metric.remove_by_labels({"neutron": owner.name, "namespace": owner.namespace})
+
+
+class StatusGauges(Collector):
+    """Read from the resources at each scrape, so a deleted one leaves no series behind."""
+
+    def __init__(self, resources: Callable[[], Iterable[Json]]) -> None:
+        self._resources = resources
+
+    def collect(self) -> Iterator[GaugeMetricFamily]:
+        def gauge(name: str, meaning: str, *labels: str) -> GaugeMetricFamily:
+            return GaugeMetricFamily(f"neutron_operator_{name}", meaning, labels=["namespace", "name", *labels])
+
+        conditions = gauge("resource_condition", "1 while a condition is True, else 0.", "kind", "type")
+        releases = gauge("installed_release", "1 for the release of a Neutron's schema.", "release")
+        phases = gauge("upgrade_phase", "1 for the phase of an upgrade under way.", "phase")
+        for resource in self._resources():
+            names, status = [resource["metadata"][key] for key in ("namespace", "name")], resource.get("status") or {}
+            for entry in status.get("conditions") or [{"type": "Ready", "status": "Unknown"}]:
+                conditions.add_metric([*names, resource["kind"], entry["type"]], entry["status"] == "True")
+            for family, field in ((releases, "installedRelease"), (phases, "upgradePhase")):
+                if status.get(field):
+                    family.add_metric([*names, status[field]], 1)
+        yield from (conditions, releases, phases)

@@ -1,0 +1,131 @@
+"""One pass over a live resource: plan, run Pulumi at most once, plan again, and write the status."""
+
+import logging
+import time
+from dataclasses import dataclass, field
+
+from components.plan.child import Child
+from components.plan.objects import condition
+from components.plan.result import Plan
+from components.planner import plan
+from kube.errors import KubeError
+from reconcile_loop.controllers import finalizers, metrics
+from reconcile_loop.controllers.cached_view import CachedView
+from reconcile_loop.controllers.health import Prober
+from reconcile_loop.controllers.refusals import Refusals
+from reconcile_loop.controllers.retention import protect_held_database
+from reconcile_loop.controllers.subject import Subject
+from reconcile_loop.controllers.world import World
+from reconcile_loop.runtime.cluster import Cluster
+from reconcile_loop.runtime.queue import Result
+from stacks.connection import provider_inputs
+from stacks.engine import protocol
+
+log = logging.getLogger(__name__)
+
+# What a later step takes for granted, so it is stored before anything acts on it.
+_COMMITMENTS = ("installedRelease", "installedImage", "targetRelease", "upgradePhase")
+
+
+@dataclass
+class Memory:
+    """What the process remembers of a resource between passes. Losing it costs a retry or a probe."""
+
+    stack: str
+    refusals: Refusals = field(default_factory=Refusals)
+    prober: Prober = field(default_factory=Prober)
+
+
+class Pass:
+    def __init__(self, world: World, subject: Subject, memory: Memory) -> None:
+        self._world, self._subject, self._memory = world, subject, memory
+        self._view = CachedView(world, subject.owner.key, subject.owner.cluster, memory.prober)
+        self._refused = memory.refusals.in_force(world.clock())
+
+    async def run(self) -> Result:
+        subject, refusals = self._subject, self._memory.refusals
+        cluster = self._world.fleet.get(subject.owner.cluster)
+        if cluster:
+            await finalizers.claim(subject, self._world.settings)
+        planned: Plan | None = await self._plan()
+        if cluster and planned and planned.pending:
+            planned = await self._write(cluster, planned)
+        if planned is None:
+            return Result(0)
+        if cluster:
+            await protect_held_database(cluster, subject.resource, planned)
+        metrics.count_steps(planned.steps)
+        await subject.report(planned)
+        if planned.pending:
+            return Result(0)
+        if not planned.errors:
+            refusals.calm()
+        probed = any(step.name == "HealthCheck" for step in planned.steps)
+        waits = (planned.after, self._memory.prober.retry_after if probed else None)
+        return Result(min((wait for wait in waits if wait is not None), default=None), "; ".join(planned.errors))
+
+    async def _plan(self) -> Plan | None:
+        """Of the newest version of the resource; None if it is on its way out."""
+
+        def planning() -> Plan | None:
+            if not self._subject.catch_up():
+                return None
+            return plan(self._subject.resource, self._view, self._world.settings, self._refused, time.perf_counter)
+
+        return await self._view.resolve(planning)
+
+    async def _write(self, cluster: Cluster, planned: Plan) -> Plan | None:
+        subject, slots, refusals = self._subject, self._world.engine.slots, self._memory.refusals
+        if not (slots.free_for(cluster.name) or refusals):
+            await subject.report(planned)
+        async with slots.hold(cluster.name, urgent=_installed(subject)):
+            confirmed = await self._confirm(planned)
+            if not (confirmed and confirmed.pending):
+                return confirmed
+            if confirmed.finished_jobs or any(confirmed.status.get(k) != subject.status.get(k) for k in _COMMITMENTS):
+                await subject.report(confirmed)
+            result = await self._up(cluster, confirmed)
+        refusals.record(confirmed.pending, result, self._world.clock())
+        self._refused |= refusals.in_force(self._world.clock())
+        await self._reread(confirmed.pending)
+        after = await self._plan()
+        if after and not result.error and refusals.check(after.pending, self._world.clock()):
+            self._refused |= refusals.in_force(self._world.clock())
+            return await self._plan()
+        return after
+
+    async def _confirm(self, planned: Plan | None) -> Plan | None:
+        """Plan again until each child that is to be written or deleted has been read from the API server just now."""
+        checked: set[object] = set()
+        while planned and (unchecked := [child for child in planned.pending if child.id not in checked]):
+            await self._view.reread(child.id for child in unchecked)
+            checked |= {child.id for child in unchecked}
+            planned = await self._plan()
+        return planned
+
+    async def _reread(self, children: list[Child]) -> None:
+        try:
+            await self._view.reread(child.id for child in children)
+        except KubeError:
+            if not (cluster := self._world.fleet.get(self._subject.owner.cluster)) or not cluster.failure:
+                raise
+
+    async def _up(self, cluster: Cluster, planned: Plan) -> protocol.Result:
+        owner = planned.owner.key
+        writes = [f"{child.verdict.value} {child.id}" for child in planned.pending]
+        log.info("running Pulumi", extra=self._subject.context | {"writes": writes})
+        connection = provider_inputs(cluster.client.credentials, cluster.name)
+        request = protocol.Up(self._memory.stack, owner, connection, list(planned.children.values()))
+        try:
+            for child in planned.pending:
+                if child.trim and child.live:
+                    patch = {"metadata": {"uid": child.live["metadata"]["uid"]}, **child.trim}
+                    await cluster.client.patch(child.id.kind, owner.namespace, child.id.name, patch)
+            return await cluster.guard(self._world.engine.up(request))
+        except KubeError as error:
+            return protocol.Result(str(error))
+
+
+def _installed(subject: Subject) -> bool:
+    """Whether its pipeline has once been walked to the end. A running cloud goes before a new one."""
+    return condition(subject.resource, "VPAReady") is not None

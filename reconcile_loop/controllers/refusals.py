@@ -1,0 +1,64 @@
+"""Writes that failed or did not take, and when each may be tried again."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from components.plan.child import Child, ChildId, Refusal
+from reconcile_loop.runtime.queue import LONGEST_BACKOFF
+from stacks.engine.protocol import Result
+
+_FIRST_BACKOFF = 0.5
+_LONGEST_STANDOFF = 300.0
+# A write that needs repeating this often, with no calm in between, is being undone by someone.
+_FUTILE_WRITES = 3
+
+
+class _Failed(NamedTuple):
+    refusal: Refusal
+    repeats: int
+    until: float
+
+
+class Refusals:
+    """One resource's. While a write is refused the planner holds that child, so the others go through."""
+
+    def __init__(self) -> None:
+        self._failed: dict[ChildId, _Failed] = {}
+        self._written: dict[tuple[ChildId, str], int] = {}
+
+    def __bool__(self) -> bool:
+        return bool(self._failed)
+
+    def in_force(self, now: float) -> dict[ChildId, Refusal]:
+        return {child: failed.refusal for child, failed in self._failed.items() if now < failed.until}
+
+    def record(self, pending: Iterable[Child], result: Result, now: float) -> None:
+        """An error that no child is known to have caused counts against them all."""
+        for child in pending:
+            if not result.error:
+                write = (child.id, child.fingerprint)
+                self._written[write] = self._written.get(write, 0) + 1
+                if self._written[write] <= _FUTILE_WRITES:
+                    self._failed.pop(child.id, None)
+            elif child.id in result.refused or not result.refused:
+                message = result.refused.get(child.id) or f"Pulumi could not write {child.id}: {result.error}"
+                self._fail(child, message, LONGEST_BACKOFF, now)
+
+    def check(self, pending: Iterable[Child], now: float) -> bool:
+        """For the children that are pending just after a run. Whether one of them is refused now."""
+        futile = [child for child in pending if self._written.get((child.id, child.fingerprint), 0) >= _FUTILE_WRITES]
+        for child in futile:
+            cause = "a mutating webhook or another controller changes it back"
+            self._fail(child, f"{child.id} still differs after it was written; {cause}", _LONGEST_STANDOFF, now)
+        return bool(futile)
+
+    def calm(self) -> None:
+        """For a pass with nothing to write and no error."""
+        self._failed.clear()
+        self._written.clear()
+
+    def _fail(self, child: Child, message: str, longest: float, now: float) -> None:
+        earlier = self._failed.get(child.id)
+        count = earlier.repeats + 1 if earlier and earlier.refusal.fingerprint == child.fingerprint else 0
+        until = now + min(_FIRST_BACKOFF * 2 ** min(count, 20), longest)
+        self._failed[child.id] = _Failed(Refusal(child.fingerprint, message), count, until)

@@ -1,0 +1,67 @@
+"""The controller of Neutrons, or of metadata agents."""
+
+from collections.abc import Iterator
+
+from components.plan.objects import is_terminating
+from components.plan.view import OwnerKey
+from crds.kinds import NEUTRON, Json, Kind
+from reconcile_loop.controllers import metrics
+from reconcile_loop.controllers.deletion import Deletions
+from reconcile_loop.controllers.passes import Memory, Pass
+from reconcile_loop.controllers.subject import Subject
+from reconcile_loop.controllers.world import World
+from reconcile_loop.runtime.events import Recorder
+from reconcile_loop.runtime.queue import Key, Queue, Result
+from reconcile_loop.runtime.store import Change
+from stacks.engine.protocol import stack_name
+
+
+class ResourceController:
+    def __init__(self, world: World, kind: Kind) -> None:
+        self._world, self._kind = world, kind
+        self._client = world.fleet.management.client
+        self._recorder = Recorder(self._client, f"{kind.name.lower()}-controller")
+        self._deletions = Deletions(world)
+        self._memories: dict[Key, Memory] = {}
+        self.store = world.resources(kind)
+        self.queue = world.queues[kind.name] = Queue(kind.name.lower(), self._reconcile)
+        world.listen(kind, self._changed)
+
+    def resources(self) -> Iterator[Json]:
+        return filter(None, map(self.store.get, self.store.entries))
+
+    def stacks(self) -> set[str]:
+        return {self._stack_of(resource) for resource in self.resources()}
+
+    def _stack_of(self, resource: Json) -> str:
+        metadata = resource["metadata"]
+        return stack_name(OwnerKey(self._kind.name, metadata["namespace"], metadata["name"]), metadata["uid"])
+
+    def _changed(self, change: Change) -> None:
+        if change.key in self.store.entries:
+            self.queue.wake(change.key)
+        elif change.key in self._memories:
+            # It may have moved to another shard, which is about to run it.
+            self.queue.interrupt(change.key)
+
+    async def _reconcile(self, key: Key, cause: str) -> Result:
+        resource = self.store.get(key)
+        stack = self._stack_of(resource) if resource else ""
+        if key in self._memories and self._memories[key].stack != stack and (error := await self._forget(key)):
+            return Result(error=f"removing the stack: {error}")
+        if resource is None:
+            return Result()
+        memory = self._memories.setdefault(key, Memory(stack))
+        subject = Subject(resource, self.store, self._client, self._recorder, cause)
+        if is_terminating(resource):
+            return await self._deletions.finalize(subject)
+        return await Pass(self._world, subject, memory).run()
+
+    async def _forget(self, key: Key) -> str:
+        owner = OwnerKey(self._kind.name, *key)
+        self._world.readers.forget(owner)
+        if self._kind == NEUTRON:
+            metrics.forget_jobs(owner)
+        if not (error := await self._world.engine.remove(self._memories[key].stack)):
+            del self._memories[key]
+        return error

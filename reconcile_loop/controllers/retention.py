@@ -1,0 +1,32 @@
+"""`retain-database`: telling mariadb-operator to leave the schema, user and grant when their objects go."""
+
+from components.plan.child import Verdict
+from components.plan.context import retains_database
+from components.plan.objects import dig
+from components.plan.result import Plan
+from crds.kinds import SQL_KINDS, Json, kind_of
+from kube.client import Client
+from kube.errors import KubeError
+from reconcile_loop.runtime.cluster import Cluster
+from reconcile_loop.runtime.store import key_of
+
+
+async def retain(client: Client, live: Json) -> Json:
+    """The object as the API server has it once it says `Skip`."""
+    if dig(live, "spec", "cleanupPolicy") != "Skip":
+        patch = {"metadata": {"uid": live["metadata"]["uid"]}, "spec": {"cleanupPolicy": "Skip"}}
+        live = await client.patch(kind_of(live), *key_of(live), patch)
+    if dig(live, "spec", "cleanupPolicy") != "Skip":
+        raise KubeError(f"{live['kind']} {key_of(live)} does not keep cleanupPolicy: Skip, so it is not deleted")
+    return live
+
+
+async def protect_held_database(cluster: Cluster, resource: Json, plan: Plan) -> None:
+    """Do the finalizer's work early where a gate or `spec.suspend` keeps the step from it.
+
+    In a foreground deletion the garbage collector does not wait for our finalizer.
+    """
+    if retains_database(resource):
+        for child in plan.children.values():
+            if child.id.kind in SQL_KINDS and child.verdict is Verdict.HOLD and child.live:
+                await retain(cluster.client, child.live)

@@ -1,0 +1,63 @@
+"""What the controllers share: the clusters, the engine, and who is woken by which change."""
+
+import time
+from collections.abc import Callable
+
+from components.plan.ownership import related_to
+from components.plan.settings import Settings
+from components.plan.view import OwnerKey
+from crds.kinds import CHILD_KINDS, Kind
+from kube.credentials import Credentials, pod_namespace
+from reconcile_loop.controllers.options import Options
+from reconcile_loop.runtime.cluster import Hooks
+from reconcile_loop.runtime.fleet import Fleet
+from reconcile_loop.runtime.queue import Key, Queue
+from reconcile_loop.runtime.readers import Readers
+from reconcile_loop.runtime.store import Change, Store
+from stacks.engine.pool import Engine
+
+
+class World:
+    """A reader depends on `cluster` by its name, and on an object by `(cluster, kind, key)`."""
+
+    def __init__(
+        self, options: Options, credentials: Credentials, engine: Engine, clock: Callable[[], float] = time.time
+    ) -> None:
+        self.options, self.engine, self.clock = options, engine, clock
+        self.settings = Settings(
+            default_pull_policy=options.default_image_pull_policy,
+            operator_namespace=pod_namespace(),
+            namespace_scoped=bool(options.namespace),
+            admitted=options.enable_webhooks,
+        )
+        self.readers = Readers[OwnerKey]()
+        self.queues: dict[str, Queue] = {}
+        """By the name of the kind."""
+        self._listeners: dict[Kind, list[Callable[[Change], None]]] = {}
+        owned_kinds = {kind for kinds in CHILD_KINDS.values() for kind in kinds}
+        hooks = Hooks(related_to, owned_kinds, self._changed, self._state_changed)
+        self.fleet = Fleet(credentials, options.namespace, options.clusters_namespace, hooks)
+
+    def resources(self, kind: Kind, *, every_shard: bool = False) -> Store:
+        """The cache of one of our own kinds."""
+        labels = "" if every_shard else self.options.shard_selector
+        return self.fleet.management.store(kind, self.options.namespace, labels=labels)
+
+    def listen(self, kind: Kind, listener: Callable[[Change], None]) -> None:
+        """Hear of changes to one of our own kinds, from either of its caches."""
+        self._listeners.setdefault(kind, []).append(listener)
+
+    def _changed(self, cluster: str, change: Change) -> None:
+        for listener in self._listeners.get(change.kind, ()):
+            listener(change)
+        here = self.readers.of(cluster)
+        owners = (owner for owner in change.owners if isinstance(owner, OwnerKey) and owner in here)
+        for reader in (*owners, *self.readers.of((cluster, change.kind, change.key))):
+            self._wake(reader)
+
+    def _state_changed(self, cluster: str) -> None:
+        for reader in self.readers.of(cluster):
+            self._wake(reader)
+
+    def _wake(self, reader: OwnerKey) -> None:
+        self.queues[reader.kind].wake(Key(reader.namespace, reader.name))

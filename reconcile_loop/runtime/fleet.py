@@ -1,0 +1,95 @@
+"""The management cluster, and the target clusters that Secrets on it register."""
+
+import asyncio
+import contextlib
+import logging
+
+from crds.errors import UserError
+from crds.kinds import SECRET, Json
+from kube.credentials import Credentials
+from kube.informer import Informer
+from reconcile_loop.runtime import metrics, registration
+from reconcile_loop.runtime.cluster import Cluster, Hooks
+
+log = logging.getLogger(__name__)
+
+
+class Fleet:
+    """Clusters by name; the management cluster's is empty. A refused registration never leaves an earlier one."""
+
+    def __init__(self, credentials: Credentials, namespace: str, clusters_namespace: str, hooks: Hooks) -> None:
+        self._hooks, self._clusters_namespace = hooks, clusters_namespace
+        self.management = Cluster("", credentials, {namespace} if namespace else None, hooks)
+        self._clusters = {"": self.management}
+        self._registered: dict[str, tuple[str | None, str | None]] = {}
+        self._closing: set[asyncio.Task[None]] = set()
+        self._watch: asyncio.Task[None] | None = None
+
+    async def start(self) -> None:
+        """Returns once the registrations are known, so that no placed resource is reported as lost at a start."""
+        if not self._clusters_namespace:
+            return
+        informer = Informer(
+            self.management.client,
+            SECRET,
+            self._clusters_namespace,
+            on_change=self._register,
+            on_delete=lambda secret: self._deregister(secret["metadata"]["name"]),
+            on_listed=self._listed,
+            labels=registration.SELECTOR,
+        )
+        self._watch = asyncio.create_task(informer.run())
+        await informer.answered.wait()
+        if informer.error:
+            log.error("cannot list the registrations of target clusters: %s", informer.error)
+
+    def get(self, name: str) -> Cluster | None:
+        return self._clusters.get(name)
+
+    def unavailable(self, name: str) -> str | None:
+        if name in self._clusters:
+            return None
+        return (
+            "cluster not found" if self._clusters_namespace else "target clusters are turned off (--clusters-namespace)"
+        )
+
+    @property
+    def crashed(self) -> bool:
+        return bool(self._watch and self._watch.done()) or any(cluster.crashed for cluster in self._clusters.values())
+
+    async def close(self) -> None:
+        if self._watch:
+            self._watch.cancel()
+        await asyncio.gather(*(cluster.close() for cluster in self._clusters.values()), *self._closing)
+
+    def _register(self, secret: Json) -> None:
+        name, data = secret["metadata"]["name"], secret.get("data") or {}
+        if secret["metadata"].get("deletionTimestamp"):
+            return self._deregister(name)
+        content = (data.get("kubeconfig"), data.get("namespaces"))
+        if self._registered.get(name) == content:
+            return None
+        self._deregister(name)
+        self._registered[name] = content
+        try:
+            credentials, namespaces = registration.parse(secret)
+        except UserError as error:
+            return log.error("the registration is refused: %s", error, extra={"cluster": name})
+        self._clusters[name] = Cluster(name, credentials, namespaces, self._hooks)
+        log.info("the cluster is registered", extra={"cluster": name})
+        return self._hooks.on_state(name)
+
+    def _deregister(self, name: str) -> None:
+        self._registered.pop(name, None)
+        if cluster := self._clusters.pop(name, None):
+            closing = asyncio.create_task(cluster.close())
+            self._closing.add(closing)
+            closing.add_done_callback(self._closing.discard)
+            with contextlib.suppress(KeyError):
+                metrics.CLUSTER_REACHABLE.remove(name)
+            log.info("the cluster is no longer registered", extra={"cluster": name})
+            self._hooks.on_state(name)
+
+    def _listed(self, present: set[tuple[str, str]], version: str) -> None:
+        for name in self._registered.keys() - {name for _, name in present}:
+            self._deregister(name)

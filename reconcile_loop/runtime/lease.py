@@ -1,0 +1,95 @@
+"""Leader election on a Lease, compatible with client-go's: the Go operator and this one never lead at once."""
+
+import asyncio
+import logging
+import socket
+import time
+import uuid
+from collections.abc import Callable
+from datetime import UTC, datetime
+
+from crds.errors import UserError
+from crds.kinds import LEASE, Json
+from kube.client import Client
+from kube.errors import ApiError, KubeError
+from reconcile_loop.runtime import metrics
+
+log = logging.getLogger(__name__)
+
+
+class LeaseLostError(UserError):
+    """The process must end."""
+
+
+class Lease:
+    """A rival waits until the Lease has stood still for `duration` on its own clock. The holder stops after two thirds.
+
+    `on_renew` hears the monotonic time until which the holder may work.
+    """
+
+    def __init__(
+        self, client: Client, namespace: str, name: str, duration: float, on_renew: Callable[[float], None]
+    ) -> None:
+        self._client, self._namespace, self._name, self._on_renew = client, namespace, name, on_renew
+        self._duration, self._grace, self._retry = duration, duration * 2 / 3, duration * 2 / 15
+        self.identity = f"{socket.gethostname()}_{uuid.uuid4()}"
+        self._seen: tuple[Json, float] = ({}, 0.0)
+        self._until = 0.0
+        self._complaint = ""
+
+    async def acquire(self) -> None:
+        metrics.LEADER.labels(self._name).set(0)
+        log.info("waiting for the Lease %s/%s", self._namespace, self._name)
+        while not await self._try():
+            await asyncio.sleep(self._retry)
+        metrics.LEADER.labels(self._name).set(1)
+        log.info("leading", extra={"identity": self.identity})
+
+    async def keep(self) -> None:
+        """Never returns; raises `LeaseLostError`."""
+        try:
+            while time.monotonic() < self._until:
+                async with asyncio.timeout(self._until - time.monotonic()):
+                    await asyncio.sleep(self._retry)
+                    await self._try()
+        except TimeoutError:
+            pass
+        raise LeaseLostError(f"leader election lost: the Lease {self._namespace}/{self._name} was not renewed in time")
+
+    async def _try(self) -> bool:
+        started = time.monotonic()
+        try:
+            lease = await self._client.get(LEASE, self._namespace, self._name)
+            spec = (lease or {}).get("spec") or {}
+            if not self._free(spec):
+                self._until = 0.0
+                return False
+            if lease:
+                await self._client.replace(lease | {"spec": self._claim(spec)})
+            else:
+                metadata = {"name": self._name, "namespace": self._namespace}
+                claim = self._claim(spec) | {"leaseTransitions": 0}
+                await self._client.create(
+                    {"apiVersion": LEASE.api_version, "kind": LEASE.name, "metadata": metadata, "spec": claim}
+                )
+        except KubeError as error:
+            if str(error) != self._complaint and not (isinstance(error, ApiError) and error.status == 409):
+                log.error("cannot take or renew the Lease: %s", error)
+            self._complaint = str(error)
+            return False
+        self._until = started + self._grace
+        self._on_renew(self._until)
+        return True
+
+    def _free(self, spec: Json) -> bool:
+        if spec != self._seen[0]:
+            self._seen = (spec, time.monotonic())
+        expired = time.monotonic() - self._seen[1] > spec.get("leaseDurationSeconds", self._duration)
+        return expired or spec.get("holderIdentity", "") in ("", self.identity)
+
+    def _claim(self, spec: Json) -> Json:
+        now = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
+        claim = {"holderIdentity": self.identity, "leaseDurationSeconds": round(self._duration), "renewTime": now}
+        if spec.get("holderIdentity") != self.identity:
+            claim |= {"acquireTime": now, "leaseTransitions": spec.get("leaseTransitions", 0) + 1}
+        return spec | claim

@@ -1,0 +1,67 @@
+"""A target cluster's registration Secret. No error here quotes the kubeconfig."""
+
+import base64
+import re
+from typing import Any, NamedTuple
+
+import yaml
+
+from crds.errors import UserError
+from crds.kinds import Json
+from kube import credentials
+from kube.credentials import Credentials
+
+LABEL = "sigs.k8s.io/multicluster-runtime-kubeconfig"
+SELECTOR = f"{LABEL}=true"
+
+_DNS_LABEL = re.compile(r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?")
+# These would run a program in the operator's pod, or read its files.
+_FORBIDDEN = {
+    ("users", "user"): ("exec", "auth-provider", "tokenFile", "client-certificate", "client-key"),
+    ("clusters", "cluster"): ("certificate-authority",),
+}
+
+
+class Registration(NamedTuple):
+    credentials: Credentials
+    namespaces: frozenset[str] | None
+
+
+def parse(secret: Json) -> Registration:
+    data = {key: base64.b64decode(value or "") for key, value in (secret.get("data") or {}).items()}
+    if not data.get("kubeconfig"):
+        raise UserError('the key "kubeconfig" is missing or empty')
+    namespaces = _namespaces(data["namespaces"].decode(errors="replace")) if "namespaces" in data else None
+    return Registration(credentials.from_document(_kubeconfig(data["kubeconfig"])), namespaces)
+
+
+def _namespaces(text: str) -> frozenset[str]:
+    names = [name.strip() for name in text.split(",")]
+    for name in names:
+        if not _DNS_LABEL.fullmatch(name):
+            raise UserError(f'the key "namespaces" holds "{name[:80]}", which is not the name of a namespace')
+    return frozenset(names)
+
+
+def _kubeconfig(text: bytes) -> Json:
+    """Checked before any client library sees it, since loading one already opens the paths in it."""
+    try:
+        if any(isinstance(token, yaml.AliasToken) for token in yaml.scan(text)):
+            raise UserError("the kubeconfig uses YAML aliases; write the values out")
+        document = yaml.safe_load(text)
+    except (yaml.YAMLError, RecursionError, ValueError):
+        raise UserError("the kubeconfig is not valid YAML") from None
+    if not isinstance(document, dict):
+        raise UserError("the kubeconfig is not a YAML map")
+    for (listing, part), fields in _FORBIDDEN.items():
+        entries = _field(document, listing)
+        for entry in entries if isinstance(entries, list) else ():
+            if field := next((name for name in fields if _field(_field(entry, part), name) is not None), None):
+                raise UserError(f"the kubeconfig sets {listing}[].{part}.{field}; credentials must be inline")
+    return document
+
+
+def _field(block: Any, name: str) -> Any:
+    """In any case of letters, which is how some readers match."""
+    pairs = block.items() if isinstance(block, dict) else ()
+    return next((value for key, value in pairs if str(key).lower() == name.lower() and value not in (None, "")), None)

@@ -1,0 +1,53 @@
+"""The plain HTTP endpoints: `/metrics`, `/healthz` and `/readyz`."""
+
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from typing import NamedTuple
+
+from aiohttp import web
+from prometheus_client import generate_latest
+
+from crds.errors import UserError
+
+
+class Address(NamedTuple):
+    host: str
+    """Empty for all interfaces."""
+    port: int
+
+
+def metrics_application() -> web.Application:
+    async def scrape(request: web.Request) -> web.Response:
+        return web.Response(
+            body=generate_latest(), headers={"Content-Type": "text/plain; version=0.0.4; charset=utf-8"}
+        )
+
+    application = web.Application()
+    application.router.add_get("/metrics", scrape)
+    return application
+
+
+def health_application(trouble: Callable[[], str | None]) -> web.Application:
+    """It shares the loop's thread, so a blocked loop does not answer at all."""
+
+    async def check(request: web.Request) -> web.Response:
+        cause = trouble()
+        return web.Response(status=500 if cause else 200, text=cause or "ok")
+
+    application = web.Application()
+    application.add_routes([web.get("/healthz", check), web.get("/readyz", check)])
+    return application
+
+
+@asynccontextmanager
+async def serve(application: web.Application, address: Address) -> AsyncIterator[None]:
+    runner = web.AppRunner(application, access_log=None, shutdown_timeout=1)
+    await runner.setup()
+    try:
+        try:
+            await web.TCPSite(runner, address.host or None, address.port).start()
+        except OSError as error:
+            raise UserError(f"cannot listen on {address.host}:{address.port}: {error.strerror}") from None
+        yield
+    finally:
+        await runner.cleanup()

@@ -1,0 +1,157 @@
+"""The watch cache of one kind.
+
+It knows every object's name and version, and keeps a body only where one is wanted, as compact JSON. It is never
+older than what a direct read or one of our own writes has shown it.
+"""
+
+import time
+from collections.abc import Callable, Hashable
+from typing import NamedTuple
+
+import orjson
+
+from crds.kinds import CONFIG_MAP, SECRET, Json, Kind
+from kube.client import Client
+from kube.informer import Informer
+from reconcile_loop.runtime.queue import Key
+
+# A watch that is this far behind is broken, or the server's versions have gone back, as after a restore.
+_LONGEST_LAG = 60.0
+_DELETED = float("inf")
+
+
+class Entry(NamedTuple):
+    version: int
+    owner: Hashable | None
+    body: bytes | None
+
+
+class Change(NamedTuple):
+    kind: Kind
+    key: Key
+    owners: set[Hashable]
+    """Before and after."""
+    obj: Json | None
+    """None if it is gone. Of a Secret or ConfigMap, it may be the metadata alone."""
+
+
+class _Lead(NamedTuple):
+    """What we know of an object ahead of the watch."""
+
+    version: float
+    uid: str
+    since: float
+
+
+def key_of(obj: Json) -> Key:
+    return Key(obj["metadata"].get("namespace", ""), obj["metadata"]["name"])
+
+
+class Store:
+    """`owner_of` says whom an object concerns. The body of one that concerns nobody is kept only with `keep_all`."""
+
+    def __init__(
+        self,
+        client: Client,
+        kind: Kind,
+        namespace: str | None,
+        *,
+        owner_of: Callable[[Json], Hashable | None],
+        on_change: Callable[[Change], None],
+        on_state: Callable[[], None],
+        keep_all: bool,
+        labels: str = "",
+    ) -> None:
+        self.kind = kind
+        self.entries: dict[Key, Entry] = {}
+        self._client, self._owner_of, self._on_change, self._keep_all = client, owner_of, on_change, keep_all
+        self._by_owner: dict[Hashable, set[Key]] = {}
+        self._leads: dict[Key, _Lead] = {}
+        self._names_only = kind in (SECRET, CONFIG_MAP)
+        self.informer = Informer(
+            client,
+            kind,
+            namespace,
+            on_change=self._streamed,
+            on_delete=self._streamed_deletion,
+            on_listed=self._listed,
+            on_state=on_state,
+            labels=labels,
+            metadata=self._names_only,
+        )
+
+    def get(self, key: Key) -> Json | None:
+        """The object, if its body is here."""
+        entry = self.entries.get(key)
+        return orjson.loads(entry.body) if entry and entry.body else None
+
+    def keys_of(self, owner: Hashable) -> list[Key]:
+        return sorted(self._by_owner.get(owner, ()))
+
+    async def fetch(self, key: Key) -> Json | None:
+        """Read the object from the API server, and keep it."""
+        before = self.entries.get(key)
+        obj = await self._client.get(self.kind, *key)
+        if obj:
+            self.observe(obj)
+        elif before and self.entries.get(key) is before:
+            uid = orjson.loads(before.body)["metadata"]["uid"] if before.body else ""
+            self._leads[key] = _Lead(_DELETED, uid, time.monotonic())
+            self._remove(key)
+        return obj
+
+    def observe(self, obj: Json) -> None:
+        """Take in an object that a read or a write returned."""
+        key, version = key_of(obj), int(obj["metadata"]["resourceVersion"])
+        entry = self.entries.get(key)
+        if entry is None or entry.version < version:
+            self._leads[key] = _Lead(version, "", time.monotonic())
+        if entry is None or entry.version <= version:
+            self._put(key, version, obj, orjson.dumps(obj))
+
+    def _outdated(self, key: Key, version: int, uid: str) -> bool:
+        lead = self._leads.get(key)
+        if lead and time.monotonic() - lead.since < _LONGEST_LAG:
+            behind = uid == lead.uid if lead.version == _DELETED else version < lead.version
+            if behind:
+                return True
+        self._leads.pop(key, None)
+        return False
+
+    def _streamed(self, obj: Json) -> None:
+        key, version = key_of(obj), int(obj["metadata"]["resourceVersion"])
+        entry = self.entries.get(key)
+        if self._outdated(key, version, obj["metadata"].get("uid", "")) or (entry and entry.version == version):
+            return
+        wanted = not self._names_only and (self._keep_all or self._owner_of(obj) is not None)
+        self._put(key, version, obj, orjson.dumps(obj) if wanted else None)
+
+    def _streamed_deletion(self, obj: Json) -> None:
+        if not self._outdated(key_of(obj), int(obj["metadata"]["resourceVersion"]), "any"):
+            self._remove(key_of(obj))
+
+    def _listed(self, present: set[tuple[str, str]], version: str) -> None:
+        for key in (self.entries.keys() | self._leads.keys()) - present:
+            if not self._outdated(key, int(version), "any"):
+                self._remove(key)
+
+    def _put(self, key: Key, version: int, obj: Json, body: bytes | None) -> None:
+        old, owner = self._unindex(key), self._owner_of(obj)
+        # A copy, since orjson hands out a buffer of several times the size.
+        self.entries[key] = Entry(version, owner, body and bytes(memoryview(body)))
+        if owner is not None:
+            self._by_owner.setdefault(owner, set()).add(key)
+        if old is None or old.version != version:
+            self._on_change(Change(self.kind, key, {owner, old and old.owner} - {None}, obj))
+
+    def _remove(self, key: Key) -> None:
+        if old := self._unindex(key):
+            self._on_change(Change(self.kind, key, {old.owner} - {None}, None))
+
+    def _unindex(self, key: Key) -> Entry | None:
+        old = self.entries.pop(key, None)
+        if old and old.owner is not None:
+            self._by_owner[old.owner].discard(key)
+            if not self._by_owner[old.owner]:
+                del self._by_owner[old.owner]
+        return old

@@ -1,0 +1,24 @@
+"""The cause of a failed Pulumi command, short enough for a condition."""
+
+import re
+
+_DECORATION = re.compile(r"<\{%.*?%\}>|\x1b\[[0-9;]*m")
+_PREAMBLES = re.compile(
+    r"^(\d+ errors? occurred: )?(\* )?"
+    r"(resource \S+ was not successfully created by the Kubernetes API server ?: )?"
+    r"(update of resource \S+ failed because the Kubernetes API server reported that it "
+    r"failed to fully initialize or become live: )?"
+    r"(the Kubernetes API server reported that \S+ failed to fully initialize or become live: )?"
+)
+
+
+def of_resource(diagnostic: str) -> str:
+    """The API server's own words, without the provider's around them."""
+    return _PREAMBLES.sub("", " ".join(_DECORATION.sub("", diagnostic).split()))
+
+
+def of_command(output: str) -> str:
+    """The first error that the CLI printed, with the lines that go on from it."""
+    text = _DECORATION.sub("", output)
+    found = re.search(r"error: (.*?)(?=\n\s*\n|\n\s*error: |\n stderr:|\Z)", text, re.DOTALL)
+    return " ".join((found[1] if found else text[-500:]).split())[:1000]

@@ -1,0 +1,95 @@
+"""The state folder: its layout, and the files of a `file://` backend that Pulumi itself never cleans up."""
+
+import contextlib
+import os
+import secrets
+import shutil
+import time
+from collections.abc import Iterable
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+from stacks.engine.protocol import PROJECT, Backend
+
+_KEPT_HISTORY = 6
+_KEPT_BACKUPS = 2
+_KEPT_LOGS = 20
+_KEPT_ASIDE = 20
+
+
+def local_url(folder: Path) -> str:
+    return (folder / "backend").as_uri()
+
+
+def passphrase_environment(folder: Path) -> dict[str, str]:
+    """Unless the user set a passphrase, one is generated. Losing it costs nothing: state is rebuilt."""
+    if os.environ.get("PULUMI_CONFIG_PASSPHRASE") or os.environ.get("PULUMI_CONFIG_PASSPHRASE_FILE"):
+        return {}
+    path = folder / "passphrase"
+    if not (path.exists() and path.stat().st_size):
+        path.touch(mode=0o600)
+        path.write_text(secrets.token_urlsafe(32))
+    return {"PULUMI_CONFIG_PASSPHRASE": path.read_text()}
+
+
+def known_stacks(folder: Path) -> list[str]:
+    return sorted(path.name for path in (folder / "workspaces").glob("*"))
+
+
+class StackFiles:
+    def __init__(self, backend: Backend, stack: str) -> None:
+        self._folder, self._stack = backend.folder, stack
+        self.workspace = backend.folder / "workspaces" / stack
+        self.home = backend.folder / "home"
+        url = urlsplit(backend.url)
+        self.backend = Path(unquote(url.netloc + url.path)).expanduser() if url.scheme == "file" else None
+        """None unless the backend is a folder."""
+
+    def _of_backend(self, part: str, suffix: str = "") -> list[Path]:
+        return [self.backend / ".pulumi" / part / PROJECT / f"{self._stack}{suffix}"] if self.backend else []
+
+    def _checkpoints(self) -> list[Path]:
+        suffixes = (
+            f".json{packed}{copy}{meta}" for packed in ("", ".gz") for copy in ("", ".bak") for meta in ("", ".attrs")
+        )
+        return [path for suffix in suffixes for path in self._of_backend("stacks", suffix) if path.exists()]
+
+    def stamp(self) -> tuple[int, int] | None:
+        """Changes whenever the checkpoint does. None if there is none, or none that we can see."""
+        for path in self._checkpoints()[:1]:
+            with contextlib.suppress(FileNotFoundError):
+                return path.stat().st_mtime_ns, path.stat().st_size
+        return None
+
+    def set_aside(self) -> Path:
+        """Keep unusable state where a person can look at it."""
+        aside = self._folder / "set-aside" / f"{time.time_ns()}-{self._stack}"
+        aside.mkdir(parents=True)
+        for path in (*self._checkpoints(), *self.workspace.glob("Pulumi.*.yaml")):
+            shutil.move(path, aside / path.name)
+        _keep_newest(aside.parent.iterdir(), _KEPT_ASIDE)
+        return aside
+
+    def prune(self) -> None:
+        for part, kept in (("history", _KEPT_HISTORY), ("backups", _KEPT_BACKUPS)):
+            for folder in self._of_backend(part):
+                _keep_newest(folder.glob("*"), 2 * kept)
+        _keep_newest((self.home / "logs").glob("*"), _KEPT_LOGS)
+        _keep_newest((self.home / "workspaces").glob("*"), _KEPT_LOGS)
+
+    def remove(self) -> None:
+        folders = (path for part in ("history", "backups", "locks") for path in self._of_backend(part))
+        _remove((*self._checkpoints(), *folders, self.workspace))
+
+
+def _keep_newest(paths: Iterable[Path], count: int) -> None:
+    with contextlib.suppress(FileNotFoundError):  # another worker is pruning the same folder
+        _remove(sorted(paths, key=lambda path: path.stat().st_mtime_ns, reverse=True)[count:])
+
+
+def _remove(paths: Iterable[Path]) -> None:
+    for path in paths:
+        if path.is_dir():
+            shutil.rmtree(path, ignore_errors=True)
+        else:
+            path.unlink(missing_ok=True)

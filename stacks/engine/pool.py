@@ -1,0 +1,111 @@
+"""The engine, as the control loop sees it: a bounded pool of workers that start on demand and end when idle."""
+
+import asyncio
+import dataclasses
+import logging
+import math
+import time
+from collections.abc import Callable
+
+from stacks.engine.folders import StackFiles, known_stacks
+from stacks.engine.process import WorkerDiedError, WorkerProcess
+from stacks.engine.protocol import Backend, Ledger, Permit, Remove, Result, Up
+from stacks.engine.slots import Slots
+from stacks.toolchain import Toolchain
+
+log = logging.getLogger(__name__)
+
+IDLE_SECONDS = 60.0
+_RUNS_PER_WORKER = 100
+
+
+class Engine:
+    """`on_operation` hears each Pulumi command: its name, whether it succeeded, and its seconds."""
+
+    def __init__(
+        self, toolchain: Toolchain, backend: Backend, size: int, on_operation: Callable[[str, bool, float], None]
+    ) -> None:
+        self._toolchain, self._backend, self._on_operation = toolchain, backend, on_operation
+        self.slots = Slots(size)
+        self._workers: set[WorkerProcess] = set()
+        self._idle: dict[WorkerProcess, asyncio.TimerHandle] = {}
+        self._ledgers: dict[str, Ledger] = {}
+        self._permit = Permit(math.inf)
+
+    def permit(self, until: float) -> None:
+        """Workers end themselves at this monotonic time unless told a later one, even if this process hangs."""
+        self._permit = Permit(until)
+        for worker in self._workers:
+            worker.send(self._permit)
+
+    async def up(self, request: Up) -> Result:
+        """For the holder of a slot. Cancelling it kills the run."""
+        result = await self._ask(dataclasses.replace(request, ledger=self._ledgers.pop(request.stack, None)), "up")
+        if result.ledger:
+            self._ledgers[request.stack] = result.ledger
+        return result
+
+    def distrust(self, stack: str) -> None:
+        """Have the next run rebuild the state first."""
+        self._ledgers.pop(stack, None)
+
+    def stacks(self) -> list[str]:
+        return known_stacks(self._backend.folder)
+
+    async def remove(self, stack: str) -> str:
+        """Forget a stack, without touching the cluster. Returns the error, if any."""
+        self.distrust(stack)
+        files = StackFiles(self._backend, stack)
+        if files.backend or not files.workspace.exists():
+            files.remove()
+            return ""
+        async with self.slots.hold("", urgent=False):
+            return (await self._ask(Remove(stack), "rm")).error
+
+    def close(self) -> None:
+        self._permit = Permit(0)
+        for worker in list(self._workers):
+            self._retire(worker)
+
+    async def _ask(self, request: Up | Remove, operation: str) -> Result:
+        started, worker, reusable = time.monotonic(), None, False
+        if started >= self._permit.until:
+            return Result("this process may no longer run Pulumi")
+        try:
+            async with asyncio.timeout(self._backend.run_timeout):
+                worker = await self._take()
+                result = await worker.ask(request)
+            # A failed run can leave coroutines behind in the worker.
+            reusable = not result.error and worker.runs < _RUNS_PER_WORKER
+        except (WorkerDiedError, OSError) as error:
+            timed_out = isinstance(error, TimeoutError)
+            cause = f"did not end within {self._backend.run_timeout:g} s" if timed_out else f"lost its worker: {error}"
+            result = Result(f"the run {cause}", operations=[(operation, False, time.monotonic() - started)])
+        finally:
+            if worker and reusable:
+                self._idle[worker] = asyncio.get_running_loop().call_later(IDLE_SECONDS, self._retire, worker)
+            elif worker:
+                self._retire(worker)
+        for entry in result.operations:
+            self._on_operation(*entry)
+        for notice in result.notices:
+            log.warning(notice, extra={"stack": request.stack})
+        return result
+
+    async def _take(self) -> WorkerProcess:
+        while self._idle:
+            worker, timer = self._idle.popitem()
+            timer.cancel()
+            if worker.alive:
+                return worker
+            self._retire(worker)
+        worker = await WorkerProcess.start(self._toolchain, self._backend)
+        self._workers.add(worker)
+        worker.send(self._permit)
+        return worker
+
+    def _retire(self, worker: WorkerProcess) -> None:
+        if timer := self._idle.pop(worker, None):
+            timer.cancel()
+        self._workers.discard(worker)
+        worker.kill()

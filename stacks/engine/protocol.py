@@ -1,0 +1,73 @@
+"""What the operator and its engine workers say to each other, over pipes that only the two hold."""
+
+import pickle
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from components.plan.child import Child, ChildId
+from components.plan.view import OwnerKey
+
+PROJECT = "neutron-operator"
+HEADER_BYTES = 4
+
+
+@dataclass(frozen=True)
+class Backend:
+    """Where state is kept, and how its secrets are encrypted."""
+
+    folder: Path
+    url: str
+    secrets_provider: str = "passphrase"
+    run_timeout: float = 120
+
+
+class Ledger(NamedTuple):
+    """What a stack's state held after our last run, and how to tell that nobody has touched it since."""
+
+    written: Mapping[ChildId, str]
+    connection: str
+    checkpoint: tuple[int, int]
+
+
+@dataclass(frozen=True)
+class Up:
+    stack: str
+    owner: OwnerKey
+    connection: Mapping[str, str] = field(repr=False)
+    children: list[Child] = field(repr=False)
+    ledger: Ledger | None = None
+
+
+class Remove(NamedTuple):
+    """Forget a stack. The cluster is not touched."""
+
+    stack: str
+
+
+class Permit(NamedTuple):
+    """Runs may go on until this reading of the monotonic clock."""
+
+    until: float
+
+
+@dataclass
+class Result:
+    error: str = ""
+    refused: dict[ChildId, str] = field(default_factory=dict)
+    """The children that the error is known to come from."""
+    ledger: Ledger | None = None
+    operations: list[tuple[str, bool, float]] = field(default_factory=list)
+    """Each Pulumi command: its name, whether it succeeded, and its seconds."""
+    notices: list[str] = field(default_factory=list)
+
+
+def stack_name(owner: OwnerKey, uid: str) -> str:
+    """With the UID in it, a resource that is made again under the same name starts clean."""
+    return f"{owner.namespace[:28]}.{owner.name[:28]}.{uid}"
+
+
+def frame(message: object) -> bytes:
+    body = pickle.dumps(message)
+    return len(body).to_bytes(HEADER_BYTES) + body

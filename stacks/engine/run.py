@@ -1,0 +1,76 @@
+"""One `up`, on a state that is known to hold exactly the children that exist."""
+
+import hashlib
+from collections.abc import Mapping
+
+import orjson
+from pulumi import automation
+
+from components.plan import layout
+from components.plan.child import HASH_ANNOTATION, NONCE_ANNOTATION, Child, Verdict
+from components.plan.objects import annotation
+from components.tree import Tree
+from crds.kinds import SECRET
+from stacks import diagnostics
+from stacks.engine.protocol import PROJECT, Ledger, Result, Up
+from stacks.engine.workspace import Workspace
+from stacks.seed import Seed, as_written
+
+
+def up(workspace: Workspace, request: Up, result: Result) -> None:
+    """Fills in `result`: with the ledger if all went well, else with the children that were refused."""
+    written = dict(request.ledger.written) if request.ledger else {}
+    if not _state_fits(workspace, request):
+        existing = [child for child in request.children if child.live]
+        seed = Seed(PROJECT, request.stack)
+        seed.add_tree(request.owner, request.connection, ((child.id, as_written(child)) for child in existing))
+        workspace.reset(seed if existing else None)
+        written = {child.id: _write(child) for child in existing}
+
+    urns = {
+        layout.child_address(request.owner, child.id).urn(PROJECT, request.stack): child for child in request.children
+    }
+
+    def note_failure(event: automation.EngineEvent) -> None:
+        said = event.diagnostic_event
+        if said and said.severity == "error" and said.urn in urns:
+            result.refused.setdefault(urns[said.urn].id, diagnostics.of_resource(said.message))
+
+    workspace.unlocked(
+        lambda: workspace.stack.up(
+            program=lambda: Tree(request.owner, request.connection).add_all(request.children),
+            replace=[urn for urn, child in urns.items() if child.verdict is Verdict.REPLACE],
+            on_event=note_failure,
+            color="never",
+            suppress_progress=True,
+            suppress_outputs=True,
+            show_secrets=False,
+        )
+    )
+    kept = [child for child in request.children if child.verdict is not Verdict.DROP]
+    written = {child.id: _write(child) if child.pending else written[child.id] for child in kept}
+    if stamp := workspace.files.stamp():
+        result.ledger = Ledger(written, _digest(request.connection), stamp)
+
+
+def _state_fits(workspace: Workspace, request: Up) -> bool:
+    """Whether the state names just the children that exist, and will see each pending one as a change."""
+    ledger = request.ledger
+    if not ledger or (ledger.checkpoint, ledger.connection) != (workspace.files.stamp(), _digest(request.connection)):
+        return False
+    existing = [child for child in request.children if child.live]
+    unseen = (child for child in existing if child.pending and child.verdict is Verdict.DECLARE)
+    return ledger.written.keys() == {child.id for child in existing} and all(
+        ledger.written[child.id] != _write(child) for child in unseen
+    )
+
+
+def _write(child: Child) -> str:
+    """Tells one write of a child from another."""
+    document = child.manifest or child.live or {}
+    marks = [annotation(document, HASH_ANNOTATION), annotation(document, NONCE_ANNOTATION)]
+    return _digest({"marks": marks, "data": document.get("data") if child.id.kind == SECRET else None})
+
+
+def _digest(values: Mapping[str, object]) -> str:
+    return hashlib.sha256(orjson.dumps(values, option=orjson.OPT_SORT_KEYS)).hexdigest()[:16]

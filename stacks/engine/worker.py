@@ -1,0 +1,94 @@
+"""An engine worker: a process that runs one Pulumi command at a time for the operator that started it.
+
+It ends, with every process it started, when that operator goes away or stops renewing its permit.
+"""
+
+import math
+import os
+import pickle
+import queue
+import select
+import shutil
+import tempfile
+import threading
+import time
+from typing import NoReturn
+
+from pulumi import automation
+
+from crds.errors import UserError
+from stacks import diagnostics
+from stacks.engine import run
+from stacks.engine.protocol import HEADER_BYTES, Backend, Permit, Remove, Result, Up, frame
+from stacks.engine.sessions import kill_session
+from stacks.engine.workspace import Workspace
+from stacks.toolchain import Toolchain
+
+# Copies that no child process inherits.
+_INPUT, _OUTPUT = os.dup(0), os.dup(1)
+
+
+def _end() -> NoReturn:
+    kill_session(os.getpid())
+    shutil.rmtree(tempfile.gettempdir(), ignore_errors=True)
+    os._exit(0)
+
+
+def _read(count: int) -> bytes:
+    data = b""
+    while len(data) < count:
+        data += os.read(_INPUT, count - len(data)) or _end()
+    return data
+
+
+def _receive() -> object:
+    return pickle.loads(_read(int.from_bytes(_read(HEADER_BYTES))))
+
+
+def _listen(requests: "queue.Queue[Up | Remove]") -> None:
+    until = math.inf
+    while select.select([_INPUT], [], [], None if until == math.inf else max(0, until - time.monotonic()))[0]:
+        match message := _receive():
+            case Permit():
+                until = message.until
+            case Up() | Remove():
+                requests.put(message)
+    _end()
+
+
+def _handle(toolchain: Toolchain, backend: Backend, request: Up | Remove) -> Result:
+    result = Result()
+    try:
+        workspace = Workspace(toolchain, backend, request.stack)
+        result.operations, result.notices = workspace.command.operations, workspace.notices
+        if isinstance(request, Up):
+            workspace.files.prune()
+            run.up(workspace, request, result)
+        else:
+            workspace.remove()
+    except automation.CommandError as error:
+        result.error = diagnostics.of_command(str(error))
+    except (OSError, UserError) as error:
+        result.error = str(error)
+    return result
+
+
+def main() -> None:
+    replies = os.fdopen(_OUTPUT, "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    setup = _receive()
+    assert isinstance(setup, tuple)
+    toolchain, backend = setup
+    requests: queue.Queue[Up | Remove] = queue.Queue()
+    threading.Thread(target=_listen, args=(requests,), daemon=True).start()
+    try:
+        while True:
+            replies.write(frame(_handle(toolchain, backend, requests.get())))
+            replies.flush()
+    except BrokenPipeError:
+        _end()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,98 @@
+"""One stack and its upkeep: creating it, giving it a state, and recovering from whatever was left of it."""
+
+import contextlib
+import time
+from collections.abc import Callable
+from typing import TypeVar
+
+import yaml
+from pulumi import automation
+
+from crds.kinds import Json
+from stacks.engine import locks
+from stacks.engine.command import Command, LeanStack
+from stacks.engine.folders import StackFiles, passphrase_environment
+from stacks.engine.protocol import PROJECT, Backend
+from stacks.seed import Seed
+from stacks.toolchain import Toolchain
+
+T = TypeVar("T")
+
+
+class Workspace:
+    def __init__(self, toolchain: Toolchain, backend: Backend, name: str) -> None:
+        self._backend, self.name = backend, name
+        self.files = StackFiles(backend, name)
+        self.command = Command(toolchain)
+        self.notices: list[str] = []
+        backend.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        for folder in filter(None, (self.files.workspace, self.files.backend)):
+            folder.mkdir(parents=True, exist_ok=True)
+        project, text = self.files.workspace / "Pulumi.yaml", f"name: {PROJECT}\nruntime: python\n"
+        if not project.exists() or project.read_bytes() != text.encode():
+            project.write_text(text)
+        variables = toolchain.environment(self.files.home) | passphrase_environment(backend.folder)
+        self._workspace = automation.LocalWorkspace(
+            work_dir=str(self.files.workspace),
+            env_vars=variables | {"PULUMI_BACKEND_URL": backend.url, "GOGC": "400"},
+            secrets_provider=backend.secrets_provider,
+            pulumi_command=self.command,
+        )
+        self.stack = LeanStack(name, self._workspace)
+
+    def unlocked(self, operation: Callable[[], T]) -> T:
+        """Run it, and once more if all that stopped it were locks that our own dead runs left."""
+        try:
+            return operation()
+        except automation.CommandError as error:
+            if not locks.all_stale(str(error), self._backend.run_timeout, time.time()):
+                raise
+        self.notices.append("released a lock that an interrupted run had left")
+        self.stack.cancel()
+        return operation()
+
+    def reset(self, seed: Seed | None) -> None:
+        """Make the state exactly `seed`, or empty, whatever it was."""
+        if self._secrets_provider() and (self.files.stamp() or not self.files.backend):
+            try:
+                return self._import(seed or Seed(PROJECT, self.name))
+            except automation.CommandError as error:
+                if "currently locked" in str(error) or "no space left" in str(error):
+                    raise
+        self._create()
+        return self._import(seed) if seed else None
+
+    def remove(self) -> None:
+        if not self.files.backend:
+            with contextlib.suppress(automation.StackNotFoundError):
+                self._remove_from_backend()
+        self.files.remove()
+
+    def _remove_from_backend(self) -> None:
+        self.unlocked(lambda: self._workspace.remove_stack(self.name, force=True))
+
+    def _create(self) -> None:
+        if self.files.stamp():
+            self.notices.append(f"state that could not be used was moved to {self.files.set_aside()}")
+        (self.files.workspace / f"Pulumi.{self.name}.yaml").unlink(missing_ok=True)
+        try:
+            self.unlocked(lambda: self._workspace.create_stack(self.name))
+        except automation.StackAlreadyExistsError:
+            self.notices.append("state that could not be used was removed; the backend keeps its own backup")
+            self._remove_from_backend()
+            self._workspace.create_stack(self.name)
+
+    def _import(self, seed: Seed) -> None:
+        deployment = automation.Deployment(3, seed.deployment(self._secrets_provider()))
+        self.unlocked(lambda: self.stack.import_stack(deployment))
+
+    def _secrets_provider(self) -> Json:
+        """The stack's own, as its settings file names it. Empty if that is lost, or names another than ours."""
+        try:
+            settings = yaml.safe_load((self.files.workspace / f"Pulumi.{self.name}.yaml").read_bytes())
+            if self._backend.secrets_provider == "passphrase":
+                return {"type": "passphrase", "state": {"salt": settings["encryptionsalt"]}}
+            state = {"url": settings["secretsprovider"], "encryptedkey": settings["encryptedkey"]}
+        except (OSError, yaml.YAMLError, KeyError, TypeError):
+            return {}
+        return {"type": "cloud", "state": state} if state["url"] == self._backend.secrets_provider else {}

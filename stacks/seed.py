@@ -1,0 +1,84 @@
+"""A stack's state, made from the children that exist. Importing it writes nothing to the cluster."""
+
+import uuid
+from collections.abc import Iterable, Mapping
+from datetime import UTC, datetime
+
+import orjson
+
+from components.plan import layout
+from components.plan.child import Child, ChildId
+from components.plan.fields import FIELD_MANAGER
+from components.plan.objects import merged
+from components.plan.view import OwnerKey
+from crds.kinds import DATABASE, SECRET, Json
+from stacks.toolchain.layout import PROVIDER_VERSION
+
+_SECRET_SIGNATURE = {"4dabf18193072939515e22adb298388d": "1b47061264138c4ac30d75fd1eb44270"}
+
+
+def _secret(value: object) -> Json:
+    """Pulumi's envelope. The import encrypts what is in it."""
+    return {**_SECRET_SIGNATURE, "plaintext": orjson.dumps(value).decode()}
+
+
+class Seed:
+    def __init__(self, project: str, stack: str) -> None:
+        self._project, self._stack = project, stack
+        self._top = layout.Address(("pulumi:pulumi:Stack",), f"{project}-{stack}")
+        self._resources: dict[layout.Address, Json] = {}
+        self._add(self._top, None)
+
+    def add_tree(
+        self, owner: OwnerKey, connection: Mapping[str, str], children: Iterable[tuple[ChildId, Json]]
+    ) -> None:
+        """Each child comes with the inputs that the state is to take for its last write."""
+        root, provider = layout.root_address(owner), layout.provider_address(owner)
+        self._add(root, self._top)
+        settings = {key: _secret(value) if key == "kubeconfig" else value for key, value in connection.items()}
+        settings["version"] = PROVIDER_VERSION
+        provider_id = str(uuid.uuid4())
+        self._add(provider, root, custom=True, id=provider_id, inputs=settings, outputs=settings)
+        for child, inputs in children:
+            component = layout.component_address(owner, child)
+            self._add(component, root)
+            if child.kind == SECRET and "data" in inputs:
+                inputs = inputs | {"data": _secret(inputs["data"])}
+            bookkeeping = {"__fieldManager": FIELD_MANAGER, "__initialApiVersion": child.kind.api_version}
+            self._add(
+                layout.child_address(owner, child),
+                component,
+                custom=True,
+                id=f"{owner.namespace}/{child.name}",
+                provider=f"{self._urn(provider)}::{provider_id}",
+                inputs=inputs,
+                outputs={**inputs, "__inputs": inputs, **bookkeeping},
+                retainOnDelete=child.kind == DATABASE,
+            )
+
+    def deployment(self, secrets_provider: Json) -> Json:
+        """Version 3 of Pulumi's format."""
+        manifest = {"time": datetime.now(UTC).isoformat(), "magic": "", "version": ""}
+        return {
+            "manifest": manifest,
+            "secrets_providers": secrets_provider,
+            "resources": list(self._resources.values()),
+        }
+
+    def _urn(self, address: layout.Address) -> str:
+        return address.urn(self._project, self._stack)
+
+    def _add(self, address: layout.Address, parent: layout.Address | None, **fields: object) -> None:
+        entry = {"urn": self._urn(address), "type": address.token, "custom": False, **fields}
+        self._resources.setdefault(address, entry | ({"parent": self._urn(parent)} if parent else {}))
+
+
+def as_written(child: Child) -> Json:
+    """The inputs to seed for a run. A pending child differs from its manifest in one annotation alone.
+
+    So the provider applies the whole manifest, and never finds a difference that it would replace the object for.
+    """
+    inputs = layout.inputs_of(child)
+    return (
+        merged(inputs, {"metadata": {"annotations": {"neutron.c5c3.io/seeded": "true"}}}) if child.pending else inputs
+    )

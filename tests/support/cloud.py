@@ -1,0 +1,162 @@
+"""One namespace of a sandbox with an operator of its own."""
+
+import json
+
+from crds.kinds import AGENT, CHILD_KINDS, EVENT, GROUP, NEUTRON, kind_of
+from sandbox.manifests import read
+from sandbox.operator import Operator
+from sandbox.waiting import until
+from tests.support import examples
+
+ALL_CHILD_KINDS = list(dict.fromkeys((*CHILD_KINDS[NEUTRON], *CHILD_KINDS[AGENT])))
+
+
+class Cloud:
+    """The operator's shard is this namespace's resources, so tests can share a sandbox. `apply` labels them for it.
+
+    Methods take the resource's kind last; it is the Neutron `neutron` or the agent `agent` unless `name` is given.
+    """
+
+    def __init__(self, sandbox, namespace, *flags, **options):
+        self.sandbox, self.namespace, self.client = sandbox, namespace, sandbox.client
+        self.operator = Operator(sandbox, f"--shard-selector=tests/shard={namespace}", *flags, **options)
+
+    def __enter__(self):
+        self.operator.start()
+        return self
+
+    def __exit__(self, *exception):
+        self.operator.stop()
+        print("\n".join(self.operator.logs().splitlines()[-60:]))  # pytest shows it for a failed test
+        assert "stacktrace" not in self.operator.logs(), self.operator.records("the pass failed unexpectedly")
+
+    def apply(self, *documents):
+        """Each argument is a manifest, a list of them, YAML text or a path."""
+        manifests = [manifest for document in documents for manifest in read(document)]
+        for manifest in manifests:
+            if manifest["apiVersion"].startswith(GROUP):
+                manifest["metadata"].setdefault("labels", {}).setdefault("tests/shard", self.namespace)
+        return self.sandbox.apply(manifests, self.namespace)
+
+    def install(self, example="minimal", *, agent=False, metadata=None, **spec):
+        """The example's inputs and Neutron, and its agent if asked for. Returns when all is Ready and quiet."""
+        self.apply(examples.inputs(example), examples.neutron(example, metadata, **spec))
+        if agent:
+            self.apply(examples.agent(example))
+            self.ready(AGENT)
+        self.ready()
+        self.quiet()
+
+    def get(self, kind, name=None):
+        return self.client.get(kind, self.namespace, name or _default_name(kind))
+
+    def list(self, kind):
+        return self.client.list(kind, self.namespace)
+
+    def patch(self, kind, name, patch, **options):
+        return self.client.patch(kind, self.namespace, name, patch, **options)
+
+    def delete(self, kind, name=None, **options):
+        return self.client.delete(kind, self.namespace, name or _default_name(kind), **options)
+
+    def edit(self, kind=NEUTRON, name=None, **spec):
+        """A merge patch of the spec."""
+        return self.patch(kind, name or _default_name(kind), {"spec": spec})
+
+    def annotate(self, annotations, kind=NEUTRON, name=None):
+        return self.patch(kind, name or _default_name(kind), {"metadata": {"annotations": annotations}})
+
+    def kubectl(self, *arguments, **options):
+        return self.sandbox.kubectl("-n", self.namespace, *arguments, **options)
+
+    def status(self, kind=NEUTRON, name=None):
+        return self.get(kind, name).get("status") or {}
+
+    def conditions(self, kind=NEUTRON, name=None):
+        """Those of the current generation, by type."""
+        resource = self.get(kind, name)
+        stored = (resource.get("status") or {}).get("conditions") or ()
+        return {c["type"]: c for c in stored if c["observedGeneration"] == resource["metadata"]["generation"]}
+
+    def shows(self, type_, reason, kind=NEUTRON, name=None, timeout=90):
+        """Wait for a condition to have this reason at the current generation, and return it."""
+
+        def shown():
+            found = self.conditions(kind, name).get(type_, {})
+            return found if found.get("reason") == reason else None
+
+        return until(
+            shown, lambda: f"{type_} to say {reason}; {json.dumps(self.status(kind, name), indent=1)}", timeout
+        )
+
+    def ready(self, kind=NEUTRON, name=None, timeout=120):
+        """Wait until it is Ready and RolledOut at the current generation, with its image installed."""
+
+        def done():
+            resource = self.get(kind, name)
+            status, image = resource.get("status") or {}, resource["spec"]["image"]
+            current = [
+                c
+                for c in status.get("conditions") or ()
+                if c["observedGeneration"] == resource["metadata"]["generation"]
+            ]
+            true = {c["type"] for c in current if c["status"] == "True"}
+            installed = status.get("installedImage", "").endswith(image.get("digest") or image["tag"])
+            return resource if {"Ready", "RolledOut"} <= true and installed else None
+
+        return until(done, lambda: f"Ready; {json.dumps(self.status(kind, name), indent=1)}", timeout)
+
+    def quiet(self):
+        """Wait until the operator has had no pass under way at two looks in a row."""
+        seen = []
+
+        def idle():
+            samples = self.operator.samples()
+            passes = sum(s.value for s in samples if s.name == "controller_runtime_reconcile_total")
+            busy = any(s.value for s in samples if s.name == "workqueue_depth")
+            seen.append(None if busy or not passes else passes)
+            return len(seen) >= 4 and seen[-1] and len(set(seen[-4:])) == 1
+
+        until(idle, "the operator to fall quiet", 120)
+
+    def children(self, sandbox=None):
+        """Everything in the namespace that carries our manifest hash, by (kind name, name)."""
+        client = (sandbox or self.sandbox).client
+        objects = [obj for kind in ALL_CHILD_KINDS if client.serves(kind) for obj in client.list(kind, self.namespace)]
+        ours = (obj for obj in objects if "neutron.c5c3.io/manifest-hash" in obj["metadata"].get("annotations", {}))
+        return {(kind_of(obj).name, obj["metadata"]["name"]): obj for obj in ours}
+
+    def uids(self, sandbox=None):
+        return {key: obj["metadata"]["uid"] for key, obj in self.children(sandbox).items()}
+
+    def writes(self, sandbox=None):
+        """For each child, something that changes with any write but one to its status."""
+        return {
+            key: (
+                obj["metadata"]["uid"],
+                obj["metadata"].get("generation") or _without_status(obj),
+                obj["metadata"]["annotations"],
+            )
+            for key, obj in self.children(sandbox).items()
+        }
+
+    def events(self, reason=None):
+        found = sorted(self.list(EVENT), key=lambda event: event["metadata"]["name"].rpartition(".")[2])
+        ours = (event for event in found if event["involvedObject"].get("apiVersion", "").startswith(GROUP))
+        return [event for event in ours if reason in (None, event["reason"])]
+
+    def pod_starts(self, sandbox=None):
+        """The owner of each pod that has started so far, in order."""
+        return [
+            event.owner
+            for event in (sandbox or self.sandbox).kubelet.history(self.namespace)
+            if event.action == "started"
+        ]
+
+
+def _default_name(kind):
+    return "agent" if kind == AGENT else "neutron"
+
+
+def _without_status(obj):
+    return {key: value for key, value in obj.items() if key not in ("status", "metadata")}
