@@ -11,8 +11,8 @@ from typing import NamedTuple
 from crds import admission
 from crds.errors import UserError
 from crds.faults import DUPLICATE, Fault, Node, Review
-from crds.kinds import Json
-from crds.reading.events import UnreadableError, events
+from crds.kinds import SECRET, Json
+from crds.reading.events import UnreadableError, events, likely_cause
 from crds.reading.sources import texts
 from crds.reading.tree import Tree, trees
 from crds.rules import envelope
@@ -79,7 +79,7 @@ def parse(text: str, file: str) -> list[Document]:
     try:
         return [document for tree in trees(events(text)) for document in _objects(tree, file, {})]
     except UnreadableError as error:
-        raise UserError(f"{file}:{error.line}: {error}") from None
+        raise UserError(f"{file}:{error.line}: {error}{likely_cause(text)}") from None
 
 
 def _objects(tree: Tree, file: str, implied: Json) -> Iterator[Document]:
@@ -124,6 +124,8 @@ def admit(documents: Iterable[Document], *, inputs: bool = False) -> Verdict:
 def load(paths: Sequence[str | Path], *, recursive: bool = False) -> tuple[list[Document], list[Finding]]:
     """The documents, all fit to act on, and the warnings. Raises UserError with every fault."""
     documents = read(paths, recursive=recursive)
+    if not documents:
+        raise UserError(f"no objects in {', '.join(map(str, paths))}")
     faults, warnings = admit(documents, inputs=True)
     if faults:
         raise UserError("\n  ".join(["the files were refused:", *map(str, faults)]))
@@ -142,6 +144,8 @@ def _review(document: Document) -> Review:
 
 def _repeats(document: Document) -> Iterator[Finding]:
     for path, entry in document.tree.repeats():
+        if document.kind == SECRET.name:  # what looks like a key may be a piece of an unquoted password
+            path = path.partition(".")[0]
         detail = f"duplicate key, first written on line {entry.first_line}; keep one, or merge the two"
         if path in ("apiVersion", "kind"):
             detail += "; if a new object starts here, put a `---` line before it"

@@ -5,7 +5,7 @@ from typing import Any
 MIB = 1024 * 1024
 
 FILE_BYTES = 16 * MIB
-FILE_VALUES = 500_000
+FILE_VALUES = 200_000
 DEPTH = 100
 # What the aliases of one file may add to it.
 ALIAS_VALUES = 100_000

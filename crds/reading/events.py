@@ -28,6 +28,12 @@ _ADVICE = {
     "could not find expected ':'": "write each entry as `key: value`, with a space after the colon",
     "unexpected end of stream": "close the quote",
 }
+# What a copy from a web page or a chat brings along. The parser stumbles over it later, or with other words.
+_PASTED = {
+    r"^[ -]*+([\w./-]++:)?\xa0": "has a no-break space; type a plain one",
+    r"^```": "is a Markdown fence; remove it",
+    r"^ *+(//|/\*)": "starts a comment that neither YAML nor JSON has; remove it",
+}
 
 
 class UnreadableError(Exception):
@@ -51,10 +57,19 @@ def events(text: str) -> Iterator[Event]:
     return _json_events(text) if _is_json(text) else _yaml_events(text)
 
 
+def likely_cause(text: str) -> str:
+    """Words to add to an error about this text, if any."""
+    for pattern, advice in _PASTED.items():
+        if found := re.search(pattern, text, re.MULTILINE):
+            line = text.count("\n", 0, found.start()) + 1
+            return f" (line {line} {advice})"
+    return ""
+
+
 def _is_json(text: str) -> bool:
     """Whether it is one JSON object or several in a row, as `jq` prints them. Not all JSON is YAML 1.1."""
     text = text.strip()
-    if not text.startswith("{"):
+    if not text.startswith(("{", "[")):
         return False
     decoder, position = json.JSONDecoder(parse_int=str, parse_float=str), 0
     while position < len(text):
@@ -118,6 +133,8 @@ def _syntax_error(error: yaml.MarkedYAMLError) -> UnreadableError:
     # Without libyaml, the words may end in a character of the file.
     problem = re.sub(r", but (found|got) .*|(?<=character) '.*'", "", error.problem or "")
     line = error.problem_mark.line + 1 if error.problem_mark else 1
+    if "nesting depth" in problem:  # libyaml looks ahead, and may reach its own limit before we see ours
+        return UnreadableError(line, f"the document {limits.TOO_DEEP}")
     if error.context_mark and error.context_mark.line + 1 < line:
         problem += f" {error.context} that starts on line {error.context_mark.line + 1}"
     advice = next((f"; {advice}" for words, advice in _ADVICE.items() if words in problem), "")

@@ -64,14 +64,19 @@ def faults(root: Node) -> Iterator[Fault]:
 def input_faults(root: Node) -> Iterator[Fault]:
     """Enough for another kind to be read as an input. No message quotes a Secret's value."""
     yield from _metadata_types(root["metadata"])
-    fields = _DATA_FIELDS.get(root["kind"].text, {}) if root["apiVersion"].text == "v1" else {}
+    kind = root["kind"].text if root["apiVersion"].text == "v1" else ""
+    fields = _DATA_FIELDS.get(kind, {})
+    if not fields and kind.lower() in map(str.lower, _DATA_FIELDS):
+        yield root["kind"].unsupported(_DATA_FIELDS)
     if fields and not root["metadata"]["name"]:
         yield root["metadata"]["name"].fault(REQUIRED, "name must be set")
     for name, encoded in fields.items():
         if root[name] and not isinstance(root[name].value, dict):
             yield root[name].fault(INVALID, "must be a map of keys to strings")
         for _, value in root[name].entries():
-            if not isinstance(value.value, str):
+            if not value:  # in `{password: a,b}` the key without a value is a piece of the password
+                yield root[name].fault(INVALID, 'a key has no value; write "" for an empty one, and quote each value')
+            elif not isinstance(value.value, str):
                 yield value.fault(INVALID, "must be of type string; put it in quotes")
             elif encoded and not _is_base64(value.text):
                 yield value.fault(INVALID, f"must be base64; plain text goes under {list(fields)[1]}")

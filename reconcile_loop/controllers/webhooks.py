@@ -10,7 +10,7 @@ import orjson
 from aiohttp import web
 
 from crds import admission, limits
-from crds.faults import Fault, Node
+from crds.faults import Fault, Node, Review
 from crds.kinds import AGENT, GROUP, NEUTRON, PRIORITY_CLASS, ROLLOUT, Json, Kind
 from crds.rules.labels import subdomain_problem
 from kube.client import Client
@@ -86,7 +86,9 @@ async def _answer(judge: Judge, kind: Kind, call: web.Request) -> web.Response:
 async def _mutate(kind: Kind, request: Json) -> Json:
     obj = request["object"]
     if limits.excess(obj.get("spec")):
-        return {"allowed": True}  # the validating webhook says why not
+        # Passed on without defaults, it would be refused by the schema for a field that it rightly leaves out.
+        released = admission.is_being_released(obj, Node(request)["oldObject"].mapping)
+        return {"allowed": True} if released else _verdict(kind, obj, admission.review(obj))
     metadata = {"namespace": Node(obj)["metadata"]["namespace"].text or request.get("namespace")}
     defaulted = admission.default({"kind": kind.name, "metadata": metadata, "spec": obj.get("spec")})
     patch = list(_additions("/spec", obj.get("spec"), defaulted.get("spec")))
@@ -120,7 +122,10 @@ async def _validate(client: Client, kind: Kind, request: Json) -> Json:
         return answer
 
     # On a thread: the loop also runs the watches and renews the Lease.
-    review = await asyncio.to_thread(admission.review, obj, old, priority_class=exists)
+    return _verdict(kind, obj, await asyncio.to_thread(admission.review, obj, old, priority_class=exists))
+
+
+def _verdict(kind: Kind, obj: Json, review: Review) -> Json:
     response: Json = {"allowed": not review.faults, "warnings": review.warnings}
     if review.faults:
         response["status"] = _invalid(kind, Node(obj)["metadata"]["name"].text, review.faults)

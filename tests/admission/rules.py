@@ -441,7 +441,7 @@ def rollout_only():
         ("patches", "patches.Neutron.spec.image.tag", "2027.1"),
         ("waves", "waves", [REF]),
     ):
-        yield update(rollout(), {path: value}, f"spec.{name}", f"{name} is immutable")
+        yield update(rollout(), {path: value}, f"spec.{name}", f"{name} is immutable", f"spec.{name}")
 
 
 RULES = [
