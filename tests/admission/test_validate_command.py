@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from pathlib import Path
 
 import yaml
 from click.testing import CliRunner
@@ -49,3 +50,9 @@ def test_it_reads_a_pipe_and_loads_no_cluster_library():
 def test_crds_prints_the_three_definitions():
     printed = {crd["spec"]["names"]["kind"]: crd for crd in yaml.safe_load_all(run("crds").output)}
     assert printed == {name: manifest(definition) for name, definition in DEFINITIONS.items()}
+
+
+def test_the_examples_are_valid():
+    result = run("validate", "-R", "-f", Path(__file__).parents[2] / "examples")
+    assert "valid: " in result.output
+    assert result.exit_code == 0, result.output
