@@ -4,6 +4,7 @@ from components.neutron.context import NeutronPass
 from components.neutron.pods import DATABASE_URL, DB_TLS_FOLDER, NOTIFIER_PASSWORD, SERVICE_PASSWORD, database_tls
 from components.plan.credentials import Gate, derive_secret, pass_gates, url_authority
 from components.plan.digests import digest
+from components.plan.ini import flag
 from components.plan.messaging import derive_transport_url
 from components.plan.objects import is_true
 from components.plan.outcome import Done, Fail, Outcome, Wait
@@ -105,8 +106,9 @@ def _query(database: Database) -> str:
     if tls := database_tls(database):
         files = {"ssl_ca": "ca.crt", "ssl_cert": "tls.crt", "ssl_key": "tls.key"}
         options += [f"{option}={DB_TLS_FOLDER}{name}" for option, name in files.items()]
-        options += ["ssl_verify_cert=true"] if tls.mode in ("verify-ca", "verify-full") else []
-        options += ["ssl_verify_identity=true"] if tls.mode == "verify-full" else []
+        # Given ssl_verify_cert or ssl_verify_identity, PyMySQL would forget the three files.
+        if tls.mode in ("verify-ca", "verify-full"):
+            options.append(f"ssl_check_hostname={flag(tls.mode == 'verify-full')}")
     return "&".join(options)
 
 
