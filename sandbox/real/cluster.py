@@ -48,8 +48,9 @@ class RealSandbox(Cluster[RealKubelet]):
         super()._start()
         self._progress("Starting MariaDB, memcached and Keystone")
         address = self.network.server_address(MEMCACHED)
-        self.network.serve(MEMCACHED, ["memcached", "--user=root", "--threads=1", f"--listen={address}"])
+        cache = self.network.serve(MEMCACHED, ["memcached", "--user=root", "--threads=1", f"--listen={address}"])
         self.mariadb.start()
+        cache.check()
         self._keystone = Keystone(self.network, self.mariadb, self.proxy, keystone)
         self._keystone_started = background.submit(self._keystone.start)
 

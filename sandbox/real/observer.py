@@ -10,7 +10,7 @@ from sandbox.waiting import until
 
 T = TypeVar("T")
 
-PATIENCE = 420
+PATIENCE = 300
 
 
 class Observer:

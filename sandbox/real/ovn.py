@@ -44,7 +44,7 @@ class Ovn:
         self._network, self._name = network, name
         self.authority = Authority("OVN CA")
         address = network.server_address()
-        folder = self.authority.issue("ovn-central", address).write(network.group.folder / f"{name}-ovn")
+        self._folder = folder = self.authority.issue("ovn-central", address).write(network.group.folder / f"{name}-ovn")
         tls = ["-p", f"{folder}/tls.key", "-c", f"{folder}/tls.crt", "-C", f"{folder}/ca.crt"]
 
         def database(side: str, port: int) -> Database:
@@ -61,7 +61,9 @@ class Ovn:
         self.nbctl("init")
         self.sbctl("init")
         databases = [f"--ovnnb-db={self.northbound.local}", f"--ovnsb-db={self.southbound.local}"]
-        self._network.serve(f"{self._name}-northd", ["ovn-northd", *databases, "--unixctl=none", "-vsyslog:off"])
+        control = f"--unixctl={self._folder}/northd.ctl"
+        self._network.serve(f"{self._name}-northd", ["ovn-northd", *databases, control, "-vsyslog:off"])
+        self.nbctl("--wait=sb", "sync")
 
     def nbctl(self, *arguments: str) -> str:
         return self._control("ovn-nbctl", self.northbound, *arguments)
@@ -100,6 +102,9 @@ class Chassis:
             *("--id=@chassis", "create", "Chassis", f"name={name}", f"hostname={node.hostname}", "encaps=@encap", "--"),
             *("create", "Chassis_Private", f"name={name}", "chassis=@chassis"),
         )
+
+    def claim(self, port: str) -> None:
+        self._ovn.sbctl("wait-until", "Port_Binding", port, "--", "lsp-bind", port, self.system_id)
 
     def _vsctl(self, *arguments: str) -> None:
         options = [f"--db={self._database.local}", "--no-wait", "--timeout=60", "-vsyslog:off"]

@@ -1,0 +1,118 @@
+"""`neutronctl demo --real`: real Neutron from one resource, and an upgrade under traffic."""
+
+import signal
+import time
+from functools import partial
+
+import yaml
+from rich.console import Console
+from rich.markup import escape
+
+from crds.errors import UserError
+from crds.kinds import Json
+from sandbox.operator import Operator
+from sandbox.real.cloud import Cloud, release_fields
+from sandbox.real.cluster import RealSandbox
+from sandbox.real.requirements import check_machine
+from sandbox.real.traffic import Traffic
+from sandbox.real.virtualenvs import RELEASES
+from stacks.toolchain import ensure
+
+
+class _Story:
+    """Prints steps, and what the Neutron's pods and conditions do meanwhile."""
+
+    def __init__(self) -> None:
+        self._console = Console(highlight=False, soft_wrap=True)
+        self._started = time.monotonic()
+        self._events = 0
+        self._reasons: dict[str, str] = {}
+
+    def heading(self, text: str) -> None:
+        self._console.print(f"\n[bold]{escape(text)}[/]")
+
+    def line(self, text: str, style: str = "none") -> None:
+        self._console.print(f"[dim]{time.monotonic() - self._started:4.0f} s[/]  [{style}]{escape(text)}[/]")
+
+    def plain(self, text: str) -> None:
+        self._console.print(escape(text))
+
+    def follow(self, cloud: Cloud, release: str) -> None:
+        cloud.observer.wait(partial(self._has_reached, cloud, release), f"Neutron {release} to be ready")
+        self.line(f"Ready, on {release}", "green")
+
+    def _has_reached(self, cloud: Cloud, release: str) -> bool:
+        events = cloud.sandbox.kubelet.history(cloud.namespace)
+        for event in events[self._events :]:
+            if event.action != "terminating":
+                self.line(f"pod of {event.owner} ({event.image.rpartition(':')[2]}) {event.action}", "dim")
+        self._events = len(events)
+        conditions = cloud.observer.conditions()
+        for name in ("DatabaseReady", "DeploymentReady", "WorkersReady", "NeutronAPIReady"):
+            if (entry := conditions.get(name)) and self._reasons.get(name) != entry["reason"]:
+                self._reasons[name] = entry["reason"]
+                self.line(f"{name}: {entry['reason']}", "green" if entry["status"] == "True" else "yellow")
+        if any(event.action == "failed" for event in events):
+            raise UserError(f"a Job failed:\n{cloud.observer.describe()}")
+        installed = cloud.observer.resource().get("status", {}).get("installedRelease")
+        return installed == release and cloud.observer.settled()
+
+
+def run(keep: bool) -> None:
+    old, new = RELEASES[-2:]
+    story = _Story()
+    check_machine()
+    story.heading("A control plane, MariaDB, OVN and Keystone, in a private network")
+    ensure(story.line)
+    with RealSandbox("demo", releases=(old, new), progress=story.line) as sandbox, Operator(sandbox):
+        cloud = Cloud(sandbox, "cloud")
+        cloud.prepare(database_password="demo", service_password="demo", broker_password="demo")
+
+        story.heading(f"One Neutron resource, at {old}")
+        cloud.apply(cloud.neutron(old))
+        story.follow(cloud, old)
+        cloud.join_keystone()
+
+        story.heading("A tenant's network, through the API and in OVN")
+        network_id = _build_network(cloud, story)
+        before = cloud.ovn.nbctl("show")
+        story.plain(before.rstrip())
+
+        story.heading(f"The upgrade to {new}, while a client keeps calling")
+        with Traffic(cloud, network_id) as traffic:
+            cloud.edit(**release_fields(new))
+            story.follow(cloud, new)
+        if traffic.failures:
+            raise UserError(f"{len(traffic.failures)} of {traffic.requests} requests failed: {traffic.failures[0]}")
+        story.line(f"{traffic.requests} requests, none failed", "green")
+        if sorted(cloud.ovn.nbctl("show").splitlines()) != sorted(before.splitlines()):
+            raise UserError(f"the upgrade changed OVN's northbound database:\n{cloud.ovn.nbctl('show')}")
+        story.line("The switch, its ports and the router are as they were", "green")
+        if keep:
+            _stay(cloud, story)
+
+
+def _build_network(cloud: Cloud, story: _Story) -> str:
+    story.line(f"GET /v2.0/networks without a token: {cloud.call('GET', 'networks', token='').status}")
+    token = cloud.token()
+
+    def create(noun: str, **fields: object) -> str:
+        answer = cloud.call("POST", f"{noun}s", {noun: {"name": "demo", **fields}}, token=token)
+        story.line(f"POST /v2.0/{noun}s: {answer.status}")
+        return str(answer.json()[noun]["id"])
+
+    network = create("network")
+    interface: Json = {"subnet_id": create("subnet", network_id=network, ip_version=4, cidr="10.0.0.0/24")}
+    create("port", network_id=network)
+    cloud.call("PUT", f"routers/{create('router')}/add_router_interface", interface, token=token).checked()
+    return network
+
+
+def _stay(cloud: Cloud, story: _Story) -> None:
+    clouds = cloud.sandbox.processes.folder / "clouds.yaml"
+    clouds.write_text(yaml.safe_dump({"clouds": {"demo": cloud.client_settings()}}))
+    story.heading("It stays up until Ctrl-C. In another shell:")
+    story.plain(f"export KUBECONFIG={cloud.sandbox.kubeconfig} OS_CLIENT_CONFIG_FILE={clouds} OS_CLOUD=demo")
+    story.plain(f"{cloud.sandbox.kubectl_path} get neutrons,pods -n {cloud.namespace}")
+    story.plain("uvx --from python-openstackclient openstack network list")
+    signal.pause()

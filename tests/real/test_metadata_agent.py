@@ -1,0 +1,144 @@
+import hmac
+import json
+import sys
+
+import pytest
+
+from crds.kinds import AGENT, OVN_CHASSIS, POD
+from sandbox.kubelet.nodes import HYPERVISOR_LABEL
+from sandbox.real.cloud import NAME, manifest, release_fields
+from sandbox.real.ovn import Chassis
+from sandbox.real.virtualenvs import RELEASES
+
+pytestmark = pytest.mark.real
+
+DAEMON_SET = f"{NAME}-metadata-agent"
+SHARED_SECRET = "a $b @c/d,e%f#g"
+
+# Answers with the headers that it got.
+NOVA = """
+import http.server, json, sys
+class Echo(http.server.BaseHTTPRequestHandler):
+    def do_GET(self):
+        body = json.dumps({name.lower(): value for name, value in self.headers.items()}).encode()
+        self.send_response(200)
+        self.send_header("Content-Type", "application/json")
+        self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        self.wfile.write(body)
+http.server.HTTPServer((sys.argv[1], 8775), Echo).serve_forever()
+"""
+# What haproxy sends to the agent's socket for an instance.
+ASK = """
+import http.client, socket, sys
+connection = http.client.HTTPConnection("localhost")
+connection.sock = socket.socket(socket.AF_UNIX)
+connection.sock.connect("/var/lib/neutron/metadata_proxy")
+connection.request("GET", "/", headers={"X-OVN-Network-ID": sys.argv[1], "X-Forwarded-For": sys.argv[2]})
+answer = connection.getresponse()
+print(answer.status, answer.read().decode())
+"""
+
+
+def agent(release):
+    nova = {"host": "nova.example.com", "sharedSecretRef": {"name": "metadata"}}
+    spec = {**release_fields(release), "chassisRef": {"name": "hypervisors"}, "novaMetadata": nova}
+    return manifest(AGENT, NAME, spec=spec)
+
+
+@pytest.fixture(scope="module")
+def chassis(cloud):
+    spec = {"centralRef": {"name": "ovn"}, "nodeSelector": {HYPERVISOR_LABEL: "true"}}
+    cloud.apply(manifest(OVN_CHASSIS, "hypervisors", spec=spec, status={"clientSecretName": "ovn-client"}))
+    network = cloud.sandbox.network
+    network.serve("nova", [sys.executable, "-c", NOVA, network.server_address("nova.example.com")])
+    cloud.put_secret("metadata", {"shared_secret": SHARED_SECRET})
+    yield Chassis(network, cloud.ovn, cloud.sandbox.kubelet.node("node-1"))
+    cloud.sandbox.client.delete(AGENT, cloud.namespace, NAME)
+
+
+@pytest.fixture(scope="module")
+def neighbour(cloud):
+    """A registered chassis on a node with no agent."""
+    other = Chassis(cloud.sandbox.network, cloud.ovn, cloud.sandbox.kubelet.node("node-2"))
+    other.register()
+    return other
+
+
+@pytest.fixture(scope="module")
+def gate(cloud, chassis, neighbour):
+    """Brings the chassis up step by step. For each step: the gate's last line, and its exit status if it has ended."""
+    observer, seen = cloud.observer, []
+    cloud.apply(agent(RELEASES[0]))
+    [pod] = observer.wait(lambda: observer.pods(DAEMON_SET), "the agent's pod")
+
+    def note(what, *, ends=False):
+        def state():
+            statuses = observer.pods(DAEMON_SET)[0]["status"].get("initContainerStatuses")
+            return statuses[0]["state"] if statuses else {}
+
+        lines = observer.wait(lambda: observer.log(pod, "wait-for-chassis").splitlines()[len(seen) :], what)
+        if ends:
+            observer.wait(lambda: "terminated" in state(), "the gate to end")
+        seen.append((lines[-1], state().get("terminated", {}).get("exitCode")))
+
+    note("the gate to start")
+    chassis.start_database()
+    chassis.set_system_id()
+    note("the gate to find the system-id")
+    chassis.register()
+    note("the gate to find the chassis", ends=True)
+    return seen
+
+
+def test_the_gate_waits_for_the_system_id_and_then_for_its_own_chassis(gate, chassis):
+    assert gate == [
+        ("waiting for the chassis to write its system-id into the local Open vSwitch database", None),
+        (f"waiting for chassis {chassis.system_id} to register in the Southbound database", None),
+        (f"chassis {chassis.system_id} is registered in the Southbound database", 0),
+    ]
+
+
+@pytest.mark.parametrize("release", RELEASES)
+def test_the_agent_registers_and_signs_a_request_for_nova(cloud, sdk, gate, chassis, neighbour, release):
+    observer, ovn = cloud.observer, cloud.ovn
+    if release != observer.resource(AGENT)["spec"]["openStackRelease"]:
+        ovn.sbctl("clear", "Chassis_Private", chassis.system_id, "external_ids")
+        [old] = observer.pods(DAEMON_SET)
+        cloud.apply(agent(release))
+        # The agent ignores SIGTERM, so it would sit out its 30 s of grace.
+        observer.wait(lambda: cloud.sandbox.kubelet.history("cloud", owner=DAEMON_SET, action="terminating"), "a roll")
+        cloud.sandbox.client.delete(POD, "cloud", old["metadata"]["name"], grace=0)
+    observer.wait(lambda: observer.settled(AGENT), "the agent to be ready")
+
+    [pod] = observer.pods(DAEMON_SET)
+    [status] = pod["status"]["containerStatuses"]
+    assert (status["image"].rpartition(":")[2], status["ready"], status["restartCount"]) == (release, True, 0)
+    observer.wait(
+        lambda: "neutron:ovn-metadata-id" in ovn.sbctl("list", "Chassis_Private", chassis.system_id),
+        "the agent to register",
+    )
+
+    keystone = cloud.sandbox.keystone
+    token = keystone.token("admin", keystone.admin_password, "admin")
+
+    def listed():
+        agents = cloud.call("GET", "agents?binary=neutron-ovn-metadata-agent", token=token).json()["agents"]
+        return [(entry["host"], entry["alive"]) for entry in agents] == [("node-1", True)]
+
+    observer.wait(listed, "the API to list the agent as alive")
+
+    network = sdk.create_network(name=f"instances-{release}")
+    sdk.create_subnet(network_id=network.id, ip_version=4, cidr="10.2.0.0/24")
+    port = sdk.create_port(network_id=network.id, device_id="instance-1")
+    # The agent answers for any bound port. One on its own chassis would have it plug into a switch, and none runs.
+    neighbour.claim(port.id)
+
+    def forwarded():
+        answer = cloud.sandbox.kubelet.execute(pod, "python", "-c", ASK, network.id, port.fixed_ips[0]["ip_address"])
+        assert answer.startswith("200 "), answer
+        return json.loads(answer.removeprefix("200 "))
+
+    headers = observer.wait(forwarded, "the agent to know the port")
+    assert headers["x-instance-id"] == "instance-1"
+    assert headers["x-instance-id-signature"] == hmac.new(SHARED_SECRET.encode(), b"instance-1", "sha256").hexdigest()
