@@ -4,14 +4,17 @@ import os
 import pytest
 
 from stacks.toolchain.layout import CLI, PROGRAMS, RECORD
+from tests.delivery import manual
 
 
-def test_an_export_installs_on_a_machine_with_no_source(machine, other_machine, releases, tmp_path):
+def test_an_export_installs_on_a_machine_with_no_source(machine, other_machine, releases, tmp_path, monkeypatch):
+    export, restore = (block.split()[1:] for block in manual.blocks("install.md", "sh", "With no network"))
+    monkeypatch.chdir(tmp_path)
     releases.publish()
-    machine.run("setup", "--export", tmp_path / "toolchain.tar.gz")
+    machine.run(*export)
     releases.requests.clear()
 
-    other_machine.run("setup", "--from", tmp_path / "toolchain.tar.gz")
+    other_machine.run(*restore)
 
     assert not releases.requests
     assert not other_machine.builds()

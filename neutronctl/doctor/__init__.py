@@ -1,0 +1,47 @@
+"""`neutronctl doctor`. It only reads, and sends dry runs and access reviews, which store nothing."""
+
+from collections import Counter
+
+import click
+
+from crds.errors import UserError
+from neutronctl.options import cluster_options, connect
+
+_MARKS = {"ok": ("ok", "green"), "warn": ("warn", "yellow"), "fail": ("FAIL", "red")}
+
+
+@click.command("doctor")
+@cluster_options
+@click.option("--clusters-namespace", help="Where clusters are registered; by default where the operator looks.")
+@click.option("--strict", is_flag=True, help="Exit 1 on a warning too.")
+def command(
+    namespace: str | None, kubeconfig: str | None, context: str | None, clusters_namespace: str | None, strict: bool
+) -> None:
+    """Check an installation and say what to fix.
+
+    It checks the toolchain, the CRDs, the operator's pods and rights, the webhooks, shards and each target cluster,
+    and warns of a managed database that would be dropped with its Neutron. Without -n it looks at the resources of
+    all namespaces. It changes nothing, and exits 1 if a check fails.
+    """
+    from kube.blocking import run
+    from neutronctl.doctor import checkup
+    from neutronctl.doctor.findings import Finding
+
+    seen: Counter[str] = Counter()
+
+    def show(finding: Finding) -> None:
+        seen[finding.level] += 1
+        mark, colour = _MARKS[finding.level]
+        click.echo(f"{click.style(mark.ljust(4), colour)}  {finding.subject}: {finding.text}")
+        if finding.fix:
+            click.echo(f"      fix: {finding.fix}")
+
+    show(checkup.toolchain())
+    try:
+        with connect(kubeconfig, context) as client:
+            run(checkup.cluster(client.asynchronous, namespace, clusters_namespace, show))
+    except UserError as error:
+        show(Finding("fail", "management", str(error), "choose the management cluster with --kubeconfig and --context"))
+    click.echo(f"\n{seen['ok']} passed, {seen['warn']} warned, {seen['fail']} failed")
+    if seen["fail"] or (strict and seen["warn"]):
+        raise click.exceptions.Exit(1)

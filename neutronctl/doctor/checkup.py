@@ -1,0 +1,61 @@
+"""The checks, in the order in which an installation is built."""
+
+from collections.abc import Callable
+
+from crds import kinds
+from crds.errors import UserError
+from crds.kinds import Json
+from kube.client import Client
+from neutronctl.cluster import CLUSTERS_NAMESPACE
+from neutronctl.doctor import installation, resources, targets
+from neutronctl.doctor.findings import Finding, Findings, collect
+from stacks.toolchain import existing, installed
+
+
+def toolchain() -> Finding:
+    try:
+        found = installed()
+    except UserError as error:
+        return Finding("fail", "toolchain", str(error))
+    if not found:
+        return Finding(
+            "warn", "toolchain", "not on this machine; previews need it, the pod does not", "neutronctl setup"
+        )
+    if not existing.version_of(found.pulumi):
+        return Finding("fail", "toolchain", f"{found.pulumi} does not run", "neutronctl setup --force")
+    return Finding("ok", "toolchain", f"Pulumi {found.version} on this machine")
+
+
+async def cluster(
+    client: Client, namespace: str | None, clusters_namespace: str | None, show: Callable[[Finding], None]
+) -> None:
+    """Raises only if the cluster does not answer at all."""
+    server = await client.request("GET", "/version")
+    show(Finding("ok", "management", f"{client.credentials.server} runs Kubernetes {server['gitVersion']}"))
+    deployments: list[Json] = []
+    found: list[Json] = []
+
+    async def check(subject: str, findings: Findings) -> None:
+        for finding in await collect(subject, findings):
+            show(finding)
+
+    async def operators() -> Findings:
+        deployments.extend(await client.list(kinds.DEPLOYMENT, labels=installation.OPERATOR_LABEL))
+        async for finding in installation.operators(deployments):
+            yield finding
+
+    async def databases() -> Findings:
+        found.extend(await resources.listed(client, namespace))
+        async for finding in resources.databases(found):
+            yield finding
+
+    await check("CRDs", installation.definitions(client))
+    await check("operator", operators())
+    await check("RBAC", installation.permissions(client, deployments))
+    await check("webhooks", installation.webhooks(client, namespace or client.credentials.namespace))
+    await check("resources", databases())
+    await check("shards", resources.shards(client, namespace, deployments, found))
+    if clusters_namespace is None:
+        flags = (installation.flag(deployment, "clusters-namespace") for deployment in deployments)
+        clusters_namespace = next((value for value in flags if value is not None), CLUSTERS_NAMESPACE)
+    await check("clusters", targets.registrations(client, clusters_namespace, found))

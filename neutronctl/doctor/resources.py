@@ -1,0 +1,51 @@
+"""Checks of the resources themselves, for risks that no condition shows."""
+
+from collections import Counter
+
+from components.plan.context import RETAIN_ANNOTATION
+from crds import kinds
+from crds.kinds import Json
+from kube.client import Client
+from neutronctl.doctor.findings import Finding, Findings
+from neutronctl.doctor.installation import flag, runs_controllers
+
+
+def title(resource: Json) -> str:
+    return f"{resource['kind']} {resource['metadata']['namespace']}/{resource['metadata']['name']}"
+
+
+async def listed(client: Client, namespace: str | None, labels: str = "") -> list[Json]:
+    served = [kind for kind in (*kinds.CHILD_KINDS, kinds.ROLLOUT) if await client.serves(kind)]
+    return [resource for kind in served for resource in await client.list(kind, namespace, labels=labels)]
+
+
+async def databases(resources: list[Json]) -> Findings:
+    managed = [resource for resource in resources if "clusterRef" in resource["spec"].get("database", {})]
+    exposed = [each for each in managed if each["metadata"].get("annotations", {}).get(RETAIN_ANNOTATION) != "true"]
+    for resource in exposed:
+        namespace, name = resource["metadata"]["namespace"], resource["metadata"]["name"]
+        text = f"deleting {title(resource)}, as one GitOps prune would, drops its database"
+        fix = f"kubectl annotate --overwrite --namespace {namespace} neutron {name} {RETAIN_ANNOTATION}=true"
+        yield Finding("warn", "databases", text, fix)
+    if managed and not exposed:
+        yield Finding("ok", "databases", "each managed one outlives its Neutron")
+
+
+async def shards(client: Client, namespace: str | None, deployments: list[Json], resources: list[Json]) -> Findings:
+    """Operators with one selector in one namespace share a Lease, and so count as one."""
+    selectors = {
+        (deployment["metadata"]["namespace"], flag(deployment, "shard-selector") or "", flag(deployment, "namespace"))
+        for deployment in deployments
+        if runs_controllers(deployment)
+    }
+    if len(selectors) < 2 and not any(selector for _, selector, _ in selectors):
+        return
+    served: Counter[str] = Counter()
+    for _, selector, watched in selectors:
+        served.update(map(title, await listed(client, watched or namespace, selector)))
+    faulty = [name for name in map(title, resources) if served[name] != 1]
+    for name in faulty:
+        text = f"{name} is served by {served[name]} shards" if served[name] else f"no shard serves {name}"
+        yield Finding("fail", "shards", text, "label it so that exactly one selector matches")
+    if not faulty:
+        yield Finding("ok", "shards", "each resource is served by exactly one")
