@@ -1,0 +1,43 @@
+"""A view with changes that were never made."""
+
+from components.plan.ownership import related_to
+from components.plan.view import OwnerKey, Probe, View
+from crds.kinds import Json, Kind, kind_of
+
+
+class Overlay:
+    """Objects put here hide those of the view below, which is never changed. Every API answers its probe."""
+
+    def __init__(self, below: View) -> None:
+        self._below = below
+        self._objects: dict[tuple[str, Kind, str, str], Json | None] = {}
+
+    def put(self, cluster: str, obj: Json) -> None:
+        kind, metadata = kind_of(obj), obj["metadata"]
+        self._objects[cluster, kind, metadata["namespace"] if kind.namespaced else "", metadata["name"]] = obj
+
+    def remove(self, cluster: str, kind: Kind, namespace: str, name: str) -> None:
+        self._objects[cluster, kind, namespace, name] = None
+
+    @property
+    def now(self) -> float:
+        return self._below.now
+
+    def unavailable(self, cluster: str) -> str | None:
+        return self._below.unavailable(cluster)
+
+    def serves(self, cluster: str, kind: Kind, namespace: str) -> bool:
+        return self._below.serves(cluster, kind, namespace)
+
+    def get(self, cluster: str, kind: Kind, namespace: str, name: str) -> Json | None:
+        key = (cluster, kind, namespace, name)
+        return self._objects[key] if key in self._objects else self._below.get(*key)
+
+    def related(self, cluster: str, kind: Kind, owner: OwnerKey) -> list[Json]:
+        place = (cluster, kind, owner.namespace)
+        changed = {key[3]: obj for key, obj in self._objects.items() if key[:3] == place}
+        kept = [obj for obj in self._below.related(cluster, kind, owner) if obj["metadata"]["name"] not in changed]
+        return kept + [obj for obj in changed.values() if obj and related_to(obj) == owner]
+
+    def probe(self, cluster: str, namespace: str, service: str, port: int) -> Probe:
+        return Probe(200)

@@ -1,0 +1,101 @@
+"""The planner's view of real clusters, for a command that runs once. It only gets and lists."""
+
+import asyncio
+import time
+from collections.abc import Callable, Mapping
+
+from components.plan.ownership import related_to
+from components.plan.view import OwnerKey, Probe, ReadError
+from crds.errors import UserError
+from crds.kinds import BY_NAME, CHILD_KINDS, SECRET, SERVICE, Json, Kind
+from kube.blocking import BlockingClient, run
+from kube.client import path_of
+from kube.errors import ApiError, KubeError
+
+Connect = Callable[[str], BlockingClient | None]
+
+
+class LiveView:
+    """Each object is read once, so all plans see the same world. A failed read raises `KubeError` out of the planner:
+    it says something about the caller's access, and nothing about the resource.
+
+    `clusters` gives the client of a cluster by name (`MANAGEMENT` too). If it gives None or raises `UserError`, the
+    cluster is unavailable. The caller closes the clients.
+    """
+
+    def __init__(self, clusters: Mapping[str, BlockingClient] | Connect, now: float | None = None) -> None:
+        self.now = time.time() if now is None else now
+        self._connect: Connect = clusters.get if isinstance(clusters, Mapping) else clusters
+        self._clients: dict[str, BlockingClient | str] = {}
+        self._served: dict[tuple[str, Kind], bool] = {}
+        self._objects: dict[tuple[str, Kind, str, str], Json | None] = {}
+        self._lists: dict[tuple[str, Kind, str], dict[str, Json]] = {}
+
+    def client(self, cluster: str) -> BlockingClient:
+        if isinstance(found := self._resolve(cluster), str):
+            raise ReadError(found)
+        return found
+
+    def unavailable(self, cluster: str) -> str | None:
+        return found if isinstance(found := self._resolve(cluster), str) else None
+
+    def serves(self, cluster: str, kind: Kind, namespace: str) -> bool:
+        if (cluster, kind) not in self._served:
+            self._served[cluster, kind] = self.client(cluster).serves(kind)
+        return self._served[cluster, kind]
+
+    def get(self, cluster: str, kind: Kind, namespace: str, name: str) -> Json | None:
+        key = (cluster, kind, namespace, name)
+        listed = self._lists.get(key[:3])
+        if key not in self._objects:
+            whole = listed is not None and kind != SECRET
+            self._objects[key] = (listed or {}).get(name) if whole else self._read(*key)
+        return self._objects[key]
+
+    def related(self, cluster: str, kind: Kind, owner: OwnerKey) -> list[Json]:
+        if (cluster, kind, owner.namespace) not in self._lists:
+            kinds = {kind, *CHILD_KINDS[BY_NAME[owner.kind]]}
+            missing = [each for each in kinds if (cluster, each, owner.namespace) not in self._lists]
+            lists = run(_list_all(self.client(cluster), missing, owner.namespace))
+            self._lists |= {(cluster, each, owner.namespace): found for each, found in zip(missing, lists, strict=True)}
+        names = [name for name, obj in self._lists[cluster, kind, owner.namespace].items() if related_to(obj) == owner]
+        return [obj for name in names if (obj := self.get(cluster, kind, owner.namespace, name))]
+
+    def probe(self, cluster: str, namespace: str, service: str, port: int) -> Probe:
+        try:
+            answer = self.client(cluster).send("GET", path_of(SERVICE, namespace, f"http:{service}:{port}", "proxy/"))
+        except KubeError as error:
+            return Probe(detail=str(error), failure="other")
+        return Probe(answer.status)
+
+    def _resolve(self, cluster: str) -> BlockingClient | str:
+        if cluster not in self._clients:
+            try:
+                self._clients[cluster] = self._connect(cluster) or "cluster not found"
+            except UserError as error:
+                self._clients[cluster] = str(error)
+        return self._clients[cluster]
+
+    def _read(self, cluster: str, kind: Kind, namespace: str, name: str) -> Json | None:
+        try:
+            return self.client(cluster).get(kind, namespace, name)
+        except ApiError:
+            # Authorization comes first, so a kind that does not exist may be forbidden too.
+            if self.serves(cluster, kind, namespace):
+                raise
+            return None
+
+
+async def _list_all(client: BlockingClient, kinds: list[Kind], namespace: str) -> list[dict[str, Json]]:
+    """Of Secrets only the metadata: the values of those that concern nobody here are never fetched."""
+
+    async def one(kind: Kind) -> dict[str, Json]:
+        try:
+            found = await client.asynchronous.list(kind, namespace, metadata=kind == SECRET)
+        except ApiError as error:
+            if error.status != 404 and await client.asynchronous.serves(kind):
+                raise
+            return {}
+        return {obj["metadata"]["name"]: obj for obj in found}
+
+    return await asyncio.gather(*map(one, kinds))
