@@ -54,3 +54,9 @@ def agent(example="minimal", metadata=None, **spec):
 
 def secret(name, **values):
     return {"apiVersion": "v1", "kind": "Secret", "metadata": {"name": name}, "stringData": values}
+
+
+def store(name):
+    """A SecretStore that is ready."""
+    ready = {"conditions": [{"type": "Ready", "status": "True"}]}
+    return {"apiVersion": "external-secrets.io/v1", "kind": "SecretStore", "metadata": {"name": name}, "status": ready}

@@ -1,0 +1,36 @@
+"""`neutronctl approve`."""
+
+import click
+
+from crds.errors import UserError
+from crds.kinds import NEUTRON
+from neutronctl.options import cluster_options, connect
+
+
+@click.command()
+@click.argument("name")
+@cluster_options
+def command(name: str, namespace: str | None, kubeconfig: str | None, context: str | None) -> None:
+    """Release the migration that the Neutron NAME is parked before.
+
+    It sets an annotation for that one migration and that one image. Git can set the same annotation.
+    """
+    from components.neutron.migrations import AWAITING_APPROVAL, CONTRACT, DB_SYNC, EXPAND
+    from components.plan.objects import condition, text_at
+    from crds.admission import neutron_spec
+
+    with connect(kubeconfig, context) as client:
+        namespace = namespace or client.credentials.namespace
+        neutron, title = client.get(NEUTRON, namespace, name), f"Neutron {namespace}/{name}"
+        if neutron is None:
+            raise UserError(f"{title} does not exist")
+        database = condition(neutron, "DatabaseReady") or {}
+        if database.get("reason") != AWAITING_APPROVAL:
+            raise UserError(f"{title} waits for no approval: DatabaseReady is {database.get('reason', 'not set')}")
+        if database.get("observedGeneration") != neutron["metadata"]["generation"]:
+            raise UserError(f"{title} was edited after it parked; see `neutronctl status -n {namespace} {name}`")
+        phase = text_at(neutron, "status", "upgradePhase")
+        migration = {"Expanding": EXPAND, "Contracting": CONTRACT}.get(phase, DB_SYNC)
+        image = neutron_spec(neutron).image.reference
+        client.patch(NEUTRON, namespace, name, {"metadata": {"annotations": {migration.approval: image}}})
+    click.echo(f"Approved {migration.title} of {title} with {image}")

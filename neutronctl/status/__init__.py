@@ -1,0 +1,63 @@
+"""`neutronctl status`."""
+
+import click
+
+from crds.errors import UserError
+from crds.kinds import AGENT, NEUTRON, Json
+from neutronctl.options import cluster_options, connect
+
+
+@click.command()
+@click.argument("name", required=False)
+@click.option("-A", "--all-namespaces", is_flag=True, help="Look in every namespace.")
+@click.option("--target-context", help="Your context for a placed resource's cluster; by default that cluster's name.")
+@cluster_options
+def command(
+    name: str | None,
+    all_namespaces: bool,
+    target_context: str | None,
+    namespace: str | None,
+    kubeconfig: str | None,
+    context: str | None,
+) -> None:
+    """List the Neutrons and agents, wherever they are placed, or show the steps of NAME.
+
+    For one that is not Ready it names the blocking step, the failing pods and the end of a failed Job's log. Pods and
+    logs are read with your own credentials.
+    """
+    from rich.console import Console
+
+    from components.plan.view import cluster_of
+    from kube.errors import ApiError
+    from neutronctl.status import steps, trouble
+
+    console = Console(highlight=False, markup=False, soft_wrap=True)
+    with connect(kubeconfig, context) as client:
+        scope = None if all_namespaces else namespace or client.credentials.namespace
+        where = f"namespace {scope}" if scope else "any namespace"
+        try:
+            fields = f"metadata.name={name}" if name else ""
+            resources = [obj for kind in (NEUTRON, AGENT) for obj in client.list(kind, scope, fields=fields)]
+        except ApiError as error:
+            if error.status != 404:
+                raise
+            raise UserError("the cluster has no Neutron CRDs; for a standalone stack, see `pulumi stack`") from None
+
+    def look_at_pods(resource: Json) -> list[str]:
+        cluster = cluster_of(resource)
+        try:
+            with connect(kubeconfig, (target_context or cluster) if cluster else context) as home:
+                return trouble.describe(home, resource)
+        except UserError as error:
+            advice = f" (name your context for {cluster} with --target-context)" if cluster else ""
+            return [f"Pods could not be read: {error}{advice}"]
+
+    if not name:
+        console.print(steps.overview(resources) if resources else f"No Neutron or NeutronMetadataAgent in {where}.")
+        return
+    if not resources:
+        raise UserError(f"no Neutron or NeutronMetadataAgent is called {name} in {where}")
+    for index, resource in enumerate(resources):
+        console.print(*([""] if index else []), steps.details(resource), sep="\n")
+        if not steps.settled(resource) and (lines := look_at_pods(resource)):
+            console.print("", *lines, sep="\n")

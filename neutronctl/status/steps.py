@@ -1,0 +1,93 @@
+"""A resource's conditions, shown in the order of its pipeline."""
+
+from collections.abc import Iterable, Sequence
+
+from rich.text import Text
+
+from components.plan.objects import condition, is_terminating, text_at
+from components.plan.view import cluster_of
+from components.planner import PIPELINES
+from crds.kinds import Json
+
+_BESIDE_READY = ("RolledOut", "ExtraConfigHealthy", "Suspended")
+_STYLES = {"True": "green", "False": "yellow"}
+
+
+def current(resource: Json, type_: str) -> Json:
+    """The condition, unless it speaks of an earlier generation."""
+    found = condition(resource, type_) or {}
+    return found if found.get("observedGeneration") == resource["metadata"].get("generation") else {}
+
+
+def settled(resource: Json) -> bool:
+    return all(current(resource, type_).get("status") == "True" for type_ in ("Ready", "RolledOut"))
+
+
+def step_of(resource: Json, type_: str) -> str:
+    """The first step that reports on this condition."""
+    pipeline = PIPELINES[resource["kind"]]
+    return next(step.name for step in (*pipeline.lane, *pipeline.group) if step.condition == type_)
+
+
+def obstacle(resource: Json) -> tuple[str, str]:
+    """What the resource waits for, in a few words and at length. Empty if nothing."""
+    for type_ in PIPELINES[resource["kind"]].conditions:
+        if (entry := current(resource, type_)).get("status") == "False":
+            return f"{step_of(resource, type_)}: {entry['reason']}", entry["message"]
+    if is_terminating(resource):
+        return "Deletion", f"finalizers: {', '.join(resource['metadata'].get('finalizers') or ())}"
+    if not current(resource, "Ready"):
+        return "The operator", "it has not reported on this generation; if that lasts, run `neutronctl doctor`"
+    for type_ in ("Ready", "RolledOut"):
+        if (entry := current(resource, type_)).get("status") == "False":
+            return entry["reason"], entry["message"]
+    return "", ""
+
+
+def _release(resource: Json) -> str:
+    installed, target, phase = (
+        text_at(resource, "status", f) for f in ("installedRelease", "targetRelease", "upgradePhase")
+    )
+    if phase:
+        return f"{installed} → {target} ({phase})"
+    return installed or text_at(resource, "status", "installedImage").rpartition(":")[2][:20] or "-"
+
+
+def _columns(rows: Sequence[Sequence[str]]) -> Text:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = (
+        Text("  ").join(Text(cell.ljust(width), _STYLES.get(cell, "")) for cell, width in zip(row, widths, strict=True))
+        for row in rows
+    )
+    stripped = [line[: len(line.plain.rstrip())] for line in lines]
+    return Text("\n").join(stripped)
+
+
+def overview(resources: Iterable[Json]) -> Text:
+    rows = [("NAMESPACE", "NAME", "KIND", "CLUSTER", "READY", "RELEASE", "WAITING FOR")]
+    for resource in resources:
+        metadata, ready = resource["metadata"], current(resource, "Ready").get("status", "Unknown")
+        waiting = obstacle(resource)[0] or ("(suspended)" if current(resource, "Suspended") else "")
+        place = cluster_of(resource) or "(local)"
+        rows.append(
+            (metadata["namespace"], metadata["name"], resource["kind"], place, ready, _release(resource), waiting)
+        )
+    return _columns(rows)
+
+
+def details(resource: Json) -> Text:
+    metadata, cluster = resource["metadata"], cluster_of(resource)
+    title = f"{resource['kind']} {metadata['namespace']}/{metadata['name']}" + (f" on {cluster}" if cluster else "")
+    facts = [f"release {_release(resource)}", text_at(resource, "status", "endpoint")]
+    rows = [("STEP", "CONDITION", "STATUS", "REASON")]
+    for type_ in PIPELINES[resource["kind"]].conditions:
+        entry = current(resource, type_)
+        rows.append((step_of(resource, type_), type_, entry.get("status", "-"), entry.get("reason", "not reached")))
+    rows += [
+        ("", type_, e["status"], e["reason"]) for type_ in (*_BESIDE_READY, "Ready") if (e := current(resource, type_))
+    ]
+    parts = [Text(title, "bold"), Text(", ".join(filter(None, facts))), Text(), _columns(rows)]
+    short, long = obstacle(resource)
+    if short:
+        parts += [Text(), Text(f"Waiting for {short}", "yellow"), Text(f"  {long}")]
+    return Text("\n").join(parts)
