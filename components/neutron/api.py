@@ -27,6 +27,9 @@ def api(ctx: NeutronPass) -> Outcome:
     _declare_service(ctx)
     ctx.children.declare(_budget(ctx))
     if not available(live):
+        if live and ctx.spec.autoscaling is None:
+            # It may have asked for more pods than can run, and its own step lies behind this wait.
+            ctx.children.drop(HPA, ctx.name)
         return Wait(_WAITING, "Neutron API deployment is not yet available", WORKLOAD_WAIT)
     if is_rolling(ctx) and not rolled_out(live):
         message = "Waiting for the upgraded image to finish rolling out before contracting the database schema"

@@ -1,8 +1,7 @@
 """The HPA and VPA steps."""
 
 from components.neutron.api import fewest_replicas
-from components.neutron.context import NeutronPass
-from components.neutron.workers import deployments
+from components.neutron.context import NeutronPass, deployments
 from components.plan.children import manifest
 from components.plan.containers import labels
 from components.plan.objects import present

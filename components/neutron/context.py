@@ -2,10 +2,18 @@
 
 from typing import NamedTuple
 
+from components.plan.child import ChildId
 from components.plan.context import Pass
+from crds.kinds import DEPLOYMENT
 from crds.neutron import NeutronSpec
 
 API_PORT = 9696
+WORKERS = ("periodic-workers", "ovn-maintenance-worker")
+
+
+def deployments(name: str) -> list[ChildId]:
+    """The API's, then the workers'."""
+    return [ChildId(DEPLOYMENT, name), *(ChildId(DEPLOYMENT, f"{name}-{component}") for component in WORKERS)]
 
 
 class Ovn(NamedTuple):

@@ -1,6 +1,7 @@
 """How a Job ended, and counting each end once."""
 
 from components.neutron.context import NeutronPass
+from components.plan.child import pod_spec
 from components.plan.objects import annotation, condition, is_true, seconds, text_at
 from components.plan.result import Event, FinishedJob, job_annotation
 from crds.kinds import Json
@@ -9,6 +10,10 @@ from crds.kinds import Json
 def ending(job: Json | None) -> str:
     """`Failed`, `Complete`, or nothing while it runs."""
     return next((type_ for type_ in ("Failed", "Complete") if is_true(job, type_)), "")
+
+
+def runs_image(live: Json | None, image: str) -> bool:
+    return any(container["image"] == image for container in pod_spec(live).get("containers", ()))
 
 
 def count_once(ctx: NeutronPass, suffix: str, job: Json, event: Event | None) -> None:

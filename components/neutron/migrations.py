@@ -7,8 +7,7 @@ import orjson
 
 from components.neutron import pods
 from components.neutron.context import NeutronPass
-from components.neutron.jobs import count_once, ending
-from components.plan.child import pod_spec
+from components.neutron.jobs import count_once, ending, runs_image
 from components.plan.children import manifest
 from components.plan.containers import container, resources
 from components.plan.digests import digest
@@ -58,8 +57,7 @@ def failure_message(ctx: NeutronPass, migration: Migration) -> str:
 
 
 def began_with_this_image(ctx: NeutronPass, migration: Migration) -> bool:
-    containers = pod_spec(ctx.children.live(JOB, job_name(ctx, migration))).get("containers", ())
-    return any(entry["image"] == ctx.spec.image.reference for entry in containers)
+    return runs_image(ctx.children.live(JOB, job_name(ctx, migration)), ctx.spec.image.reference)
 
 
 def approval_wanted(ctx: NeutronPass, migration: Migration) -> str | None:

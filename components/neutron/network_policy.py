@@ -42,7 +42,7 @@ def _callers(ctx: NeutronPass, block: NetworkPolicy) -> list[Json]:
 
 def _egress(ctx: NeutronPass) -> list[Json]:
     members = [member.strip() for member in f"{ctx.ovn.northbound},{ctx.ovn.southbound}".split(",")]
-    ovn = {_port(member) for member in members if member.startswith(("ssl:", "tcp:"))}
+    ovn = {_port(member.partition(":")[2]) for member in members if member.startswith(("ssl:", "tcp:"))}
     rules = (
         [database_port(ctx.spec.database)],
         [_url_port(ctx.spec.keystone_endpoint)],
@@ -59,11 +59,11 @@ def _tcp(ports: Iterable[int]) -> Json:
 
 
 def _port(address: str) -> int:
-    """The port of `host:port`, or 0."""
-    match = re.search(r":([0-9]{1,5})$", address)
+    """The port of `host:port`, or 0. The end of an IPv6 address without brackets is none."""
+    match = re.fullmatch(r"(?:[^:]*|.*\]):([0-9]{1,5})", address)
     return int(match[1]) if match and int(match[1]) < 65536 else 0
 
 
 def _url_port(url: str) -> int:
     scheme, _, rest = url.partition("://")
-    return _port(re.split("[/?#]", rest)[0]) or (80 if scheme == "http" else 443)
+    return _port(re.split("[/?#]", rest)[0].rpartition("@")[2]) or (80 if scheme == "http" else 443)

@@ -3,7 +3,7 @@
 from components.neutron.api import api
 from components.neutron.autoscaling import hpa, vpa
 from components.neutron.config import config
-from components.neutron.context import NeutronPass
+from components.neutron.context import NeutronPass, deployments
 from components.neutron.database import database
 from components.neutron.health import health_check
 from components.neutron.network_policy import network_policy
@@ -11,7 +11,7 @@ from components.neutron.ovn import mirror_refused, ovn_client_secret, ovn_endpoi
 from components.neutron.ovn_db_sync import ovn_db_sync
 from components.neutron.route import http_route
 from components.neutron.secrets import db_connection_secret, secrets, transport_url_secret
-from components.neutron.workers import deployments, workers
+from components.neutron.workers import workers
 from components.plan.config_maps import config_refused
 from components.plan.pipeline import Pipeline, Step
 from components.plan.vpa import vpa_refused

@@ -12,10 +12,12 @@ from components.neutron.migrations import (
     Migration,
     Progress,
     approval_wanted,
+    began_with_this_image,
     failure_message,
     job_name,
     migrate,
 )
+from components.neutron.old_pods import old_pods
 from components.neutron.release_gate import tag_mismatch
 from components.plan.outcome import DATABASE_WAIT, NEXT_PASS, Done, Fail, Outcome, Proceed, Wait
 from components.plan.result import Event
@@ -66,6 +68,9 @@ def _unfinished(ctx: NeutronPass, migration: Migration) -> Outcome | None:
         if migration is CONTRACT:
             return Proceed(AWAITING_APPROVAL, message, announce=True)
         return Wait(AWAITING_APPROVAL, message, None, announce=True)
+    # Old pods can be there after the rollout: through `kubectl rollout undo`, or as the Go operator's workers.
+    if migration is CONTRACT and not began_with_this_image(ctx, CONTRACT) and (old := old_pods(ctx)):
+        return Proceed(_ROLLING, old.message, after=old.after)
     match migrate(ctx, migration):
         case Progress.RUNNING:
             return Wait(

@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from components.plan.children import Failure, manifest
 from components.plan.context import AnyPass
 from components.plan.digests import framed_digest
+from components.plan.in_use import config_maps_in_use
 from components.plan.objects import label
 from components.plan.outcome import Done, Fail, Outcome
 from components.plan.result import Event
 from components.plan.view import ReadError
-from components.plan.workloads import config_maps_in_use
 from crds.kinds import CONFIG_MAP
 from crds.owned_keys import overridden
 

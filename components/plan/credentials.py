@@ -8,11 +8,12 @@ from urllib.parse import quote
 from components.plan.children import manifest
 from components.plan.context import AnyPass
 from components.plan.digests import digest
+from components.plan.in_use import secret_in_use
 from components.plan.objects import dig, is_true, secret_data
 from components.plan.outcome import Fail, Wait
 from components.plan.view import NamespaceNotWatchedError
-from components.plan.workloads import secret_in_use
 from crds.kinds import AGENT, EXTERNAL_SECRET, SECRET
+from crds.neutron import NeutronSpec
 
 
 @dataclass(frozen=True)
@@ -31,12 +32,17 @@ class Gate:
 
 def _check(ctx: AnyPass, gate: Gate) -> bytes | Wait | Fail:
     try:
-        values = ctx.input_secret(gate.secret) or {}
+        found = ctx.input_secret(gate.secret)
     except NamespaceNotWatchedError as error:
         return Fail(gate.reason, str(error))
-    if all(key in values and (values[key] or gate.allows_empty) for key in gate.keys):
+    values = found or {}
+    missing = [key for key in gate.keys if key not in values or not (values[key] or gate.allows_empty)]
+    if not missing:
         return values[gate.keys[0]]
     external = ctx.home.get(EXTERNAL_SECRET, gate.secret)
+    if external is None and _expects_plain_secrets(ctx):
+        fault = "does not exist" if found is None else f'has no value under "{missing[0]}"'
+        return Wait(gate.reason, f"{gate.noun}: Secret {ctx.namespace}/{gate.secret} {fault}")
     if external is None:
         return Wait(gate.reason, f"{gate.noun} ExternalSecret {ctx.namespace}/{gate.secret} not found yet")
     return Wait(
@@ -44,12 +50,19 @@ def _check(ctx: AnyPass, gate: Gate) -> bytes | Wait | Fail:
     )
 
 
+def _expects_plain_secrets(ctx: AnyPass) -> bool:
+    """Then a message about an ExternalSecret would mislead."""
+    waived = isinstance(ctx.spec, NeutronSpec) and not ctx.spec.require_secret_store
+    return waived or not ctx.home.serves(EXTERNAL_SECRET)
+
+
 def pass_gates(ctx: AnyPass, gates: Sequence[Gate]) -> Wait | Fail | None:
     """Stops at the first closed gate. Otherwise the pods' variables and digests are set.
 
     oslo.config expands `$name` in a variable too, so pods read a value that holds a `$` from an escaped copy.
     """
-    copy, escaped = f"{ctx.name}-{'escaped-credentials' if ctx.owner.key.kind == 'Neutron' else 'escaped-secret'}", {}
+    copy = f"{ctx.name}-{'escaped-secret' if ctx.owner.key.kind == AGENT.name else 'escaped-credentials'}"
+    values: dict[str, bytes] = {}
     for gate in gates:
         value = _check(ctx, gate)
         if not isinstance(value, bytes):
@@ -57,14 +70,21 @@ def pass_gates(ctx: AnyPass, gates: Sequence[Gate]) -> Wait | Fail | None:
         if gate.variable:
             ctx.roll_on(gate.rolls, digest(value))
             ctx.secret_env[gate.variable] = {"name": gate.secret, "key": gate.keys[0]}
+            values[gate.rolls] = escape(value)
             if b"$" in value:
-                escaped[gate.rolls] = escape(value)
                 ctx.secret_env[gate.variable] = {"name": copy, "key": gate.rolls}
-    if escaped:
-        derive_secret(ctx, copy, escaped)
-    else:
-        retire_secret(ctx, copy)
+    _keep_escaped_copy(ctx, copy, values)
     return None
+
+
+def _keep_escaped_copy(ctx: AnyPass, name: str, values: Mapping[str, bytes]) -> None:
+    """A key that is no longer needed stays, with the current value, for as long as a pod may read it."""
+    live = next((obj for obj in ctx.children.owned(SECRET) if obj["metadata"]["name"] == name), None)
+    read = {key: old for key, old in secret_data(live).items() if secret_in_use(ctx.children, name, key)}
+    if content := read | {key: value for key, value in values.items() if b"$" in value or key in read}:
+        derive_secret(ctx, name, content)
+    else:
+        retire_secret(ctx, name)
 
 
 def escape(value: bytes) -> bytes:

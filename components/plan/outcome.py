@@ -24,6 +24,7 @@ class Proceed:
     reason: str
     message: str
     announce: bool = False
+    after: float | None = None
 
 
 @dataclass(frozen=True)

@@ -95,7 +95,7 @@ class Walk(Generic[PassT]):
         news = bool(outcome.reason) and ctx.conditions.set(
             step.condition, isinstance(outcome, Done), outcome.reason, outcome.message
         )
-        if isinstance(outcome, Wait) and outcome.after is not None:
+        if isinstance(outcome, Wait | Proceed) and outcome.after is not None:
             plan.after = outcome.after if plan.after is None else min(plan.after, outcome.after)
         if isinstance(outcome, Wait | Proceed) and news and outcome.announce:
             ctx.events.append(Event("Normal", outcome.reason, outcome.message))

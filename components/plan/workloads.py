@@ -1,16 +1,14 @@
 """Deployments and DaemonSets: declaring one without disturbing it, and judging its rollout."""
 
-from collections.abc import Iterator
-
-from components.plan.child import Child, mounted, pod_spec
+from components.plan.child import Child, pod_spec
 from components.plan.children import Children
 from components.plan.fields import owned_part
 from components.plan.objects import annotation, condition, dig, is_true, merged, seconds, text_at
-from crds.kinds import BY_NAME, CONFIG_MAP, CRON_JOB, DAEMON_SET, DEPLOYMENT, JOB, Json
+from crds.kinds import BY_NAME, DAEMON_SET, Json
 
 _RESTARTED_AT = "kubectl.kubernetes.io/restartedAt"
 # What the pods of the last complete rollout use. The template no longer says, and they may still run.
-_PREVIOUS_CONFIG = "neutron.c5c3.io/previous-config"
+PREVIOUS_CONFIG = "neutron.c5c3.io/previous-config"
 _PREVIOUS_GRACE = "neutron.c5c3.io/previous-grace-seconds"
 
 
@@ -23,25 +21,45 @@ def declare_workload(children: Children, document: Json, *, scaled: bool = False
     if restarted := annotation(live["spec"]["template"], _RESTARTED_AT):
         carry = merged(carry, {"spec": {"template": {"metadata": {"annotations": {_RESTARTED_AT: restarted}}}}})
     replace = live["spec"]["selector"] != document["spec"]["selector"]
-    return children.declare(document, carry=carry, replace=replace, scaled=scaled, trim=_to_recreate(document, live))
+    trim = merged(_to_recreate(document, live), _to_secret_variables(document, live))
+    return children.declare(document, carry=carry, replace=replace, scaled=scaled, trim=trim or None)
 
 
 def _previous(live: Json) -> dict[str, str]:
-    complete = rolled_out(live)
+    # Not `rolled_out`: one dead node would pin a config that no pod has any more, and expose the one that all have.
+    complete = updated(live)
     config = next((v["configMap"]["name"] for v in pod_spec(live).get("volumes", ()) if "configMap" in v), "")
     return {
-        _PREVIOUS_CONFIG: config if complete else annotation(live, _PREVIOUS_CONFIG) or config,
+        PREVIOUS_CONFIG: config if complete else annotation(live, PREVIOUS_CONFIG) or config,
         _PREVIOUS_GRACE: str(_grace(live) if complete else _longest_grace(live)),
     }
 
 
-def _to_recreate(document: Json, live: Json) -> Json | None:
+def _to_recreate(document: Json, live: Json) -> Json:
     """The server refuses `Recreate` beside the rolling-update defaults that it filled in itself."""
     rolling = dig(live, "spec", "strategy", "rollingUpdate")
     if not rolling or dig(document, "spec", "strategy", "type") != "Recreate":
-        return None
+        return {}
     ours = dig(owned_part(live), "spec", "strategy", "rollingUpdate")
-    return None if ours == rolling else {"spec": {"strategy": {"type": "Recreate", "rollingUpdate": None}}}
+    return {} if ours == rolling else {"spec": {"strategy": {"type": "Recreate", "rollingUpdate": None}}}
+
+
+def _to_secret_variables(document: Json, live: Json) -> Json:
+    """`kubectl set env` swaps a variable's `valueFrom` for a `value`, and the server refuses the two together."""
+    (main,) = pod_spec(document)["containers"]
+    ours = {entry["name"]: entry for entry in main.get("env", ())}
+
+    def clashes(entry: Json) -> bool:
+        return entry["name"] in ours and not entry.keys() <= ours[entry["name"]].keys()
+
+    def restored(container: Json) -> Json:
+        if container["name"] != main["name"] or "env" not in container:
+            return container
+        return container | {"env": [ours[entry["name"]] if clashes(entry) else entry for entry in container["env"]]}
+
+    before = pod_spec(live)["containers"]
+    after = [restored(container) for container in before]
+    return {} if after == before else {"spec": {"template": {"spec": {"containers": after}}}}
 
 
 def _grace(live: Json) -> int:
@@ -68,18 +86,20 @@ def available(live: Json | None) -> bool:
     return _observed(live) and count(live, "readyReplicas") >= live["spec"]["replicas"] and is_true(live, "Available")
 
 
+def updated(live: Json) -> bool:
+    """Every pod is of the current template, ready or not."""
+    if live["kind"] == DAEMON_SET.name:
+        return _observed(live) and count(live, "updatedNumberScheduled") == count(live, "desiredNumberScheduled")
+    return _observed(live) and count(live, "updatedReplicas") == count(live, "replicas")
+
+
 def rolled_out(live: Json | None) -> bool:
     """Every pod is ready and of the current template."""
     if live is None or not _observed(live):
         return False
     if live["kind"] == DAEMON_SET.name:
-        return (
-            len({count(live, name) for name in ("numberReady", "updatedNumberScheduled", "desiredNumberScheduled")})
-            == 1
-        )
-    return all(
-        count(live, name) == live["spec"]["replicas"] for name in ("updatedReplicas", "readyReplicas", "replicas")
-    )
+        return updated(live) and count(live, "numberReady") == count(live, "desiredNumberScheduled")
+    return updated(live) and count(live, "readyReplicas") == count(live, "replicas") == live["spec"]["replicas"]
 
 
 def seconds_until_drained(live: Json, now: float) -> float:
@@ -89,30 +109,3 @@ def seconds_until_drained(live: Json, now: float) -> float:
         return _longest_grace(live) if terminating else 0
     finished = seconds(text_at(condition(live, "Progressing"), "lastUpdateTime"))
     return max(0.0, finished + 1 + _longest_grace(live) - now)
-
-
-def _pod_owners(children: Children) -> Iterator[Json]:
-    for kind in (DEPLOYMENT, DAEMON_SET, CRON_JOB, JOB):
-        if kind in children.kinds:
-            yield from children.owned(kind)
-
-
-def config_maps_in_use(children: Children) -> set[str]:
-    """Those that a live template names, and those of a workload's last complete rollout until the next completes."""
-    names = set()
-    for live in _pod_owners(children):
-        if live["kind"] == JOB.name and (is_true(live, "Complete") or is_true(live, "Failed")):
-            continue
-        names |= {child.name for child in mounted(live) if child.kind == CONFIG_MAP}
-        if (previous := annotation(live, _PREVIOUS_CONFIG)) and not rolled_out(live):
-            names.add(previous)
-    return names
-
-
-def secret_in_use(children: Children, name: str) -> bool:
-    """Whether a live template names it, or pods of an earlier template, which might, are still there."""
-    return any(
-        any(child.name == name for child in mounted(live))
-        or (live["kind"] in (DEPLOYMENT.name, DAEMON_SET.name) and not rolled_out(live))
-        for live in _pod_owners(children)
-    )
