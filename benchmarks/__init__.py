@@ -1,0 +1,1 @@
+"""`uv run python -m benchmarks`: the real operator process on a sandbox, beside two Pulumi references."""

@@ -1,0 +1,96 @@
+"""The order of the measurements. The fleet only grows, so what needs a small one comes first."""
+
+import os
+import platform
+import time
+from pathlib import Path
+
+import click
+
+from benchmarks import changes, commands, fleets, installs, plot, references, surroundings
+from benchmarks.report import Report
+from benchmarks.rig import Rig
+from crds.kinds import NEUTRON
+from sandbox import Sandbox
+from sandbox.waiting import until
+from stacks import toolchain
+
+_PARTS = ("latency", "commands", "installs", "endurance", "burst", "rest", "surroundings", "fleet")
+
+
+@click.command()
+@click.argument("parts", nargs=-1, type=click.Choice(_PARTS))
+@click.option("--plot", "plot_path", type=Path, default=Path(__file__).parents[1] / "docs" / "scaling.svg")
+def main(parts: tuple[str, ...], plot_path: Path) -> None:
+    """Measure the operator on an otherwise idle machine. Without PARTS, all of them."""
+    wanted, started, report = set(parts or _PARTS), time.monotonic(), Report()
+    os.environ["GRPC_VERBOSITY"] = "NONE"
+    toolchain.ensure(click.echo)
+    click.echo(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}\n")
+    report.start()
+    with Sandbox("benchmarks") as sandbox:
+        rig = Rig(sandbox, report)
+        with rig.operator:
+            changes.prepare(rig)
+            if wanted & {"latency", "commands", "installs", "endurance", "burst"}:
+                _at_work(rig, wanted)
+            _at_rest(rig, wanted, plot_path)
+    click.echo(f"\n{len(report.missed)} targets missed, in {(time.monotonic() - started) / 60:.1f} minutes.")
+
+
+def _at_work(rig: Rig, wanted: set[str]) -> None:
+    known = references.measure(rig)
+    idle_edit = changes.latency(rig, known) if wanted & {"latency", "burst"} else 0
+    if "installs" in wanted:
+        installs.single(rig, known)
+    if "commands" in wanted:
+        commands.measure(rig, known.floor)
+    if "endurance" in wanted:
+        changes.endurance(rig, 500)
+    if "burst" in wanted:
+        installs.burst(rig, known, 50, idle_edit)
+        others = [
+            obj["metadata"] for obj in rig.client.list(NEUTRON) if obj["metadata"]["namespace"] != changes.NAMESPACE
+        ]
+        for metadata in others[49:]:
+            rig.client.delete(NEUTRON, metadata["namespace"], metadata["name"])
+        until(lambda: len(rig.client.list(NEUTRON, metadata=True)) == 50, "the fleet to be 50")
+        rig.settle()
+        fleets.rest(rig, most_mib=110, most_percent=0.5)
+        fleets.cold_edit(rig, known.floor)
+
+
+def _at_rest(rig: Rig, wanted: set[str], plot_path: Path) -> None:
+    points = []
+    if wanted & {"rest", "surroundings", "fleet"}:
+        fleets.grow_to(rig, 50)
+        points.append(fleets.rest(rig))
+    if "rest" in wanted:
+        fleets.steady_pass(rig)
+        rig.operator.restart()
+    if "surroundings" in wanted:
+        surroundings.many_clusters(rig, 50)
+    if "fleet" in wanted:
+        for count in (150, 300):
+            fleets.grow_to(rig, count)
+            points.append(fleets.rest(rig))
+        fleets.grow_to(rig, 500)
+        points.append(fleets.rest(rig, most_mib=250))
+        small, large = (point.mib / point.resources for point in (points[0], points[-1]))
+        rig.report.add(
+            "Memory for each resource",
+            f"{large:.2f} MiB at 500, {small:.2f} MiB at 50",
+            "no more at 500",
+            large <= small,
+        )
+        plot.draw(points, plot_path)
+        fleets.restart(rig, keep_state=True)
+        fleets.restart(rig, keep_state=False)
+    if "surroundings" in wanted:
+        if "fleet" not in wanted:
+            rig.operator.restart()
+        surroundings.unrelated_objects(rig, 10_000)
+
+
+if __name__ == "__main__":
+    main()

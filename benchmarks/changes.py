@@ -1,0 +1,109 @@
+"""One Neutron that is up: how soon a change reaches its Deployment, and whether anything grows over many."""
+
+import hashlib
+import itertools
+from collections.abc import Callable
+
+from benchmarks import clouds
+from benchmarks.references import References
+from benchmarks.report import Samples
+from benchmarks.rig import Rig
+from benchmarks.usage import MIB, usage
+from components.plan.objects import annotation
+from crds.kinds import DEPLOYMENT, NEUTRON, SECRET, Json
+
+NAMESPACE = NAME = "edited"
+
+_ROUNDS = 9
+_numbers = itertools.count(2)
+
+
+def prepare(rig: Rig) -> None:
+    rig.install(*clouds.cloud(NAMESPACE, NAME))
+
+
+def _rolling(deployment: Json) -> Json:
+    return deployment["spec"]["strategy"]["rollingUpdate"] if deployment["metadata"]["name"] == NAME else {}
+
+
+def _set_surge(rig: Rig, surge: int) -> None:
+    strategy = {"type": "RollingUpdate", "rollingUpdate": {"maxSurge": surge, "maxUnavailable": 0}}
+    rig.client.patch(NEUTRON, NAMESPACE, NAME, {"spec": {"deployment": {"strategy": strategy}}})
+
+
+def edit(rig: Rig) -> float:
+    surge = next(_numbers)
+    return rig.time_until(
+        lambda: _set_surge(rig, surge), DEPLOYMENT, NAMESPACE, lambda d: _rolling(d).get("maxSurge") == surge
+    )
+
+
+def _drift(rig: Rig) -> float:
+    patch = {"spec": {"strategy": {"rollingUpdate": {"maxUnavailable": 1}}}}
+    generation = (rig.client.get(DEPLOYMENT, NAMESPACE, NAME) or {})["metadata"]["generation"]
+    return rig.time_until(
+        lambda: rig.client.patch(DEPLOYMENT, NAMESPACE, NAME, patch),
+        DEPLOYMENT,
+        NAMESPACE,
+        lambda d: _rolling(d).get("maxUnavailable") == 0 and d["metadata"]["generation"] > generation,
+    )
+
+
+def _rotate(rig: Rig) -> float:
+    password = f"password-{next(_numbers)}"
+    digest = hashlib.sha256(password.encode()).hexdigest()
+    return rig.time_until(
+        lambda: rig.client.patch(
+            SECRET, NAMESPACE, f"neutron-keystone-of-{NAME}", {"stringData": {"password": password}}
+        ),
+        DEPLOYMENT,
+        NAMESPACE,
+        lambda d: annotation(d["spec"]["template"], "neutron.c5c3.io/authtoken-hash") == digest,
+    )
+
+
+def latency(rig: Rig, references: References) -> float:
+    """Returns the median of an edit."""
+
+    def sample(change: Callable[[Rig], float]) -> float:
+        rig.settle()
+        return change(rig)
+
+    medians = []
+    for title, change in (("Spec edit", edit), ("Drift", _drift), ("Rotation", _rotate)):
+        samples = Samples([sample(change) for _ in range(_ROUNDS)])
+        floors, stocks = samples.median / references.floor, samples.median / references.stock
+        result = f"{samples}: {floors:.2f} × floor, {stocks:.2f} × stock"
+        rig.report.add(
+            f"{title} until the child is written", result, "1.0 × floor, 0.3 × stock", floors <= 1 and stocks <= 0.3
+        )
+        medians.append(samples.median)
+
+    rig.settle()
+    runs = rig.operator.runs()
+    for _ in range(10):
+        _set_surge(rig, next(_numbers))
+    rig.settle()
+    runs = rig.operator.runs() - runs
+    rig.report.add("Pulumi runs for 10 edits sent back to back", runs, "1", runs == 1)
+    return medians[0]
+
+
+def endurance(rig: Rig, count: int) -> None:
+    """Usage is compared between the middle and the end, at the same point in a worker's life."""
+
+    def edits(many: int) -> tuple[float, int, int, float]:
+        for _ in range(many):
+            edit(rig)
+        rig.settle()
+        used = usage(rig.operator.pid)
+        files = [path for path in rig.operator.state_dir.rglob("*") if path.is_file() and not path.is_symlink()]
+        return used.mib, used.descriptors, used.processes, sum(path.stat().st_size for path in files) / MIB
+
+    middle, end = edits(count * 2 // 5), edits(count * 3 // 5)
+    shapes = ("{:.0f} → {:.0f} MiB", "{} → {} descriptors", "{} → {} processes", "{:.2f} → {:.2f} MiB of state")
+    result = ", ".join(shape.format(*pair) for shape, *pair in zip(shapes, middle, end, strict=True))
+    level = all(after <= 1.1 * before for before, after in zip(middle, end, strict=True))
+    rig.report.add(
+        f"{count} edits in a row: after {count * 2 // 5} → after all", result, "levels off (within 10 %)", level
+    )

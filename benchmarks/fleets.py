@@ -1,0 +1,119 @@
+"""Many Neutrons at rest: what they cost, what a pass costs, and how long a restart takes."""
+
+import shutil
+import time
+from typing import NamedTuple
+
+from benchmarks import changes, clouds
+from benchmarks.rig import PASSES, Rig, is_ready, together
+from benchmarks.usage import at_rest, usage
+from components.plan import layout
+from components.plan.fields import FIELD_MANAGER
+from components.plan.settings import Settings
+from crds.kinds import DEPLOYMENT, NEUTRON
+from sandbox.waiting import until
+from stacks.engine.pool import IDLE_SECONDS
+
+_PER_NAMESPACE = 25
+_CALLS = "rest_client_requests_total"
+_WINDOW = 20
+
+
+class Rest(NamedTuple):
+    resources: int
+    mib: float
+    percent: float
+
+
+def grow_to(rig: Rig, count: int) -> None:
+    """Add Neutrons with the planner's children applied directly, while the operator is stopped."""
+    client, present = rig.client.asynchronous, len(rig.client.list(NEUTRON, metadata=True))
+    rig.operator.stop()
+    for first in range(present, count, _PER_NAMESPACE):
+        namespace = rig.sandbox.create_namespace(f"fleet-{first}")
+        made = [clouds.cloud(namespace, f"n{n}") for n in range(first, min(first + _PER_NAMESPACE, count))]
+        together(client.create(obj) for inputs, _ in made for obj in inputs)
+        stored = together(client.create(neutron) for _, neutron in made)
+        children = [
+            c
+            for obj, (inputs, _) in zip(stored, made, strict=True)
+            for c in clouds.children_of(obj, inputs, Settings())
+        ]
+        together(client.apply(layout.inputs_of(child), FIELD_MANAGER) for child in children)
+
+        def pods_ready(namespace: str = namespace) -> bool:
+            return all(obj["status"].get("readyReplicas") for obj in rig.client.list(DEPLOYMENT, namespace))
+
+        until(pods_ready, "the pods", 300)
+    rig.operator.start()
+
+    def all_ready() -> bool:
+        rig.settle()
+        return all(map(is_ready, rig.client.list(NEUTRON)))
+
+    until(all_ready, "the fleet to be Ready", 600)
+
+
+def rest(rig: Rig, *, most_mib: float | None = None, most_percent: float | None = None) -> Rest:
+    until(lambda: usage(rig.operator.pid).processes == 1, "idle engine workers to end", IDLE_SECONDS + 30)
+    count = len(rig.client.list(NEUTRON, metadata=True))
+    used, percent = at_rest(rig.operator.pid, _WINDOW if most_mib else _WINDOW / 4)
+    if most_mib:
+        target = f"{most_mib:g} MiB" + (f", {most_percent:g} % of a core" if most_percent else "")
+        met = used.mib <= most_mib and percent <= (most_percent or 100)
+        rig.report.add(
+            f"Idle with {count} resources",
+            f"{used.mib:.0f} MiB, {percent:.2f} % of a core, {used.processes} process",
+            target,
+            met,
+        )
+    return Rest(count, used.mib, percent)
+
+
+def cold_edit(rig: Rig, floor: float) -> None:
+    seconds = changes.edit(rig)
+    rig.report.add("Spec edit once the workers have ended", f"{seconds:.2f} s (n=1): {seconds / floor:.1f} × floor")
+    rig.settle()
+
+
+def steady_pass(rig: Rig) -> None:
+    """Resyncs within the life of the cached probes. The heartbeat's calls are the ones that answer 304."""
+    operator, count = rig.operator, len(rig.client.list(NEUTRON, metadata=True))
+    operator.flags.append("--sync-period=1s")
+    operator.restart()
+    operator.flags.pop()
+    until(lambda: operator.metric(PASSES) >= 3 * count, "the first passes")
+
+    def counts() -> tuple[float, float, float]:
+        samples = operator.samples()
+        calls = sum(s.value for s in samples if s.name == _CALLS and s.labels["code"] != "304")
+        return usage(operator.pid).cpu_seconds, sum(s.value for s in samples if s.name == PASSES), calls
+
+    before = counts()
+    time.sleep(10)
+    cpu, passes, calls = (after - earlier for earlier, after in zip(before, counts(), strict=True))
+    result = (
+        f"{1000 * cpu / passes:.1f} ms of CPU; {calls:.0f} API calls and {operator.runs()} runs in {passes:.0f} passes"
+    )
+    met = cpu / passes <= 0.005 and not calls and not operator.runs()
+    rig.report.add("A pass that changes nothing", result, "5 ms, no call, no run", met)
+
+
+def restart(rig: Rig, *, keep_state: bool) -> None:
+    operator, count = rig.operator, len(rig.client.list(NEUTRON, metadata=True))
+    operator.stop()
+    if not keep_state:
+        shutil.rmtree(operator.state_dir)
+    started = time.monotonic()
+    operator.start()
+
+    def checked() -> bool:
+        time.sleep(0.5)  # a scrape costs the operator time too
+        samples = operator.samples()
+        busy = any(s.value for s in samples if s.name == "workqueue_depth")
+        return sum(s.value for s in samples if s.name == PASSES) >= count and not busy
+
+    until(checked, "every resource to be checked", 300)
+    seconds, runs = time.monotonic() - started, operator.runs()
+    title = f"Restart with {count} steady resources, {'with' if keep_state else 'without'} state"
+    rig.report.add(title, f"{seconds:.1f} s, {runs} runs", "15 s, no run", seconds <= 15 and not runs)

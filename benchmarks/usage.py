@@ -1,0 +1,37 @@
+"""What a process and everything below it uses."""
+
+import contextlib
+import time
+from typing import NamedTuple
+
+import psutil
+
+MIB = 1024 * 1024
+
+
+class Usage(NamedTuple):
+    mib: float
+    """Resident memory, with pages that processes share counted for each."""
+    cpu_seconds: float
+    processes: int
+    threads: int
+    descriptors: int
+
+
+def usage(pid: int) -> Usage:
+    root = psutil.Process(pid)
+    rows = []
+    for process in (root, *root.children(recursive=True)):
+        with contextlib.suppress(psutil.NoSuchProcess, psutil.AccessDenied), process.oneshot():
+            cpu = sum(process.cpu_times()[:4])
+            rows.append((process.memory_info().rss / MIB, cpu, process.num_threads(), process.num_fds()))
+    memory, cpu, threads, descriptors = map(sum, zip(*rows, strict=True))
+    return Usage(memory, cpu, len(rows), int(threads), int(descriptors))
+
+
+def at_rest(pid: int, seconds: float) -> tuple[Usage, float]:
+    """The usage after so long, and the percent of one core that it took meanwhile."""
+    before = usage(pid)
+    time.sleep(seconds)
+    after = usage(pid)
+    return after, 100 * (after.cpu_seconds - before.cpu_seconds) / seconds
