@@ -1,0 +1,59 @@
+"""`neutronctl demo`. Every claim that it prints is checked first; one that does not hold ends it with an error."""
+
+import signal
+
+import click
+
+
+@click.command()
+@click.option("--keep", is_flag=True, help="Stay up afterwards, and print how to look around.")
+@click.option(
+    "--short", is_flag=True, help="One cluster only: leave out the placed Neutron, the preview and the rollout."
+)
+@click.option("--real", is_flag=True, help="Run real Neutron, MariaDB, OVN and Keystone, and upgrade under traffic.")
+def command(keep: bool, short: bool, real: bool) -> None:
+    """Run the operator on a throwaway control plane and watch it work.
+
+    It needs no root, Docker, cluster or Pulumi account, and installs what it lacks into your cache.
+    """
+    if real:
+        from neutronctl import demo_real
+
+        return demo_real.run(keep)
+
+    from contextlib import ExitStack
+
+    from neutronctl.demo import fleet, one_cluster
+    from neutronctl.demo.stage import NAMESPACE, Stage
+    from neutronctl.demo.story import Story
+    from sandbox import Sandbox
+    from sandbox.operator import Operator
+    from stacks import toolchain
+
+    story = Story()
+    story.plain(
+        "The API server, its controllers, the operator and Pulumi are real. The pods are simulated: no container"
+    )
+    story.plain("runs, and stand-ins play the kubelet and mariadb-operator. `demo --real` runs real Neutron.")
+    story.heading("A control plane and the operator")
+    toolchain.ensure(story.line)
+    with ExitStack() as stack:
+        sandbox = stack.enter_context(Sandbox("management", progress=story.line))
+        stage = Stage(story, sandbox, stack.enter_context(Operator(sandbox)))
+        one_cluster.play(stage)
+        clusters = [sandbox]
+        if not short:
+            story.heading("A second cluster, with a Neutron placed on it")
+            clusters.append(
+                stack.enter_context(Sandbox(fleet.TARGET, crds=False, neighbour_crds=False, progress=story.line))
+            )
+            fleet.play(stage, clusters[-1])
+        story.heading(f"Done, with {stage.operator.runs()} Pulumi runs")
+        if keep:
+            story.plain("It stays up until Ctrl-C. In another shell:")
+            story.plain(f"  export KUBECONFIG={sandbox.kubeconfig}")
+            for cluster in clusters:
+                kinds = "neutrons,neutronmetadataagents,all" if cluster is sandbox else "all"
+                story.plain(f"  {cluster.kubectl_path} --kubeconfig {cluster.kubeconfig} -n {NAMESPACE} get {kinds}")
+            signal.pause()
+    return None

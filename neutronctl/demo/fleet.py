@@ -1,0 +1,76 @@
+"""Two clusters: a placed Neutron, a preview before a change, and an upgrade of everything in two waves."""
+
+import yaml
+
+from components.plan.objects import merged, text_at
+from crds.kinds import AGENT, DEPLOYMENT, NEUTRON, ROLLOUT
+from neutronctl.demo.stage import EXAMPLES, NAMESPACE, Stage, require
+from reconcile_loop.runtime.registration import LABEL
+from sandbox import Sandbox
+from sandbox.manifests import read
+from sandbox.waiting import until
+
+TARGET = "region-b"
+
+
+def play(stage: Stage, target: Sandbox) -> None:
+    _place(stage, target)
+    _preview(stage)
+    _roll_out(stage)
+
+
+def _place(stage: Stage, target: Sandbox) -> None:
+    target.apply(EXAMPLES / "minimal" / "inputs.yaml")
+    metadata, data = {"name": TARGET, "labels": {LABEL: "true"}}, {"kubeconfig": target.kubeconfig.read_text()}
+    stage.sandbox.apply(
+        {"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "stringData": data}, "c5c3-clusters"
+    )
+    stage.sandbox.apply(EXAMPLES / "placed")
+    stage.follow((NEUTRON, TARGET), show=False)
+    there = target.client.list(DEPLOYMENT, NAMESPACE)
+    require(len(there) == 3 and not stage.get(DEPLOYMENT, TARGET), "the children are not on the target alone")
+    stage.story.line(f"Its {len(there)} Deployments are on {TARGET}, and none is on the management cluster", "green")
+    stage.neutronctl("status")
+
+
+def _preview(stage: Stage) -> None:
+    stage.story.heading("A change is previewed, and then applied")
+    (neutron,) = read(EXAMPLES / "cobaltcore" / "neutron.yaml")
+    changed = merged(neutron, {"spec": {"extraConfig": {"quotas": {"quota_network": "200"}}}})
+    (stage.sandbox.processes.folder / "neutron.yaml").write_text(yaml.safe_dump(changed))
+    said = stage.neutronctl("preview", "-f", "neutron.yaml", status=2)
+    started = len(stage.started_pods())
+    stage.sandbox.apply(changed)
+    stage.follow((NEUTRON, "neutron"), show=False)
+    pods = stage.started_pods()[started:]
+    require(pods and all(owner in said for owner in pods), "the preview did not name the pods that started")
+    stage.story.line(f"{len(pods)} pods started, of {', '.join(dict.fromkeys(pods))}", "green")
+
+
+def _roll_out(stage: Stage) -> None:
+    stage.story.heading(f"A rollout upgrades everything to 2026.2, {TARGET} first")
+    targets = {(NEUTRON, TARGET): "canary", (NEUTRON, "neutron"): "main", (AGENT, "agent"): "main"}
+    for (kind, name), ring in targets.items():
+        stage.sandbox.client.patch(kind, NAMESPACE, name, {"metadata": {"labels": {"fleet": "prod", "ring": ring}}})
+    (rollout,) = read(EXAMPLES / "rollout")
+    rollout["spec"]["waves"][0]["soak"] = "1s"
+    name = stage.sandbox.apply(rollout)[0]["metadata"]["name"]
+    said = [""]
+
+    def reaches(phase: str) -> bool:
+        status = stage.get(ROLLOUT, name).get("status") or {}
+        require(status.get("phase") not in ("Failed", "RolledBack"), f"the rollout failed: {status.get('message')}")
+        for kind, target in targets:
+            upgrade = text_at(stage.get(kind, target), "status", "upgradePhase")
+            if upgrade and (line := f"… {target:<9} {upgrade}") != said[-1]:
+                said.append(line)
+                stage.story.line(line, "yellow")
+        return status.get("phase") == phase
+
+    until(lambda: reaches("AwaitingApproval"), "the canary wave", 300)
+    stage.neutronctl("rollout", "status", name)
+    stage.neutronctl("rollout", "promote", name)
+    until(lambda: reaches("Succeeded"), "the second wave", 300)
+    stage.neutronctl("rollout", "status", name)
+    images = {text_at(stage.get(*target), "status", "installedImage") for target in targets}
+    require(all(image.endswith(":2026.2") for image in images), f"not everything was upgraded: {images}")

@@ -1,0 +1,64 @@
+"""The main job: an install, its Pulumi trees, a rotation and a repair."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator
+
+from crds.kinds import AGENT, DEPLOYMENT, NEUTRON, SECRET, SERVICE, Json
+from neutronctl.demo.stage import EXAMPLES, NAMESPACE, Stage, require
+from sandbox.waiting import until
+
+_NEUTRON = (NEUTRON, "neutron")
+
+
+def play(stage: Stage) -> None:
+    stage.story.heading("A Neutron and its metadata agent, from examples/cobaltcore")
+    stage.sandbox.apply(EXAMPLES / "cobaltcore")
+    stage.follow(_NEUTRON, (AGENT, "agent"))
+
+    stage.story.heading("Their Pulumi stacks")
+    for checkpoint in sorted(stage.operator.state_dir.glob("backend/.pulumi/stacks/*/*.json"), reverse=True):
+        resources = json.loads(checkpoint.read_bytes())["checkpoint"]["latest"]["resources"]
+        (root,) = (resource for resource in resources if resource.get("parent") == resources[0]["urn"])
+        stage.story.plain("\n".join(" " * 8 + line for line in _tree(root, resources)))
+    _rotate(stage)
+    _repair(stage)
+
+
+def _tree(node: Json, resources: list[Json]) -> Iterator[str]:
+    name = node["urn"].rpartition("::")[2]
+    below = [r for r in resources if r.get("parent") == node["urn"] and not r["type"].startswith("pulumi:")]
+    if node.get("custom"):
+        yield f"{node['type'].rpartition(':')[2]} {name.partition('/')[2]}"
+    elif all(resource.get("custom") for resource in below):
+        yield f"{node['type']}: {', '.join(sorted(next(_tree(leaf, resources)) for leaf in below))}"
+    else:
+        yield f"{node['type']} {name}"
+        for branch in below:
+            yield from (f"{'└─' if branch is below[-1] else '├─'} {line}" for line in _tree(branch, resources))
+
+
+def _rotate(stage: Stage) -> None:
+    def deployments() -> set[str]:
+        return {obj["metadata"]["uid"] for obj in stage.sandbox.client.list(DEPLOYMENT, NAMESPACE)}
+
+    stage.story.heading("The Keystone password is rotated")
+    before, started = deployments(), len(stage.started_pods())
+    stage.sandbox.client.patch(SECRET, NAMESPACE, "neutron-keystone", {"stringData": {"password": "another-password"}})
+    until(lambda: len(set(stage.started_pods()[started:])) == len(before), "new pods of every Deployment", 120)
+    stage.follow(_NEUTRON, show=False)
+    require(deployments() == before, "a Deployment was replaced")
+    rolled = ", ".join(
+        f"{count} of {owner}" for owner, count in sorted(Counter(stage.started_pods()[started:]).items())
+    )
+    stage.story.line(f"Pods rolled, and no object was replaced: {rolled}", "green")
+
+
+def _repair(stage: Stage) -> None:
+    stage.story.heading("Someone deletes the Service")
+    started = stage.started_pods()
+    require(stage.sandbox.client.delete(SERVICE, NAMESPACE, "neutron"), "there was no Service to delete")
+    until(lambda: stage.get(SERVICE, "neutron"), "the Service to come back", 120)
+    stage.follow(_NEUTRON, show=False)
+    require(stage.started_pods() == started, "the repair restarted a pod")
+    stage.story.line("The Service is back, and no pod was restarted", "green")
