@@ -1,6 +1,7 @@
 """`neutronctl operator`. Its flags are written as Go's are, so the Go operator's arguments work unchanged."""
 
 import asyncio
+import itertools
 import logging
 import re
 from collections.abc import Callable
@@ -15,6 +16,7 @@ from neutronctl.options import F
 
 _PULL_POLICIES = ("Always", "IfNotPresent", "Never")
 _LEVELS = {"debug": logging.DEBUG, "info": logging.INFO, "error": logging.ERROR, "panic": logging.CRITICAL}
+_BACKENDS = ("file", "s3", "gs", "azblob", "postgres", "https", "http")
 _ADDRESSES = ("metrics_bind_address", "health_probe_bind_address", "webhook_bind_address")
 
 
@@ -28,7 +30,7 @@ class _GoFlags(click.Command):
             flag = f"-{word}" if re.match("-[a-z]{2}", word) else word
             words.append(flag)
             if flag in options:
-                words.append("true" if options[flag].type is click.BOOL else next(rest, ""))
+                words += ["true"] if options[flag].type is click.BOOL else itertools.islice(rest, 1)
         return super().parse_args(ctx, words)
 
 
@@ -103,6 +105,8 @@ def command(
         raise UserError("--enable-controllers=false requires --enable-webhooks=true: there would be nothing to run")
     if flags["leader_elect_lease_duration"] < 1:
         raise UserError("invalid --leader-elect-lease-duration: a Lease counts in whole seconds")
+    if flags["backend_url"] and not flags["backend_url"].startswith(tuple(f"{name}://" for name in _BACKENDS)):
+        raise UserError(f"invalid --backend-url: expected a URL whose scheme is one of {', '.join(_BACKENDS)}")
     if flags["max_concurrent_reconciles"] <= 0:
         flags["max_concurrent_reconciles"] = 2
     addresses = {name: _address(name, flags[name]) for name in _ADDRESSES}
@@ -111,8 +115,12 @@ def command(
     from reconcile_loop.controllers.options import Options
     from reconcile_loop.controllers.process import Process
     from reconcile_loop.runtime import logs
+    from reconcile_loop.runtime.registration import DNS_LABEL
     from reconcile_loop.runtime.servers import Address
 
+    for name in ("namespace", "clusters_namespace"):
+        if flags[name] and not DNS_LABEL.fullmatch(flags[name]):
+            raise UserError(f'invalid --{name.replace("_", "-")} "{flags[name]}": not the name of a namespace')
     console = zap_encoder == "console" if zap_encoder else zap_devel
     logs.configure(zap_log_level or (logging.DEBUG if zap_devel else logging.INFO), console=console)
     flags |= {name: Address(*found) if found else None for name, found in addresses.items()}

@@ -62,7 +62,7 @@ class ProcessGroup:
         log = self.folder / f"{name}.log"
         with log.open("ab") as output:
             defaults = {"stdin": subprocess.DEVNULL, "stdout": output, "stderr": output, "cwd": self.folder}
-            options = defaults | options
+            options = {**defaults, **options}
             process = subprocess.Popen(command, process_group=self.id, **options)
         self._servers.append(server := Server(name, process, log))
         return server

@@ -3,6 +3,7 @@
 import re
 
 _DECORATION = re.compile(r"<\{%.*?%\}>|\x1b\[[0-9;]*m")
+_URL_LOGIN = re.compile(r"(?<=://)[^/\s]*@")
 _PREAMBLES = re.compile(
     r"^(\d+ errors? occurred: )?(\* )?"
     r"(resource \S+ was not successfully created by the Kubernetes API server ?: )?"
@@ -19,6 +20,10 @@ def of_resource(diagnostic: str) -> str:
 
 def of_command(output: str) -> str:
     """The first error that the CLI printed, with the lines that go on from it."""
-    text = _DECORATION.sub("", output)
+    text = _URL_LOGIN.sub("", _DECORATION.sub("", output))  # a backend's URL may hold a password
     found = re.search(r"error: (.*?)(?=\n\s*\n|\n\s*error: |\n stderr:|\Z)", text, re.DOTALL)
     return " ".join((found[1] if found else text[-500:]).split())[:1000]
+
+
+def is_full_disk(error: str) -> bool:
+    return bool(re.search("no space left|disk quota exceeded", error, re.IGNORECASE))

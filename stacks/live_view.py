@@ -61,6 +61,12 @@ class LiveView:
         names = [name for name, obj in self._lists[cluster, kind, owner.namespace].items() if related_to(obj) == owner]
         return [obj for name in names if (obj := self.get(cluster, kind, owner.namespace, name))]
 
+    def all(self, cluster: str, kind: Kind, namespace: str | None) -> list[Json]:
+        """Every object of a kind, in one namespace or in all. `get` gives the same version of each from then on."""
+        found = self.client(cluster).list(kind, namespace)
+        keys = [(cluster, kind, obj["metadata"].get("namespace", ""), obj["metadata"]["name"]) for obj in found]
+        return [self._objects.setdefault(key, obj) or obj for key, obj in zip(keys, found, strict=True)]
+
     def probe(self, cluster: str, namespace: str, service: str, port: int) -> Probe:
         try:
             answer = self.client(cluster).send("GET", path_of(SERVICE, namespace, f"http:{service}:{port}", "proxy/"))

@@ -19,6 +19,10 @@ class Overlay:
     def remove(self, cluster: str, kind: Kind, namespace: str, name: str) -> None:
         self._objects[cluster, kind, namespace, name] = None
 
+    def take_up(self, other: "Overlay") -> None:
+        """Make the other's changes here too."""
+        self._objects |= other._objects
+
     @property
     def now(self) -> float:
         return self._below.now

@@ -1,13 +1,13 @@
 """`forecast`: `plan`, again and again, in a world where every write succeeds and every child turns ready."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from components.forecast.gates import Gate, gate_of
 from components.forecast.overlay import Overlay
 from components.forecast.readiness import turned_ready, under_way, written
-from components.plan.child import Child, Verdict
+from components.plan.child import Child, ChildId, Refusal, Verdict
 from components.plan.objects import is_terminating, merged
 from components.plan.outcome import NEXT_PASS
 from components.plan.result import Plan, job_annotation
@@ -53,12 +53,14 @@ class Forecast:
     """The clusters as the stages leave them."""
 
 
-def forecast(resource: Json, view: View, settings: Settings) -> Forecast:
+def forecast(
+    resource: Json, view: View, settings: Settings, refusals: Mapping[ChildId, Refusal] | None = None
+) -> Forecast:
     """Pure: neither the resource nor the view is changed. The view must answer every read without `NotFetched`."""
     overlay, serials = Overlay(view), itertools.count(1)
     stages: list[Stage] = []
     for _ in range(_MOST_PASSES):
-        planned = plan(resource, overlay, settings)
+        planned = plan(resource, overlay, settings, refusals)
         counted = {job_annotation(job.suffix): job.uid for job in planned.finished_jobs}
         resource = merged(resource, {"metadata": {"annotations": counted}}) | {"status": planned.status}
         if not planned.pending and planned.after == NEXT_PASS:

@@ -34,7 +34,7 @@ def condition(obj: Json | None, type_: str) -> Json | None:
 
 
 def is_true(obj: Json | None, type_: str = "Ready") -> bool:
-    return dig(condition(obj, type_), "status") == "True"
+    return text_at(condition(obj, type_), "status") == "True"
 
 
 def is_terminating(obj: Json | None) -> bool:

@@ -5,8 +5,9 @@ from components.plan.objects import is_terminating, seconds
 from components.plan.outcome import INPUT_WAIT, NEXT_PASS
 from components.plan.result import Event
 from components.planner import blocked
-from crds.kinds import AGENT, NEUTRON, SECRET, SQL_KINDS
+from crds.kinds import AGENT, NEUTRON, SECRET, SQL_KINDS, Json
 from kube.client import Client
+from kube.errors import ApiError, KubeError
 from reconcile_loop.controllers import finalizers, metrics, sweep
 from reconcile_loop.controllers.finalizers import OWN, REMOTE_CHILDREN
 from reconcile_loop.controllers.retention import retain
@@ -21,24 +22,37 @@ _SQL_OBJECTS = "MariaDB Database, User, and Grant"
 class Deletions:
     def __init__(self, world: World) -> None:
         self._world = world
-        self._unresolved_since: dict[str, float] = {}
+        self._orphaning: set[str] = set()
+
+    def notice(self, resource: Json) -> None:
+        """For every version of a resource: `kubectl delete --cascade=orphan` shows on it for a moment only."""
+        metadata = resource["metadata"]
+        if is_terminating(resource) and "orphan" in metadata.get("finalizers", ()):
+            self._orphaning.add(metadata["uid"])
 
     async def finalize(self, subject: Subject) -> Result:
         owner = subject.owner
         if not {OWN, REMOTE_CHILDREN} & set(subject.finalizers):
+            self._orphaning.discard(owner.uid)
             return Result()
         self._world.readers.note(owner.key, owner.cluster)
         cluster = self._world.fleet.get(owner.cluster)
         if cluster is None:
             return await self._abandon_in_time(subject)
-        self._unresolved_since.pop(owner.cluster, None)
-        return await cluster.guard(self._tear_down(subject, cluster.client))
+        self._world.unresolved_since.pop(owner.cluster, None)
+        try:
+            return await cluster.guard(self._tear_down(subject, cluster.client))
+        except KubeError as error:
+            if not (isinstance(error, ApiError) and error.status == 409):
+                await subject.report(blocked(subject.resource, self._world.clock(), "DeletionFailed", str(error)))
+            raise
 
     async def _tear_down(self, subject: Subject, client: Client) -> Result:
         owner = subject.owner
-        if finalizers.orphans(subject.resource):
+        if finalizers.orphans(subject.resource) or owner.uid in self._orphaning:
             await sweep.let_go(client, owner, subject.status)
             await finalizers.release(subject, OWN, REMOTE_CHILDREN)
+            self._orphaning.discard(owner.uid)
             return Result()
         if owner.key.kind == NEUTRON.name:
             if await _delete_sql_objects(subject, client):
@@ -69,7 +83,7 @@ class Deletions:
     async def _abandon_in_time(self, subject: Subject) -> Result:
         """The window also runs from this process's first miss: at a start, any cluster can look deregistered."""
         owner, now = subject.owner, self._world.clock()
-        missed = self._unresolved_since.setdefault(owner.cluster, now)
+        missed = self._world.unresolved_since.setdefault(owner.cluster, now) if self._world.fleet.known else now
         if now - max(missed, seconds(subject.resource["metadata"]["deletionTimestamp"])) < _ABANDON_SECONDS:
             message = (
                 f"target cluster {owner.cluster} does not resolve; waiting at least 5m0s before abandoning its children"

@@ -4,6 +4,7 @@ from components.plan.objects import annotation
 from components.plan.ownership import ORPHAN_ANNOTATION
 from components.plan.settings import SETTINGS_ANNOTATION, Settings
 from crds.kinds import NEUTRON, Json
+from kube.errors import ApiError
 from reconcile_loop.controllers.subject import Subject
 
 OWN = "neutron.openstack.c5c3.io/finalizer"
@@ -11,14 +12,14 @@ REMOTE_CHILDREN = "openstack.c5c3.io/remote-children"
 
 
 def orphans(resource: Json) -> bool:
-    """By our annotation, or by `kubectl delete --cascade=orphan`."""
-    return annotation(resource, ORPHAN_ANNOTATION) == "true" or "orphan" in resource["metadata"].get("finalizers", ())
+    return annotation(resource, ORPHAN_ANNOTATION) == "true"
 
 
-async def claim(subject: Subject, settings: Settings) -> None:
+async def claim(subject: Subject, settings: Settings) -> str:
     """Before any child exists: the finalizers, and the settings that a preview elsewhere has to share.
 
-    A local agent needs a finalizer only to keep the garbage collector from its children.
+    A local agent needs a finalizer only to keep the garbage collector from its children. Returns the objection if a
+    finalizer is refused, as it is by the webhook on a resource that it would not admit.
     """
     placed = bool(subject.owner.cluster)
     wanted = [OWN] if subject.owner.key.kind == NEUTRON.name or (orphans(subject.resource) and not placed) else []
@@ -26,7 +27,13 @@ async def claim(subject: Subject, settings: Settings) -> None:
     kept = [name for name in subject.finalizers if name != OWN or name in wanted]
     names = [*kept, *(name for name in wanted if name not in kept)]
     if names != subject.finalizers or annotation(subject.resource, SETTINGS_ANNOTATION) != settings.dumps():
-        await subject.update_metadata(finalizers=names, annotations={SETTINGS_ANNOTATION: settings.dumps()})
+        try:
+            await subject.update_metadata(finalizers=names, annotations={SETTINGS_ANNOTATION: settings.dumps()})
+        except ApiError as error:
+            if error.status in (404, 409):
+                raise
+            return f"adding the finalizer: {error}" if set(wanted) - set(subject.finalizers) else ""
+    return ""
 
 
 async def release(subject: Subject, *names: str) -> None:

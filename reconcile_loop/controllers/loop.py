@@ -6,10 +6,12 @@ import logging
 from prometheus_client import REGISTRY
 
 from crds.errors import UserError
-from crds.kinds import AGENT, NEUTRON
+from crds.kinds import AGENT, BY_NAME, NEUTRON
 from kube.errors import ApiError
 from reconcile_loop.controllers.metrics import StatusGauges
 from reconcile_loop.controllers.resources import ResourceController
+from reconcile_loop.controllers.rollouts.controller import RolloutController
+from reconcile_loop.controllers.rollouts.metrics import RolloutGauges
 from reconcile_loop.controllers.world import World
 
 log = logging.getLogger(__name__)
@@ -36,14 +38,16 @@ class Loop:
         await world.fleet.start()
         self._controllers = [ResourceController(world, kind) for kind in (NEUTRON, AGENT)]
         REGISTRY.register(StatusGauges(lambda: (obj for each in self._controllers for obj in each.resources())))
+        rollouts = RolloutController(world)
+        REGISTRY.register(RolloutGauges(rollouts.resources))
         await self._first_lists()
         log.info("watching", extra={"resources": sum(len(each.store.entries) for each in self._controllers)})
         while True:
             await self._remove_stray_stacks()
             await asyncio.sleep(world.options.sync_period)
-            for controller in self._controllers:
-                for key in controller.store.entries:
-                    controller.queue.wake(key, "resync")
+            for name, queue in world.queues.items():
+                for key in world.resources(BY_NAME[name]).entries:
+                    queue.wake(key, "resync")
 
     async def stop(self, seconds: float) -> None:
         await asyncio.gather(*(queue.drain(seconds) for queue in self._world.queues.values()))

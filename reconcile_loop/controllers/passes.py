@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from components.plan.child import Child
 from components.plan.objects import condition
 from components.plan.result import Plan
-from components.planner import plan
+from components.planner import blocked, plan
 from kube.errors import KubeError
 from reconcile_loop.controllers import finalizers, metrics
 from reconcile_loop.controllers.cached_view import CachedView
@@ -45,24 +45,26 @@ class Pass:
     async def run(self) -> Result:
         subject, refusals = self._subject, self._memory.refusals
         cluster = self._world.fleet.get(subject.owner.cluster)
-        if cluster:
-            await finalizers.claim(subject, self._world.settings)
+        objection = await finalizers.claim(subject, self._world.settings) if cluster else ""
         planned: Plan | None = await self._plan()
+        if objection and planned and planned.pending:
+            planned = blocked(subject.resource, self._world.clock(), "ApplyFailed", objection)
         if cluster and planned and planned.pending:
             planned = await self._write(cluster, planned)
         if planned is None:
             return Result(0)
-        if cluster:
-            await protect_held_database(cluster, subject.resource, planned)
         metrics.count_steps(planned.steps)
         await subject.report(planned)
+        if cluster and not cluster.failure:
+            await cluster.guard(protect_held_database(cluster, subject.resource, planned))
         if planned.pending:
             return Result(0)
         if not planned.errors:
             refusals.calm()
         probed = any(step.name == "HealthCheck" for step in planned.steps)
         waits = (planned.after, self._memory.prober.retry_after if probed else None)
-        return Result(min((wait for wait in waits if wait is not None), default=None), "; ".join(planned.errors))
+        after = min((wait for wait in waits if wait is not None), default=None)
+        return Result(after, objection or "; ".join(planned.errors))
 
     async def _plan(self) -> Plan | None:
         """Of the newest version of the resource; None if it is on its way out."""
@@ -82,6 +84,8 @@ class Pass:
             confirmed = await self._confirm(planned)
             if not (confirmed and confirmed.pending):
                 return confirmed
+            if cluster is not self._world.fleet.get(cluster.name):  # registered anew while this pass waited
+                return None
             if confirmed.finished_jobs or any(confirmed.status.get(k) != subject.status.get(k) for k in _COMMITMENTS):
                 await subject.report(confirmed)
             result = await self._up(cluster, confirmed)
@@ -116,12 +120,16 @@ class Pass:
         log.info("running Pulumi", extra=self._subject.context | {"writes": writes})
         connection = provider_inputs(cluster.client.credentials, cluster.name)
         request = protocol.Up(self._memory.stack, owner, connection, list(planned.children.values()))
-        try:
+
+        async def write() -> protocol.Result:
             for child in planned.pending:
                 if child.trim and child.live:
                     patch = {"metadata": {"uid": child.live["metadata"]["uid"]}, **child.trim}
                     await cluster.client.patch(child.id.kind, owner.namespace, child.id.name, patch)
-            return await cluster.guard(self._world.engine.up(request))
+            return await self._world.engine.up(request)
+
+        try:
+            return await cluster.guard(write())
         except KubeError as error:
             return protocol.Result(str(error))
 

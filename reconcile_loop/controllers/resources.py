@@ -39,6 +39,8 @@ class ResourceController:
 
     def _changed(self, change: Change) -> None:
         if change.key in self.store.entries:
+            if change.obj:
+                self._deletions.notice(change.obj)
             self.queue.wake(change.key)
         elif change.key in self._memories:
             # It may have moved to another shard, which is about to run it.

@@ -26,7 +26,11 @@ async def protect_held_database(cluster: Cluster, resource: Json, plan: Plan) ->
 
     In a foreground deletion the garbage collector does not wait for our finalizer.
     """
-    if retains_database(resource):
-        for child in plan.children.values():
-            if child.id.kind in SQL_KINDS and child.verdict is Verdict.HOLD and child.live:
-                await retain(cluster.client, child.live)
+    if not retains_database(resource):
+        return
+    held = [c.live for c in plan.children.values() if c.id.kind in SQL_KINDS and c.verdict is Verdict.HOLD]
+    if not plan.steps:  # as for an invalid spec, whose plan names no child
+        held = [await cluster.client.get(kind, *key_of(resource)) for kind in SQL_KINDS]
+    for live in held:
+        if live and plan.owner.owns(live):
+            await retain(cluster.client, live)

@@ -33,6 +33,8 @@ class World:
         self.readers = Readers[OwnerKey]()
         self.queues: dict[str, Queue] = {}
         """By the name of the kind."""
+        self.unresolved_since: dict[str, float] = {}
+        """When a deletion first missed each cluster."""
         self._listeners: dict[Kind, list[Callable[[Change], None]]] = {}
         owned_kinds = {kind for kinds in CHILD_KINDS.values() for kind in kinds}
         hooks = Hooks(related_to, owned_kinds, self._changed, self._state_changed)

@@ -2,9 +2,9 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable, Collection, Hashable
+from collections.abc import Awaitable, Callable, Collection, Coroutine, Hashable
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from crds.kinds import Json, Kind
 from kube.client import Client
@@ -47,7 +47,7 @@ class Cluster:
         """Why the cluster cannot be used right now."""
         self._stores: dict[tuple[Kind, str | None, str], Store] = {}
         self._guards: set[asyncio.Timeout] = set()
-        self._tasks = [asyncio.create_task(self._heartbeat())]
+        self._tasks = [asyncio.create_task(self._keep_running(self._heartbeat))]
 
     def store(self, kind: Kind, namespace: str | None, *, labels: str = "") -> Store:
         """The cache that covers this namespace. It is empty until its informer has answered."""
@@ -68,13 +68,16 @@ class Cluster:
                 keep_all=kind not in self._hooks.owned_kinds,
                 labels=labels,
             )
-            self._tasks.append(asyncio.create_task(store.informer.run()))
+            self._tasks.append(asyncio.create_task(self._keep_running(store.informer.run)))
         return self._stores[kind, namespace, labels]
 
     async def guard(self, work: Awaitable[T]) -> T:
         """Await the work, but cancel it with a `TransportError` as soon as the cluster is lost or deregistered."""
+        if self.failure:
+            asyncio.ensure_future(work).cancel()  # so it never starts
+            raise TransportError(self.failure)
         try:
-            async with asyncio.timeout(0 if self.failure else None) as limit:
+            async with asyncio.timeout(None) as limit:
                 self._guards.add(limit)
                 try:
                     return await work
@@ -94,6 +97,19 @@ class Cluster:
             task.cancel()
         await asyncio.wait(self._tasks)
         await self.client.close()
+
+    async def _keep_running(self, task: Callable[[], Coroutine[Any, Any, None]]) -> None:
+        """Whatever a target answers, or its registration holds, is that target's failure and never the process's."""
+        while True:
+            try:
+                await task()
+            except Exception as error:
+                if not self.name:
+                    log.exception("a watch of the management cluster has failed unexpectedly")
+                    raise
+                server = self.client.credentials.server
+                self._report(f"{server} cannot be used as an API server with this login ({type(error).__name__})")
+            await asyncio.sleep(_HEARTBEAT_SECONDS)
 
     def _fail(self, cause: str) -> None:
         self.failure = cause

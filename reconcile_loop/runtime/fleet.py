@@ -13,6 +13,8 @@ from reconcile_loop.runtime.cluster import Cluster, Hooks
 
 log = logging.getLogger(__name__)
 
+_RETRY_SECONDS = 30.0
+
 
 class Fleet:
     """Clusters by name; the management cluster's is empty. A refused registration never leaves an earlier one."""
@@ -22,6 +24,9 @@ class Fleet:
         self.management = Cluster("", credentials, {namespace} if namespace else None, hooks)
         self._clusters = {"": self.management}
         self._registered: dict[str, tuple[str | None, str | None]] = {}
+        self._retries: dict[str, asyncio.TimerHandle] = {}
+        self.known = not clusters_namespace
+        """Whether the registrations have been listed. Until then a name that does not resolve may be registered."""
         self._closing: set[asyncio.Task[None]] = set()
         self._watch: asyncio.Task[None] | None = None
 
@@ -60,6 +65,8 @@ class Fleet:
     async def close(self) -> None:
         if self._watch:
             self._watch.cancel()
+        for retry in self._retries.values():
+            retry.cancel()
         await asyncio.gather(*(cluster.close() for cluster in self._clusters.values()), *self._closing)
 
     def _register(self, secret: Json) -> None:
@@ -71,16 +78,25 @@ class Fleet:
             return None
         self._deregister(name)
         self._registered[name] = content
+        return self._connect(secret, logging.ERROR)
+
+    def _connect(self, secret: Json, level: int) -> None:
+        """A refusal is tried again: loading certificates takes temporary files, so a full disk can be its cause."""
+        name = secret["metadata"]["name"]
         try:
             credentials, namespaces = registration.parse(secret)
         except UserError as error:
-            return log.error("the registration is refused: %s", error, extra={"cluster": name})
+            later = asyncio.get_running_loop().call_later
+            self._retries[name] = later(_RETRY_SECONDS, self._connect, secret, logging.DEBUG)
+            return log.log(level, "the registration is refused: %s", error, extra={"cluster": name})
         self._clusters[name] = Cluster(name, credentials, namespaces, self._hooks)
         log.info("the cluster is registered", extra={"cluster": name})
         return self._hooks.on_state(name)
 
     def _deregister(self, name: str) -> None:
         self._registered.pop(name, None)
+        if retry := self._retries.pop(name, None):
+            retry.cancel()
         if cluster := self._clusters.pop(name, None):
             closing = asyncio.create_task(cluster.close())
             self._closing.add(closing)
@@ -91,5 +107,6 @@ class Fleet:
             self._hooks.on_state(name)
 
     def _listed(self, present: set[tuple[str, str]], version: str) -> None:
+        self.known = True
         for name in self._registered.keys() - {name for _, name in present}:
             self._deregister(name)

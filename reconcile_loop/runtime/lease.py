@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 import socket
 import time
 import uuid
@@ -61,7 +62,8 @@ class Lease:
         try:
             lease = await self._client.get(LEASE, self._namespace, self._name)
             spec = (lease or {}).get("spec") or {}
-            if not self._free(spec):
+            # Whoever held a Lease that was deleted may still be working, and is waited out like a silent holder.
+            if not self._free(spec if lease else self._seen[0] | {"renewTime": None}):
                 self._until = 0.0
                 return False
             if lease:
@@ -89,7 +91,7 @@ class Lease:
 
     def _claim(self, spec: Json) -> Json:
         now = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
-        claim = {"holderIdentity": self.identity, "leaseDurationSeconds": round(self._duration), "renewTime": now}
+        claim = {"holderIdentity": self.identity, "leaseDurationSeconds": math.ceil(self._duration), "renewTime": now}
         if spec.get("holderIdentity") != self.identity:
             claim |= {"acquireTime": now, "leaseTransitions": spec.get("leaseTransitions", 0) + 1}
         return spec | claim

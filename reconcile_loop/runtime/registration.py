@@ -14,7 +14,7 @@ from kube.credentials import Credentials
 LABEL = "sigs.k8s.io/multicluster-runtime-kubeconfig"
 SELECTOR = f"{LABEL}=true"
 
-_DNS_LABEL = re.compile(r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?")
+DNS_LABEL = re.compile(r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?")
 # These would run a program in the operator's pod, or read its files.
 _FORBIDDEN = {
     ("users", "user"): ("exec", "auth-provider", "tokenFile", "client-certificate", "client-key"),
@@ -32,13 +32,18 @@ def parse(secret: Json) -> Registration:
     if not data.get("kubeconfig"):
         raise UserError('the key "kubeconfig" is missing or empty')
     namespaces = _namespaces(data["namespaces"].decode(errors="replace")) if "namespaces" in data else None
-    return Registration(credentials.from_document(_kubeconfig(data["kubeconfig"])), namespaces)
+    document = _kubeconfig(data["kubeconfig"])
+    login = credentials.from_document(document)
+    # Without one, client libraries turn to localhost.
+    if login.server not in {str(server).rstrip("/") for server in _values(document, "clusters", "cluster", "server")}:
+        raise UserError("the kubeconfig's current context names no server")
+    return Registration(login, namespaces)
 
 
 def _namespaces(text: str) -> frozenset[str]:
     names = [name.strip() for name in text.split(",")]
     for name in names:
-        if not _DNS_LABEL.fullmatch(name):
+        if not DNS_LABEL.fullmatch(name):
             raise UserError(f'the key "namespaces" holds "{name[:80]}", which is not the name of a namespace')
     return frozenset(names)
 
@@ -54,14 +59,15 @@ def _kubeconfig(text: bytes) -> Json:
     if not isinstance(document, dict):
         raise UserError("the kubeconfig is not a YAML map")
     for (listing, part), fields in _FORBIDDEN.items():
-        entries = _field(document, listing)
-        for entry in entries if isinstance(entries, list) else ():
-            if field := next((name for name in fields if _field(_field(entry, part), name) is not None), None):
-                raise UserError(f"the kubeconfig sets {listing}[].{part}.{field}; credentials must be inline")
+        if field := next((name for name in fields if _values(document, listing, part, name)), None):
+            raise UserError(f"the kubeconfig sets {listing}[].{part}.{field}; credentials must be inline")
     return document
 
 
-def _field(block: Any, name: str) -> Any:
-    """In any case of letters, which is how some readers match."""
-    pairs = block.items() if isinstance(block, dict) else ()
-    return next((value for key, value in pairs if str(key).lower() == name.lower() and value not in (None, "")), None)
+def _values(block: Any, *path: str) -> list[Any]:
+    """All that is set at this path, through lists, and in any case of letters, which is how some readers match."""
+    if not path:
+        return [] if block in (None, "") else [block]
+    maps = [entry for entry in (block if isinstance(block, list) else [block]) if isinstance(entry, dict)]
+    below = (value for entry in maps for key, value in entry.items() if str(key).casefold() == path[0].casefold())
+    return [found for value in below for found in _values(value, *path[1:])]

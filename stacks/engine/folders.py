@@ -2,12 +2,15 @@
 
 import contextlib
 import os
+import re
 import secrets
 import shutil
 import time
 from collections.abc import Iterable
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
+
+import orjson
 
 from stacks.engine.protocol import PROJECT, Backend
 
@@ -26,10 +29,9 @@ def passphrase_environment(folder: Path) -> dict[str, str]:
     if os.environ.get("PULUMI_CONFIG_PASSPHRASE") or os.environ.get("PULUMI_CONFIG_PASSPHRASE_FILE"):
         return {}
     path = folder / "passphrase"
-    if not (path.exists() and path.stat().st_size):
-        path.touch(mode=0o600)
-        path.write_text(secrets.token_urlsafe(32))
-    return {"PULUMI_CONFIG_PASSPHRASE": path.read_text()}
+    if not _holds(path, rb"[!-~]{43,}"):
+        _write(path, secrets.token_urlsafe(32))
+    return {"PULUMI_CONFIG_PASSPHRASE": path.read_text().strip()}
 
 
 def known_stacks(folder: Path) -> list[str]:
@@ -44,6 +46,8 @@ class StackFiles:
         url = urlsplit(backend.url)
         self.backend = Path(unquote(url.netloc + url.path)).expanduser() if url.scheme == "file" else None
         """None unless the backend is a folder."""
+        self.private = backend.url == local_url(backend.folder)
+        """Whether the backend is inside the state folder, which one operator process has to itself."""
 
     def _of_backend(self, part: str, suffix: str = "") -> list[Path]:
         return [self.backend / ".pulumi" / part / PROJECT / f"{self._stack}{suffix}"] if self.backend else []
@@ -60,6 +64,27 @@ class StackFiles:
             with contextlib.suppress(FileNotFoundError):
                 return path.stat().st_mtime_ns, path.stat().st_size
         return None
+
+    def locks(self) -> list[Path]:
+        return [path for folder in self._of_backend("locks") for path in folder.glob("*") if path.suffix != ".attrs"]
+
+    def mend(self) -> None:
+        """Repair the small files around the state. Cut short, any of them fails every Pulumi command."""
+        notes = [*self.home.glob("*.json"), *self.home.glob("workspaces/*.json")]
+        if self.backend:
+            meta = self.backend / ".pulumi" / "meta.yaml"
+            if (self.private or meta.exists()) and not _holds(meta, rb"(?s).*version: \d.*"):
+                meta.parent.mkdir(exist_ok=True)
+                _write(meta, "version: 1\n")
+            notes += meta.parent.glob("*.attrs")
+        _remove(path for path in notes if not _is_json(path))
+        for folder in self._of_backend("stacks"):  # of writes that were interrupted
+            _remove(folder.parent.glob(f"{self._stack}.*.tmp"))
+
+    def make_room(self) -> None:
+        """On a full disk: remove what is kept only for people to read, but for the state that was set aside."""
+        parts = self._of_backend("history") + self._of_backend("backups")
+        _remove((*(part.parent if self.private else part for part in parts), self.home / "logs"))
 
     def set_aside(self) -> Path:
         """Keep unusable state where a person can look at it."""
@@ -80,6 +105,28 @@ class StackFiles:
     def remove(self) -> None:
         folders = (path for part in ("history", "backups", "locks") for path in self._of_backend(part))
         _remove((*self._checkpoints(), *folders, self.workspace))
+
+
+def _holds(path: Path, pattern: bytes) -> bool:
+    return path.exists() and re.fullmatch(pattern, path.read_bytes().strip()) is not None
+
+
+def _is_json(path: Path) -> bool:
+    try:
+        return isinstance(orjson.loads(path.read_bytes()), dict)
+    except (FileNotFoundError, ValueError):
+        return False
+
+
+def _write(path: Path, text: str) -> None:
+    """Whole or not at all: other workers read it."""
+    fresh = path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        fresh.touch(mode=0o600)
+        fresh.write_text(text)
+        fresh.replace(path)
+    finally:
+        fresh.unlink(missing_ok=True)
 
 
 def _keep_newest(paths: Iterable[Path], count: int) -> None:

@@ -5,31 +5,51 @@ import os
 import re
 import socket
 from datetime import datetime
+from pathlib import Path
+from typing import NamedTuple
 
+import orjson
 import psutil
 
-_HOLDER = re.compile(r"created by (?P<user>\S*)@(?P<host>\S+) \(pid (?P<pid>\d+)\) at (?P<time>\S+)")
+_HOLDER = re.compile(r"created by (\S*)@(\S+) \(pid (\d+)\) at (\S+)")
 
 
-def all_stale(refusal: str, run_timeout: float, now: float) -> bool:
-    """Whether every lock that Pulumi's refusal lists is of our user, and of a run that cannot be alive."""
-    holders = list(_HOLDER.finditer(refusal))
-    return bool(holders) and all(_stale(holder, run_timeout, now) for holder in holders)
+class Holder(NamedTuple):
+    user: str
+    host: str
+    pid: int
+    since: datetime
+
+    def __str__(self) -> str:
+        return f"{self.user}@{self.host} (pid {self.pid}) since {self.since.isoformat(timespec='seconds')}"
+
+    def is_our_dead_run(self, longest_run: float, now: float) -> bool:
+        if self.user not in _our_names():
+            return False
+        taken = self.since.timestamp()
+        if self.host != socket.gethostname():
+            return now - taken > longest_run  # an earlier leader's, and no run outlives its deadline
+        try:
+            process = psutil.Process(self.pid)
+            dead = process.status() == psutil.STATUS_ZOMBIE
+            return dead or process.name() != "pulumi" or process.create_time() > taken + 2
+        except psutil.NoSuchProcess:
+            return True
 
 
-def _stale(holder: re.Match[str], run_timeout: float, now: float) -> bool:
-    if holder["user"] not in _our_names():
-        return False
-    taken = datetime.fromisoformat(holder["time"]).timestamp()
-    if holder["host"] != socket.gethostname():
-        return now - taken > run_timeout  # an earlier leader's, and no run outlives its deadline
+def named_in(refusal: str) -> list[Holder]:
+    """The holders that an error of Pulumi's lists."""
+    found = _HOLDER.findall(refusal)
+    return [Holder(user, host, int(pid), datetime.fromisoformat(since)) for user, host, pid, since in found]
+
+
+def holder_of(lock: Path) -> Holder | None:
+    """None for a file that is gone or cut short. Pulumi renames a lock into place, so nobody holds such a one."""
     try:
-        process = psutil.Process(int(holder["pid"]))
-        return (
-            process.status() == psutil.STATUS_ZOMBIE or process.name() != "pulumi" or process.create_time() > taken + 2
-        )
-    except psutil.NoSuchProcess:
-        return True
+        text = orjson.loads(lock.read_bytes())
+        return Holder(text["username"], text["hostname"], int(text["pid"]), datetime.fromisoformat(text["timestamp"]))
+    except (FileNotFoundError, ValueError, KeyError, TypeError):
+        return None
 
 
 def _our_names() -> set[str]:

@@ -1,12 +1,14 @@
 """The engine, as the control loop sees it: a bounded pool of workers that start on demand and end when idle."""
 
 import asyncio
+import contextlib
 import dataclasses
 import logging
 import math
 import time
 from collections.abc import Callable
 
+from stacks import diagnostics
 from stacks.engine.folders import StackFiles, known_stacks
 from stacks.engine.process import WorkerDiedError, WorkerProcess
 from stacks.engine.protocol import Backend, Ledger, Permit, Remove, Result, Up
@@ -43,6 +45,9 @@ class Engine:
         result = await self._ask(dataclasses.replace(request, ledger=self._ledgers.pop(request.stack, None)), "up")
         if result.ledger:
             self._ledgers[request.stack] = result.ledger
+        if diagnostics.is_full_disk(result.error):
+            with contextlib.suppress(OSError):
+                StackFiles(self._backend, request.stack).make_room()
         return result
 
     def distrust(self, stack: str) -> None:
@@ -57,7 +62,10 @@ class Engine:
         self.distrust(stack)
         files = StackFiles(self._backend, stack)
         if files.backend or not files.workspace.exists():
-            files.remove()
+            try:
+                files.remove()
+            except OSError as error:
+                return str(error)
             return ""
         async with self.slots.hold("", urgent=False):
             return (await self._ask(Remove(stack), "rm")).error

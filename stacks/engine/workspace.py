@@ -8,7 +8,9 @@ from typing import TypeVar
 import yaml
 from pulumi import automation
 
+from crds.errors import UserError
 from crds.kinds import Json
+from stacks import diagnostics
 from stacks.engine import locks
 from stacks.engine.command import Command, LeanStack
 from stacks.engine.folders import StackFiles, passphrase_environment
@@ -17,6 +19,8 @@ from stacks.seed import Seed
 from stacks.toolchain import Toolchain
 
 T = TypeVar("T")
+
+_RELEASED = "released a lock that an interrupted run had left"
 
 
 class Workspace:
@@ -45,19 +49,35 @@ class Workspace:
         try:
             return operation()
         except automation.CommandError as error:
-            if not locks.all_stale(str(error), self._backend.run_timeout, time.time()):
+            holders = locks.named_in(str(error))
+            if not (holders and all(map(self._is_stale, holders))):
                 raise
-        self.notices.append("released a lock that an interrupted run had left")
+        self.notices.append(_RELEASED)
         self.stack.cancel()
         return operation()
 
+    def _is_stale(self, holder: locks.Holder) -> bool:
+        return holder.is_our_dead_run(0 if self.files.private else self._backend.run_timeout, time.time())
+
+    def _release_lock_files(self) -> None:
+        """Not by `pulumi cancel`, which needs a state that it can read."""
+        holders = {path: locks.holder_of(path) for path in self.files.locks()}
+        if rival := next((holder for holder in holders.values() if holder and not self._is_stale(holder)), None):
+            raise UserError(f"the stack is currently locked by {rival}; if that run is over, use `pulumi cancel`")
+        for path in holders:
+            path.unlink(missing_ok=True)
+            path.with_name(f"{path.name}.attrs").unlink(missing_ok=True)
+            self.notices.append(_RELEASED)
+
     def reset(self, seed: Seed | None) -> None:
         """Make the state exactly `seed`, or empty, whatever it was."""
+        self._release_lock_files()
+        self.files.mend()
         if self._secrets_provider() and (self.files.stamp() or not self.files.backend):
             try:
                 return self._import(seed or Seed(PROJECT, self.name))
             except automation.CommandError as error:
-                if "currently locked" in str(error) or "no space left" in str(error):
+                if "currently locked" in str(error) or diagnostics.is_full_disk(str(error)):
                     raise
         self._create()
         return self._import(seed) if seed else None

@@ -1,0 +1,86 @@
+"""`neutronctl preview`."""
+
+import json
+import signal
+import sys
+
+import click
+
+from crds.errors import UserError
+from neutronctl.options import cluster_options, connect, target_options
+
+
+@click.command("preview")
+@click.argument("names", nargs=-1, metavar="[NAME]...")
+@click.option("-f", "--filename", "paths", multiple=True, metavar="PATH", help="A file, a folder or -. Repeatable.")
+@click.option("-R", "--recursive", is_flag=True, help="Read the folders within folders too.")
+@click.option("-A", "--all-namespaces", is_flag=True, help="Without -f: look for drift in every namespace.")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON, in a format that is stable.")
+@click.option("--markdown", is_flag=True, help="Print Markdown, for a pull request.")
+@click.option("--assume-approved", is_flag=True, help="Go on past the migrations that spec.approvals lists.")
+@click.option("--field-manager", default="", metavar="NAME", help="Who applies the files, if that is not evident.")
+@click.option("--inputs-on", metavar="CLUSTER", help="The target cluster that the files' Secrets are applied to.")
+@target_options
+@cluster_options
+def command(
+    names: tuple[str, ...],
+    paths: tuple[str, ...],
+    recursive: bool,
+    all_namespaces: bool,
+    as_json: bool,
+    markdown: bool,
+    assume_approved: bool,
+    field_manager: str,
+    inputs_on: str | None,
+    contexts: dict[str, str],
+    clusters_namespace: str,
+    namespace: str | None,
+    kubeconfig: str | None,
+    context: str | None,
+) -> None:
+    """Show what the operator would do if the files were applied. Nothing is changed.
+
+    For each resource: the stages, the fields and config lines that change, the pods that restart and why, the
+    migrations, and where it would stop. A Secret in the files shows its rotation. Without -f, it shows what the
+    operator has yet to do or to repair, for the named resources or for all.
+
+    Exit 0 when nothing changes, 2 when something does, 1 on an error or a refusal.
+    """
+    if as_json and markdown:
+        raise click.UsageError("choose one of --json and --markdown")
+    if paths and (names or all_namespaces):
+        raise click.UsageError("the files say which resources to preview; give neither a name nor -A with -f")
+
+    from neutronctl.preview import markdown as markdown_form
+    from neutronctl.preview import selection, text
+    from neutronctl.preview.clusters import RegisteredClusters
+    from stacks.preview import report
+    from stacks.preview.previewer import preview
+
+    # A CI job that is cancelled must not leave the scratch stack behind.
+    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    try:
+        documents = selection.read(paths, recursive) if paths else []
+        with (
+            connect(kubeconfig, context) as client,
+            RegisteredClusters(client, clusters_namespace, contexts, kubeconfig) as view,
+        ):
+            if paths:
+                chosen = selection.from_files(documents, view, namespace, field_manager, inputs_on)
+            else:
+                chosen = selection.from_cluster(view, None if all_namespaces else namespace or view.namespace, names)
+            results = preview(chosen.resources, view, chosen.inputs, approved=assume_approved, progress=_progress)
+            results = chosen.narrow(results)
+    except UserError as error:
+        if as_json:
+            click.echo(json.dumps(report.as_json([], [], str(error)), indent=2))
+        raise
+    if as_json:
+        click.echo(json.dumps(report.as_json(results, chosen.warnings), indent=2))
+    else:
+        click.echo((markdown_form if markdown else text).of_all(results, chosen.warnings))
+    raise SystemExit(report.EXIT_STATUS[report.outcome_of(results)])
+
+
+def _progress(line: str) -> None:
+    click.echo(line, err=True)

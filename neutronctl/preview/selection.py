@@ -1,0 +1,155 @@
+"""Which resources a preview is about, and what they and their inputs would be once the files are applied."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from components.plan.objects import dig
+from components.plan.view import MANAGEMENT, OwnerKey, cluster_of
+from crds import documents
+from crds.documents import Document
+from crds.errors import UserError
+from crds.kinds import CHILD_KINDS, MANAGEMENT_INPUT_KINDS, NEUTRON, ROLLOUT, Json, kind_of
+from kube.errors import ApiError
+from neutronctl.files import inputs_among, placed_in, resources_among
+from neutronctl.preview.clusters import RegisteredClusters
+from stacks.preview.applying import applied
+from stacks.preview.reads import Address, describe
+from stacks.preview.report import Preview
+
+
+@dataclass
+class Selection:
+    resources: list[Json] = field(default_factory=list)
+    inputs: dict[Address, Json] = field(default_factory=dict)
+    """Only those that differ from the cluster's."""
+    warnings: list[str] = field(default_factory=list)
+    sources: dict[OwnerKey, Document] = field(default_factory=dict)
+
+    def narrow(self, results: list[Preview]) -> list[Preview]:
+        """Without the resources that were only suspected of reading an input, and with a line for each fault."""
+        if not (self.sources or self.inputs):
+            return results
+        kept = []
+        for result in results:
+            source = self.sources.get(OwnerKey(result.kind, result.namespace, result.name))
+            if source and result.stop and result.stop.type == "admission":
+                result.stop = replace(result.stop, messages=[_located(source, text) for text in result.stop.messages])
+            if source or result.edits or (result.stop and result.stop.type == "error"):
+                kept.append(result)
+            elif result.stop and result.stop.reason == "TargetClusterUnavailable":
+                unseen = f"{result.kind} {result.namespace}/{result.name} may read the files' inputs"
+                self.warnings.append(f"{unseen}, and was left out: {result.stop.messages[0]}")
+        read = {edit for result in kept for edit in result.edits}
+        unread = dict.fromkeys(name for name in map(describe, self.inputs) if name not in read)
+        self.warnings += [f"{name} changes, and no resource gets as far as reading it" for name in unread]
+        return kept
+
+
+def _located(source: Document, fault: str) -> str:
+    """The reader's own words where it found the same fault, since they say how to write the value."""
+    known = (finding for finding in documents.admit([source]).faults if fault.startswith(f"{finding.path}: "))
+    better = next((finding.message for finding in known if finding.message.startswith(fault[:40])), fault)
+    return f"{source.file}:{source.line_of(fault.partition(': ')[0])}: {better}"
+
+
+def read(paths: Sequence[str], recursive: bool) -> list[Document]:
+    """A spec is judged later, once it is merged with the live one and under the rules of an update."""
+    found = documents.read(paths, recursive=recursive)
+    faults = documents.admit(found, inputs=True).faults
+    unfit = [
+        fault
+        for fault in faults
+        if not (fault.document.ours and fault.path.startswith("spec")) or "duplicate key" in fault.message
+    ]
+    if unfit:
+        raise UserError("\n  ".join(["the files were refused:", *map(str, faults)]))
+    if not (resources_among(found) or inputs_among(found)):
+        advice = "; `neutronctl rollout plan` previews a rollout" if any(d.kind == ROLLOUT.name for d in found) else ""
+        raise UserError(f"no Neutron, NeutronMetadataAgent or input of one in {', '.join(paths)}{advice}")
+    return found
+
+
+def from_cluster(view: RegisteredClusters, namespace: str | None, names: Sequence[str]) -> Selection:
+    found = _live(view, namespace)
+    where = f"the namespace {namespace}" if namespace else "any namespace"
+    if missing := sorted(set(names) - {obj["metadata"]["name"] for obj in found}):
+        raise UserError(f"no Neutron or NeutronMetadataAgent is called {', '.join(missing)} in {where}")
+    if not found:
+        raise UserError(f"no Neutron or NeutronMetadataAgent in {where}; pass -n, -A or -f")
+    return Selection([obj for obj in found if not names or obj["metadata"]["name"] in names])
+
+
+def from_files(
+    found: list[Document], view: RegisteredClusters, namespace: str | None, manager: str, inputs_on: str | None
+) -> Selection:
+    chosen = Selection()
+    _require_crds(view)
+    for document, written in placed_in(resources_among(found), namespace, view.namespace):
+        key = _key(written)
+        live = view.get(MANAGEMENT, kind_of(written), key.namespace, key.name)
+        chosen.sources[key] = document
+        chosen.resources.append(applied(written, live, manager))
+    for _, written in placed_in(inputs_among(found), namespace, view.namespace):
+        kind, metadata = kind_of(written), written["metadata"]
+        for cluster in _clusters_for(written, chosen.resources, inputs_on):
+            if why := view.unavailable(cluster):
+                if inputs_on:
+                    raise UserError(why)
+                continue
+            address = (cluster, kind, metadata["namespace"] if kind.namespaced else "", metadata["name"])
+            live = view.get(*address) if view.watches(*address[:3]) else None
+            if _content(stored := applied(written, live, manager)) != _content(live or {}):
+                chosen.inputs[address] = stored
+    chosen.resources += [obj for obj in _suspects(view, chosen.inputs) if _key(obj) not in chosen.sources]
+    return chosen
+
+
+def _key(resource: Json) -> OwnerKey:
+    return OwnerKey(resource["kind"], resource["metadata"]["namespace"], resource["metadata"]["name"])
+
+
+def _content(obj: Json) -> Json:
+    return {key: value for key, value in obj.items() if key != "metadata" and value}
+
+
+def _clusters_for(written: Json, resources: list[Json], inputs_on: str | None) -> set[str]:
+    """An input goes where the children of the files' resources in its namespace are."""
+    kind = kind_of(written)
+    if kind in MANAGEMENT_INPUT_KINDS or inputs_on is not None:
+        return {MANAGEMENT if kind in MANAGEMENT_INPUT_KINDS else inputs_on or MANAGEMENT}
+    beside = (
+        obj for obj in resources if not kind.namespaced or _key(obj).namespace == written["metadata"]["namespace"]
+    )
+    return {str(dig(obj, "spec", "targetClusterRef", "name") or MANAGEMENT) for obj in beside} or {MANAGEMENT}
+
+
+def _suspects(view: RegisteredClusters, inputs: dict[Address, Json]) -> list[Json]:
+    """The live resources that could read one of the inputs. An OVNCentral may be in another namespace or cluster."""
+    if not inputs:
+        return []
+    places = {(cluster, namespace) for cluster, _, namespace, _ in inputs}
+    namespaces = {namespace for _, namespace in places}
+    try:
+        everyone = _live(view, None)
+    except ApiError:
+        everyone = [obj for namespace in sorted(namespaces - {""}) for obj in _live(view, namespace)]
+
+    def suspect(obj: Json) -> bool:
+        namespace, central = _key(obj).namespace, dig(obj, "spec", "ovn", "centralRef")
+        through_ovn = (central or dig(obj, "spec", "chassisRef")) and (
+            dig(central, "namespace") or namespace
+        ) in namespaces
+        return bool(through_ovn or places & {(cluster_of(obj), namespace), (cluster_of(obj), "")})
+
+    return list(filter(suspect, everyone))
+
+
+def _require_crds(view: RegisteredClusters) -> None:
+    if not view.serves(MANAGEMENT, NEUTRON, ""):
+        server = view.client(MANAGEMENT).credentials.server
+        raise UserError(f"{server} has no Neutron CRD, so no operator; for a standalone stack, run `pulumi preview`")
+
+
+def _live(view: RegisteredClusters, namespace: str | None) -> list[Json]:
+    _require_crds(view)
+    return [obj for kind in CHILD_KINDS for obj in view.all(MANAGEMENT, kind, namespace)]

@@ -1,0 +1,106 @@
+"""`neutronctl render`."""
+
+from collections.abc import Iterator
+
+import click
+import yaml
+
+from components.forecast import Forecast, Overlay, forecast
+from components.plan.memory import MemoryView
+from components.plan.objects import merged
+from components.plan.settings import Settings
+from components.plan.view import MANAGEMENT, cluster_of, describe_cluster
+from crds import documents
+from crds.errors import UserError
+from crds.kinds import Json
+from neutronctl.files import inputs_among, placed_in, resources_among
+from stacks.preview.applying import as_stored
+from stacks.preview.masking import masked_manifest
+from stacks.preview.reads import awaited_input
+
+
+class _Dumper(yaml.SafeDumper):
+    """Config files and scripts as blocks, and no anchors."""
+
+    def ignore_aliases(self, data: object) -> bool:
+        return True
+
+    def represent_text(self, text: str) -> yaml.ScalarNode:
+        return self.represent_scalar("tag:yaml.org,2002:str", text, "|" if "\n" in text else None)
+
+
+_Dumper.add_representer(str, _Dumper.represent_text)
+
+
+@click.command("render")
+@click.option(
+    "-f", "--filename", "paths", multiple=True, required=True, metavar="PATH", help="A file, a folder or -. Repeatable."
+)
+@click.option("-R", "--recursive", is_flag=True, help="Read the folders within folders too.")
+@click.option("-n", "--namespace", help="The namespace of objects that name none.  [default: default]")
+@click.option(
+    "--default-image-pull-policy",
+    type=click.Choice(["Always", "IfNotPresent", "Never"]),
+    help="As the operator's flag.",
+)
+@click.option("--operator-namespace", default="", help="Where the operator runs; a NetworkPolicy lets it in.")
+def command(
+    paths: tuple[str, ...],
+    recursive: bool,
+    namespace: str | None,
+    default_image_pull_policy: str | None,
+    operator_namespace: str,
+) -> None:
+    """Print the children of the resources in files as YAML, without a cluster.
+
+    The files also hold the inputs: the Secrets, and any store, MariaDB, RabbitmqCluster or OVN resource with the
+    status that it reports. Secret values and their digests are masked, so the output is to read, not to apply.
+    """
+    found, warnings = documents.load(paths, recursive=recursive)
+    for warning in warnings:
+        click.echo(f"warning: {warning}", err=True)
+    resources = list(placed_in(resources_among(found), namespace, "default"))
+    if not resources:
+        raise UserError(f"no Neutron or NeutronMetadataAgent in {', '.join(paths)}")
+    inputs, files = [as_stored(obj) for _, obj in placed_in(inputs_among(found), namespace, "default")], MemoryView()
+    for cluster in {MANAGEMENT, *(cluster_of(resource) for _, resource in resources)}:
+        files.add(inputs, cluster)
+    view, settings = Overlay(files), Settings(default_image_pull_policy or "", operator_namespace)
+    texts, obstacles = list[str](), []
+    for document, resource in resources:
+        result = forecast(_newly_created(resource), view, settings)
+        view.take_up(result.view)
+        if result.gate:
+            obstacles.append(f"{document.file}:{document.line}: {result.plan.owner.key}: {_obstacle(result, settings)}")
+        texts += _children(result, known_uid="uid" in resource["metadata"])
+    if obstacles:
+        raise UserError("\n  ".join(["the files are not enough to render from:", *map(documents.printable, obstacles)]))
+    click.echo("---\n".join(texts), nl=False)
+
+
+def _newly_created(resource: Json) -> Json:
+    uid = resource["metadata"].get("uid") or f"{resource['kind']}/{resource['metadata']['name']}"
+    return merged(resource, {"metadata": {"uid": uid}, "spec": {"suspend": False}}) | {"status": {}}
+
+
+def _obstacle(result: Forecast, settings: Settings) -> str:
+    match awaited_input(result, settings):
+        case (name, None):
+            return f"it needs {name}; add that to the files"
+        case (name, {"kind": "Secret", "data": data}):
+            keys = ", ".join(sorted(data)) or "none"
+            return f"{name} lacks a key or a valid value (its keys: {keys}); the operator would say {result.gate}"
+        case (name, _):
+            return f"{name} needs the status that it reports when ready; the operator would say {result.gate}"
+    return str(result.gate)
+
+
+def _children(result: Forecast, *, known_uid: bool) -> Iterator[str]:
+    owner = result.plan.owner
+    origin = f"# Of {owner.key}" + (f", on {describe_cluster(owner.cluster)}" if owner.cluster else "")
+    for child in result.plan.children.values():
+        if child.manifest:
+            shown = masked_manifest(child.manifest)
+            if not known_uid:
+                shown["metadata"].pop("ownerReferences", None)
+            yield f"{origin}\n{yaml.dump(shown, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=120)}"

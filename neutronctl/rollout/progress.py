@@ -1,0 +1,68 @@
+"""Drawing a rollout's progress, by wave and cluster."""
+
+from rich.text import Text
+
+from components.plan.objects import dig, text_at
+from crds.documents import printable
+from crds.kinds import Json
+from reconcile_loop.controllers.rollouts import record
+from reconcile_loop.controllers.rollouts.record import Entry, State
+
+_BAR = 20
+_PHASE_STYLES = {"Succeeded": "green", "Progressing": "cyan", "Pending": "yellow", "AwaitingApproval": "yellow"}
+_STATE_STYLES = {
+    State.WAITING: "dim",
+    **dict.fromkeys((State.PASSED, State.RESTORED), "green"),
+    **dict.fromkeys((State.BLOCKED, State.AWAITING_APPROVAL, State.UNVERIFIED, State.KEPT), "yellow"),
+    **dict.fromkeys((State.FAILED, State.RESTORE_FAILED), "red"),
+}
+
+
+def draw(rollout: Json) -> Text:
+    """From the rollout alone, as the API server returns it."""
+    metadata, phase, entries = rollout["metadata"], record.phase_of(rollout), record.entries_of(rollout)
+    title = f"NeutronRollout {metadata['namespace']}/{metadata['name']}: "
+    lines = [Text.assemble((title, "bold"), (phase, f"bold {_PHASE_STYLES.get(phase, 'red')}"))]
+    message = text_at(rollout, "status", "message") or "No operator has reported on it yet"
+    if entries and record.reason_of(rollout) == "Blocked":
+        message = "Nothing is patched until no target is Blocked"
+    lines += [Text(f"  {printable(line)}") for line in message.splitlines()]
+    widths = [max(map(len, column)) for column in zip(*map(_cells, entries), strict=True)]
+    for wave in [*(dig(rollout, "spec", "waves") or ()), {"name": ""}] if entries else ():
+        members = [entry for entry in entries if entry.wave == wave["name"]]
+        if members or wave["name"]:
+            lines += [Text(), _heading(wave, members)]
+            lines += [_row(entry, widths) for entry in sorted(members, key=lambda entry: entry.cluster)]
+    return Text("\n").join(lines)
+
+
+def settings_of(wave: Json) -> str:
+    """Such as `2 at a time, soak 10m, needs approval`."""
+    soak = f"soak {wave['soak']}" if wave.get("soak") else ""
+    approval = "needs approval" if wave.get("requireApproval") else ""
+    return ", ".join(filter(None, (f"{wave.get('maxParallel', 1)} at a time", soak, approval)))
+
+
+def _heading(wave: Json, members: list[Entry]) -> Text:
+    if not wave["name"]:
+        return Text("In no wave", "bold")
+    name = (f"Wave {wave['name']}", "bold")
+    if not members:
+        return Text.assemble(name, "  has no target")
+    passed = sum(entry.state is State.PASSED for entry in members)
+    filled = _BAR * passed // len(members)
+    tally = f"{passed}/{len(members)} passed ({settings_of(wave)})"
+    return Text.assemble(name, "  ", ("█" * filled, "green"), ("░" * (_BAR - filled), "dim"), "  ", tally)
+
+
+def _cells(entry: Entry) -> tuple[str, str, str]:
+    return entry.cluster or "(local)", entry.title, entry.state.value
+
+
+def _row(entry: Entry, widths: list[int]) -> Text:
+    cluster, title, state = (cell.ljust(width) for cell, width in zip(_cells(entry), widths, strict=True))
+    row = Text.assemble(
+        f"  {cluster}  {title}  ", (state, _STATE_STYLES.get(entry.state, "cyan")), f"  {printable(entry.message)}"
+    )
+    row.rstrip()
+    return row

@@ -1,0 +1,143 @@
+"""A rollout under way: follow the targets that have been patched, then start the next ones."""
+
+from components.plan.objects import annotation, seconds
+from crds.kinds import NEUTRON, Json
+from reconcile_loop.controllers.rollouts import fields, health, obstacles, record
+from reconcile_loop.controllers.rollouts.record import Entry, State
+from reconcile_loop.controllers.rollouts.turn import Standing, Stop, Turn
+
+_IN_FLIGHT = (State.UPDATING, State.AWAITING_APPROVAL, State.SOAKING)
+_STARTING = (State.BLOCKED, State.PATCHING)
+_MOST_RELAPSES = 2
+# What a target said before the operator started may be old news. A soak ends only once it has had time to say more.
+_CATCH_UP_SECONDS = 15.0
+
+
+def acknowledge(turn: Turn) -> None:
+    """Take note of the patches that have been made, whichever process made them."""
+    for entry in turn.entries:
+        if entry.state is State.PATCHING and annotation(turn.target(entry), record.SIGNATURE) == turn.signature:
+            entry.generation = entry.from_generation + 1
+            turn.move(entry, State.UPDATING, reset_clock=True)
+            turn.say("TargetPatched", f"{entry.title} of wave {entry.wave} is at generation {entry.generation}")
+
+
+def advance(turn: Turn) -> Standing | None:
+    """None if the rollout has stopped."""
+    for entry in turn.entries:
+        _follow(turn, entry)
+    if turn.stop:
+        return None
+    name = next((entry.wave for entry in turn.entries if entry.state is not State.PASSED), None)
+    if name is None:
+        return Standing("Succeeded", "Succeeded", f"All {len(turn.entries)} target(s) passed")
+    wave, members = turn.waves[name], [entry for entry in turn.entries if entry.wave == name]
+    if all(entry.state is State.WAITING for entry in members):
+        if wave.require_approval and name not in record.promoted_waves(turn.rollout):
+            command = "neutronctl rollout promote -n {namespace} {name}".format(**turn.rollout["metadata"])
+            message = f"Wave {name} waits for approval; run `{command}`"
+            return Standing("AwaitingApproval", record.AWAITING_PROMOTION, message, name)
+        turn.say("WaveStarted", f"Wave {name} starts, with {len(members)} target(s)")
+
+    left = [entry for entry in members if entry.state is not State.PASSED]
+    due = [entry for entry in left if entry.kind == NEUTRON.name] or left
+    busy = [entry for entry in due if entry.state is not State.WAITING]
+    busy += [entry for entry in due if entry.state is State.WAITING][: wave.max_parallel - len(busy)]
+    for entry in sorted(busy, key=lambda entry: entry.order):
+        if entry.state not in _IN_FLIGHT and not turn.stop and (target := turn.target(entry)):
+            _begin(turn, entry, target)
+    if turn.stop:
+        return None
+    if all(entry.state is State.AWAITING_APPROVAL for entry in busy):
+        message = "\n".join(f"{entry.title}: {entry.message}" for entry in busy)
+        return Standing("AwaitingApproval", "AwaitingMigrationApproval", message, name)
+    doing = ", ".join(f"{entry.title} is {entry.state}" for entry in busy)
+    message = f"Wave {name}: {len(members) - len(left)} of {len(members)} passed; {doing}"
+    return Standing("Progressing", "WaveInProgress", message, name)
+
+
+def wind_down(turn: Turn) -> None:
+    """After a stop: no patch is made, and nothing is followed any more."""
+    turn.decision.patches.clear()
+    for entry in turn.entries:
+        if entry.state in _STARTING:
+            turn.move(entry, State.WAITING, reset_clock=True)
+        elif entry.state in _IN_FLIGHT:
+            turn.move(entry, State.UNVERIFIED, "the rollout stopped before it passed")
+
+
+def _follow(turn: Turn, entry: Entry) -> None:
+    target = turn.target(entry)
+    if target is None:
+        if entry.state is not State.PASSED:
+            _fail(turn, entry, "TargetDeleted", "it has been deleted", by_others=True)
+    elif edited := _edited(turn, entry, target):
+        _fail(turn, entry, "Conflict", f"someone else changed {fields.dotted(edited)}", by_others=True)
+    elif entry.state in _IN_FLIGHT and target["metadata"]["generation"] >= entry.generation:
+        _judge(turn, entry, target)
+
+
+def _edited(turn: Turn, entry: Entry, target: Json) -> list[fields.Path]:
+    if target["metadata"]["generation"] <= (entry.generation or entry.from_generation):
+        return []
+    patch = turn.spec.patches[entry.kind]
+    return fields.changes(target, patch) if entry.generation else fields.strayed(target, patch, entry.undo)
+
+
+def _begin(turn: Turn, entry: Entry, target: Json) -> None:
+    """The checks of the start are made again, since hours may have passed."""
+    patch, generation = turn.spec.patches[entry.kind], target["metadata"]["generation"]
+    if found := "; ".join(obstacles.before_patch(target, patch)):
+        turn.move(entry, State.BLOCKED, found)
+        if turn.overdue(entry):
+            _fail(turn, entry, "TimedOut", f"could not be patched within {turn.spec.timeout}: {found}")
+    elif not fields.changes(target, patch):
+        entry.generation, entry.order, entry.undo = generation, 0, ""
+        turn.move(entry, State.UPDATING, reset_clock=True)
+    elif entry.state is not State.PATCHING or entry.from_generation != generation:
+        entry.from_generation, entry.undo = generation, fields.undo_of(target, patch)
+        entry.order = 1 + max(other.order for other in turn.entries)
+        turn.move(entry, State.PATCHING)
+    elif refusal := turn.refused_for_good(entry):
+        _fail(turn, entry, "PatchRefused", refusal)
+    else:
+        turn.patch(entry, target, patch, turn.signature)
+
+
+def _judge(turn: Turn, entry: Entry, target: Json) -> None:
+    soak = turn.waves[entry.wave].soak_seconds
+    if entry.state is State.SOAKING:
+        cause = health.shortfall(target)
+        if not cause and health.fingerprint(target) == entry.health:
+            end = max(seconds(entry.since) + soak, turn.watching_since + min(soak, _CATCH_UP_SECONDS))
+            return _pass(turn, entry) if turn.now >= end else turn.wake_at(end)
+        if not health.edited_since(target, entry.health):
+            entry.relapses += 1
+            cause = cause or "it was unhealthy for a moment"
+            if entry.relapses > _MOST_RELAPSES:
+                return _fail(turn, entry, "Unstable", f"its soak was broken {entry.relapses} times; {cause}")
+            turn.warn("SoakBroken", f"{entry.title} starts its soak again; {cause}")
+    match turn.await_health(entry, target, State.UPDATING):
+        case False:
+            _fail(turn, entry, "TimedOut", entry.message)
+        case True if soak:
+            entry.health = health.fingerprint(target)
+            turn.move(entry, State.SOAKING, f"healthy; must stay so for {turn.waves[entry.wave].soak}")
+            turn.wake_at(turn.now + soak)
+        case True:
+            _pass(turn, entry)
+    return None
+
+
+def _pass(turn: Turn, entry: Entry) -> None:
+    entry.health = ""
+    turn.move(entry, State.PASSED, "" if entry.patched else "it needed no change")
+    turn.say("TargetPassed", f"{entry.title} of wave {entry.wave} passed")
+
+
+def _fail(turn: Turn, entry: Entry, reason: str, message: str, *, by_others: bool = False) -> None:
+    """Where somebody else has stepped in, the rollout only stops, whatever `onFailure` says."""
+    turn.move(entry, State.FAILED, message)
+    turn.warn(reason, f"{entry.title}: {message}")
+    if not turn.stop or (by_others and turn.stop.roll_back):
+        turn.stop = Stop(reason, f"{entry.title}: {message}", turn.spec.on_failure == "Rollback" and not by_others)

@@ -1,0 +1,56 @@
+"""What a target's own status says about it."""
+
+from components.neutron.migrations import AWAITING_APPROVAL
+from components.plan.objects import condition, seconds, text_at
+from crds.kinds import Json
+
+_GATES = ("Ready", "RolledOut")
+_LONGEST_QUOTE = 300
+
+
+def unmet(target: Json, type_: str) -> str:
+    """Why the condition is not True at the current generation; empty if it is."""
+    found = _current(target, type_)
+    if not found:
+        return f"its operator has not reported on generation {target['metadata']['generation']}"
+    return "" if found["status"] == "True" else f"not {type_}: {found['message'][:_LONGEST_QUOTE]}"
+
+
+def shortfall(target: Json) -> str:
+    """Why it does not pass; empty if it does."""
+    if cause := next(filter(None, (unmet(target, type_) for type_ in _GATES)), ""):
+        return cause
+    if phase := text_at(target, "status", "upgradePhase"):
+        return f"its upgrade is in phase {phase}"
+    # After contract a Neutron is Ready for a moment, and then runs db-sync with the new image.
+    image = target["spec"]["image"]
+    wanted = image["repository"] + (f"@{image['digest']}" if image.get("digest") else f":{image.get('tag')}")
+    return "" if text_at(target, "status", "installedImage") == wanted else f"{wanted} is not installed yet"
+
+
+def approval_wanted(target: Json) -> str:
+    """What it says while it is parked before a migration."""
+    database = _current(target, "DatabaseReady")
+    return database["message"] if database.get("reason") == AWAITING_APPROVAL else ""
+
+
+def fingerprint(target: Json) -> str:
+    """Changes with any lapse, also one that came and went between two looks."""
+    return " ".join((str(target["metadata"]["generation"]), *_transitions(target)))
+
+
+def edited_since(target: Json, earlier_fingerprint: str) -> bool:
+    return earlier_fingerprint.partition(" ")[0] != str(target["metadata"]["generation"])
+
+
+def healthy_since(target: Json) -> float:
+    return max(map(seconds, _transitions(target)))
+
+
+def _transitions(target: Json) -> list[str]:
+    return [text_at(condition(target, type_), "lastTransitionTime") for type_ in _GATES]
+
+
+def _current(target: Json, type_: str) -> Json:
+    found = condition(target, type_) or {}
+    return found if found.get("observedGeneration") == target["metadata"]["generation"] else {}

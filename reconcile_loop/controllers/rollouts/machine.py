@@ -1,0 +1,123 @@
+"""`decide`: from a rollout, the resources of its namespace and the other rollouts to its next step. It is pure."""
+
+from collections.abc import Iterable, Mapping
+
+from components.plan.conditions import Conditions
+from components.plan.objects import annotation, present, text_at
+from components.plan.result import Event
+from crds import admission
+from crds.kinds import Json
+from reconcile_loop.controllers.rollouts import forward, record, rollback, start
+from reconcile_loop.controllers.rollouts.record import Entry, State
+from reconcile_loop.controllers.rollouts.turn import Decision, Refusal, Standing, Stop, Turn
+
+_LONGEST_MESSAGE = 4096
+_ABORTED = Stop("Aborted", "Aborted on request")
+_WARNINGS = ("InvalidSpec", "Blocked", "RollingBack", "Failed", "RolledBack")
+_ANNOUNCED = (*_WARNINGS, record.AWAITING_PROMOTION, "Succeeded", "Aborted")
+
+
+def decide(
+    rollout: Json,
+    targets: Iterable[Json],
+    others: Iterable[Json],
+    now: float,
+    refusals: Mapping[tuple[str, str], Refusal] | None = None,
+    watching_since: float = 0.0,
+) -> Decision:
+    """Call it again whenever it has changed the status: one turn takes one step.
+
+    `refusals` answer the patches or trials of the turn before, by kind and name. `watching_since` is when this process
+    took over.
+    """
+    if record.is_over(rollout):
+        return Decision(_restamped(rollout))
+    if record.phase_of(rollout) == "Pending":
+        if annotation(rollout, record.ABORT):
+            return _report(rollout, now, Decision({}), Standing("Aborted", "Aborted", _ABORTED.message), [], _ABORTED)
+        if faults := admission.review(rollout).faults:
+            return _report(rollout, now, Decision({}), Standing("Pending", "InvalidSpec", "\n".join(map(str, faults))))
+    turn = Turn(rollout, targets, others, now, refusals or {}, watching_since)
+    standing = start.try_to_start(turn) if record.phase_of(rollout) == "Pending" else _go_on(turn)
+    decision = _report(rollout, now, turn.decision, standing, turn.entries, turn.stop)
+    decision.status["waves"] = [_wave(name, turn.entries) for name in turn.waves]
+    return decision
+
+
+def _go_on(turn: Turn) -> Standing:
+    abort = annotation(turn.rollout, record.ABORT)
+    if turn.stop:
+        rollback.acknowledge(turn)
+        if abort in ("", record.ROLLBACK):
+            return _roll_back(turn, turn.stop)
+        rollback.wind_down(turn)
+        return Standing("Aborted", "Aborted", f"{turn.stop.message}\nThe rollback was aborted")
+    forward.acknowledge(turn)
+    if not abort and (standing := forward.advance(turn)):
+        return standing
+    stop = turn.stop = turn.stop or _ABORTED._replace(roll_back=abort == record.ROLLBACK)
+    forward.wind_down(turn)
+    if stop.roll_back:
+        return _roll_back(turn, stop)
+    phase = _halted(stop)
+    return Standing(phase, phase, stop.message, text_at(turn.rollout, "status", "currentWave"))
+
+
+def _roll_back(turn: Turn, stop: Stop) -> Standing:
+    if left := rollback.advance(turn):
+        parked = [entry for entry in left if entry.state is State.AWAITING_APPROVAL]
+        lines = [f"Rolling back after: {stop.message}", *(f"{entry.title}: {entry.message}" for entry in parked)]
+        return Standing("AwaitingApproval" if parked else "Progressing", "RollingBack", "\n".join(lines), left[0].wave)
+    restored = sum(entry.state is State.RESTORED for entry in turn.entries)
+    others = [entry for entry in turn.entries if entry.state in (State.KEPT, State.RESTORE_FAILED)]
+    lines = [stop.message, f"Restored {restored} target(s)", *(f"{e.title} is {e.state}: {e.message}" for e in others)]
+    if any(entry.state is State.RESTORE_FAILED for entry in others):
+        return Standing("Failed", "Failed", "\n".join(lines))
+    phase = "RolledBack" if restored else _halted(stop)
+    return Standing(phase, phase, "\n".join(lines))
+
+
+def _halted(stop: Stop) -> str:
+    return "Aborted" if stop.reason == _ABORTED.reason else "Failed"
+
+
+def _report(
+    rollout: Json,
+    now: float,
+    decision: Decision,
+    standing: Standing,
+    entries: Iterable[Entry] = (),
+    stop: Stop | None = None,
+) -> Decision:
+    message = standing.message
+    if len(message) > _LONGEST_MESSAGE:
+        message = f"{message[:_LONGEST_MESSAGE]} ... (status.targets has the rest)"
+    conditions = Conditions(rollout, now)
+    news = conditions.set("Ready", standing.phase == "Succeeded", standing.reason, message)
+    conditions.set("Progressing", standing.phase == "Progressing", standing.reason, message)
+    if stop:
+        conditions.set(record.STOPPED, True, stop.reason, stop.message)
+    if news and standing.reason in _ANNOUNCED:
+        decision.events.append(Event("Warning" if standing.reason in _WARNINGS else "Normal", standing.reason, message))
+    if standing.phase in record.FINISHED:
+        decision.after = None
+    decision.status = {
+        "phase": standing.phase,
+        "message": message,
+        "conditions": conditions.as_list(),
+        "observedGeneration": conditions.generation,
+        **present(currentWave=standing.wave, targets=record.stored(entries)),
+    }
+    return decision
+
+
+def _wave(name: str, entries: list[Entry]) -> Json:
+    states = [entry.state for entry in entries if entry.wave == name]
+    return {"name": name, "targets": len(states), "passed": states.count(State.PASSED)}
+
+
+def _restamped(rollout: Json) -> Json:
+    """An edit changes nothing about a finished rollout, but whoever waits for `observedGeneration` gets an answer."""
+    stamp = {"observedGeneration": rollout["metadata"]["generation"]}
+    status: Json = rollout["status"] | stamp
+    return status | present(conditions=[entry | stamp for entry in status.get("conditions") or ()])

@@ -1,0 +1,31 @@
+"""The metrics about rollouts."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+
+from prometheus_client.core import GaugeMetricFamily
+from prometheus_client.registry import Collector
+
+from crds.kinds import Json
+from reconcile_loop.controllers.rollouts import record
+from reconcile_loop.runtime.store import key_of
+
+
+class RolloutGauges(Collector):
+    """Read from the rollouts at each scrape, so a deleted one leaves no series behind."""
+
+    def __init__(self, rollouts: Callable[[], Iterable[Json]]) -> None:
+        self._rollouts = rollouts
+
+    def collect(self) -> Iterator[GaugeMetricFamily]:
+        phases = GaugeMetricFamily(
+            "neutron_operator_rollout_phase", "1 for a rollout's phase.", labels=["namespace", "name", "phase"]
+        )
+        targets = GaugeMetricFamily(
+            "neutron_operator_rollout_targets", "A rollout's targets, by state.", labels=["namespace", "name", "state"]
+        )
+        for rollout in self._rollouts():
+            phases.add_metric([*key_of(rollout), record.phase_of(rollout)], 1)
+            for state, count in Counter(entry.state for entry in record.entries_of(rollout)).items():
+                targets.add_metric([*key_of(rollout), state.value], count)
+        yield from (phases, targets)

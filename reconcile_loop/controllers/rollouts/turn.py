@@ -1,0 +1,138 @@
+"""One turn of the machine: what it knows, what it has decided so far, and the targets' clocks."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from components.plan.objects import condition, is_terminating, seconds
+from components.plan.result import Event
+from crds import admission
+from crds.kinds import Json
+from reconcile_loop.controllers.rollouts import health, record
+from reconcile_loop.controllers.rollouts.holding import Rivals
+from reconcile_loop.controllers.rollouts.record import Entry, State
+
+_ON_THE_CLOCK = (State.BLOCKED, State.PATCHING, State.UPDATING, State.REVERTING, State.RESTORING)
+
+
+class Patch(NamedTuple):
+    kind: str
+    name: str
+    body: Json
+
+
+class Refusal(NamedTuple):
+    """The API server's answer to a patch. One that is not `final` may pass when tried again."""
+
+    message: str
+    final: bool
+
+
+class Stop(NamedTuple):
+    reason: str
+    message: str
+    roll_back: bool = False
+
+
+class Standing(NamedTuple):
+    phase: str
+    reason: str
+    message: str
+    wave: str = ""
+
+
+@dataclass
+class Decision:
+    status: Json
+    patches: list[Patch] = field(default_factory=list)
+    """To be made in this order. Each is guarded by the version of the target that was judged."""
+    events: list[Event] = field(default_factory=list)
+    """They mark the difference between the stored status and this one: send them only once it is written."""
+    after: float | None = None
+    trials: list[Patch] = field(default_factory=list)
+    """To be tried as dry runs before this status is written."""
+
+
+class Turn:
+    def __init__(
+        self,
+        rollout: Json,
+        targets: Iterable[Json],
+        others: Iterable[Json],
+        now: float,
+        refusals: Mapping[tuple[str, str], Refusal],
+        watching_since: float,
+    ) -> None:
+        self.rollout, self.now, self.refusals, self.watching_since = rollout, now, refusals, watching_since
+        self.spec = admission.rollout_spec(rollout)
+        self.waves = {wave.name: wave for wave in self.spec.waves}
+        self.resources = {target["metadata"]["uid"]: target for target in targets}
+        self.rivals = Rivals(rollout, others)
+        self.entries = record.entries_of(rollout)
+        self.signature = record.signature_of(rollout)
+        stopped = condition(rollout, record.STOPPED)
+        self.stop = Stop(stopped["reason"], stopped["message"]) if stopped else None
+        self.decision = Decision({})
+
+    def target(self, entry: Entry) -> Json | None:
+        found = self.resources.get(entry.uid)
+        return None if is_terminating(found) else found
+
+    def say(self, reason: str, message: str) -> None:
+        self.decision.events.append(Event("Normal", reason, message))
+
+    def warn(self, reason: str, message: str) -> None:
+        self.decision.events.append(Event("Warning", reason, message))
+
+    def wake_at(self, moment: float) -> None:
+        wait, earlier = max(moment - self.now, 0.0), self.decision.after
+        self.decision.after = wait if earlier is None else min(wait, earlier)
+
+    def patch(self, entry: Entry, target: Json, change: Json, signature: str | None) -> None:
+        metadata = {key: target["metadata"][key] for key in ("uid", "resourceVersion")}
+        body = {"metadata": metadata | {"annotations": {record.SIGNATURE: signature}}, **change}
+        self.decision.patches.append(Patch(entry.kind, entry.name, body))
+
+    def move(self, entry: Entry, state: State, message: str = "", *, reset_clock: bool = False) -> None:
+        if state is not entry.state:
+            if entry.state in _ON_THE_CLOCK:
+                entry.spent_seconds = round(entry.spent_seconds + max(self.now - seconds(entry.since), 0.0), 3)
+            entry.since = datetime.fromtimestamp(self.now, UTC).isoformat(timespec="milliseconds")[:-6] + "Z"
+        if reset_clock:
+            entry.spent_seconds = 0.0
+        entry.state, entry.message = state, message
+
+    def deadline(self, entry: Entry) -> float:
+        return seconds(entry.since) + self.spec.timeout_seconds - entry.spent_seconds
+
+    def overdue(self, entry: Entry) -> bool:
+        """If it is not, the machine looks again when it will be."""
+        if self.now < self.deadline(entry):
+            self.wake_at(self.deadline(entry))
+            return False
+        return True
+
+    def refused_for_good(self, entry: Entry) -> str:
+        """The API server's word on the entry's patch, if trying again is no use or has gone on for the timeout."""
+        refusal = self.refusals.get((entry.kind, entry.name))
+        if refusal is None:
+            return ""
+        entry.message = f"the patch was refused: {refusal.message}"
+        return entry.message if refusal.final or self.overdue(entry) else ""
+
+    def await_health(self, entry: Entry, target: Json, state: State) -> bool | None:
+        """True once it is healthy, False if it was not in time, and None until then. Parking stops its clock."""
+        if parked := health.approval_wanted(target):
+            if entry.state is not State.AWAITING_APPROVAL:
+                self.say("TargetAwaitingApproval", f"{entry.title}: {parked}")
+            self.move(entry, State.AWAITING_APPROVAL, parked)
+            return None
+        cause = health.shortfall(target)
+        self.move(entry, state, cause)
+        if not cause and health.healthy_since(target) <= self.deadline(entry):
+            return True
+        if not self.overdue(entry):
+            return None if cause else True
+        entry.message = f"not healthy within {self.spec.timeout}: {cause or 'it turned healthy too late'}"
+        return False

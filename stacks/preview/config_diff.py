@@ -1,0 +1,60 @@
+"""The config files that the pods have now against those that they would get, line by line."""
+
+from collections.abc import Iterator
+from difflib import SequenceMatcher
+
+from components.plan.child import pod_spec
+from components.plan.objects import dig
+from components.plan.result import Plan
+from components.plan.view import View
+from components.planner import PIPELINES
+from crds.kinds import CONFIG_MAP, Json
+from stacks.preview.masking import masked_config
+from stacks.preview.report import FileDiff
+
+
+def config_diffs(final: Plan, view: View) -> list[FileDiff]:
+    """A way back to an earlier ConfigMap creates none, so the comparison starts from the workload."""
+    declared = (child.manifest for child in final.children.values() if child.id.kind == CONFIG_MAP)
+    wanted = next(filter(None, declared), None)
+    if wanted is None:
+        return []
+    before, after = dig(_in_use(final, view), "data") or {}, wanted["data"]
+    return [
+        FileDiff(name, name not in before, list(line_diff(before.get(name, ""), after.get(name, ""))))
+        for name in sorted(before.keys() | after.keys())
+        if before.get(name) != after.get(name)
+    ]
+
+
+def _in_use(plan: Plan, view: View) -> Json | None:
+    owner = plan.owner
+    kind, name = PIPELINES[owner.key.kind].workloads(owner.key.name)[0]
+    volumes = pod_spec(view.get(owner.cluster, kind, owner.key.namespace, name)).get("volumes") or ()
+    mounted = next((dig(volume, "configMap", "name") for volume in volumes if volume["name"] == "config"), None)
+    if mounted:
+        return view.get(owner.cluster, CONFIG_MAP, owner.key.namespace, mounted)
+    published = filter(owner.owns, view.related(owner.cluster, CONFIG_MAP, owner.key))
+    return max(published, key=lambda live: live["metadata"]["creationTimestamp"], default=None)
+
+
+def line_diff(before: str, after: str) -> Iterator[str]:
+    """The lines that differ, each run under the heading of its section."""
+    old, new, heading = _in_sections(before), _in_sections(after), ""
+    for tag, old_from, old_to, new_from, new_to in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
+        if tag == "equal":
+            continue
+        for sign, lines in (("-", old[old_from:old_to]), ("+", new[new_from:new_to])):
+            for section, line in lines:
+                if section not in (heading, line):
+                    yield f" {section}"
+                heading = section
+                yield sign + masked_config(line)
+
+
+def _in_sections(text: str) -> list[tuple[str, str]]:
+    lines, section = [], ""
+    for line in filter(None, text.split("\n")):
+        section = line if line.startswith("[") else section
+        lines.append((section, line))
+    return lines

@@ -1,0 +1,58 @@
+"""Pulumi's preview of the writes of any number of resources, in one run on a state made of the live children."""
+
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from components.plan import layout
+from components.plan.child import Child, Verdict
+from components.plan.view import OwnerKey
+from crds.kinds import Json
+from stacks.preview.scratch import PROJECT, STACK, Scratch
+from stacks.seed import Seed, as_written
+
+
+class Site(NamedTuple):
+    """The writes in one namespace of one cluster. They share a tree, since each tree costs a provider process."""
+
+    cluster: str
+    namespace: str
+    connection: Mapping[str, str]
+    children: list[Child]
+
+
+@dataclass
+class Step:
+    """What Pulumi said of one write."""
+
+    operations: set[str] = field(default_factory=set)
+    answer: Json | None = None
+    """The object that the API server would store, if it was asked."""
+    error: str = ""
+
+    @property
+    def action(self) -> str | None:
+        return next((name for name in ("replace", "create", "update", "delete") if name in self.operations), None)
+
+
+def pulumi_preview(scratch: Scratch, sites: Sequence[Site]) -> list[list[Step]]:
+    """A step for each child of each site. After an error, Pulumi leaves the remaining steps empty."""
+    owners = [OwnerKey(f"Site{number}", site.namespace, site.cluster) for number, site in enumerate(sites)]
+    seed, steps, replaced = Seed(PROJECT, STACK), {}, []
+    for owner, site in zip(owners, sites, strict=True):
+        seed.add_tree(owner, site.connection, ((child.id, as_written(child)) for child in site.children if child.live))
+        for child in site.children:
+            urn = layout.child_address(owner, child.id).urn(PROJECT, STACK)
+            steps[urn] = Step()
+            replaced += [urn] if child.verdict is Verdict.REPLACE else []
+
+    with ThreadPoolExecutor(1) as background:
+        # Importing Pulumi's SDK takes about as long as making the stack.
+        loading = background.submit(scratch.load, seed)
+        from stacks.preview.program import run_preview
+
+        loading.result()
+    run_preview(scratch, dict(zip(owners, sites, strict=True)), replaced, steps)
+    in_order = iter(steps.values())
+    return [[next(in_order) for _ in site.children] for site in sites]

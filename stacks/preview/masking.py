@@ -1,0 +1,61 @@
+"""Keeping secret values out of what is shown: a Secret's data, digests of it, and credentials in config files."""
+
+import re
+from typing import Any
+
+from components.plan.child import HASH_ANNOTATION, NONCE_ANNOTATION
+from crds.kinds import CONFIG_MAP, SECRET, Json
+
+MASK = "[secret]"
+
+# Unsalted, so a weak password could be guessed from one. The manifest's hash covers the others.
+_DIGEST = re.compile(r"neutron\.c5c3\.io/(.+)-hash")
+_CREDENTIAL = re.compile(r"^(\s*[^=\n]*(?:password|passwd|secret|token|_key|passphrase)s?\s*= *)(.+)$", re.I | re.M)
+_USER_INFO = re.compile(r"(?<=://)[^/\s]*:\S*(?=@)")
+_BOOKKEEPING = (
+    HASH_ANNOTATION,
+    NONCE_ANNOTATION,
+    "neutron.c5c3.io/previous-",
+    "neutron.c5c3.io/db-connection-hash",
+    "cobaltcore.c5c3.io/pod-spec-hash",
+    "pulumi.com/",
+)
+
+
+def digest_of(key: str) -> str | None:
+    """What a pod template's annotation is the digest of, if it is one."""
+    return found[1] if (found := _DIGEST.fullmatch(key)) else None
+
+
+def is_bookkeeping(annotation: str) -> bool:
+    return annotation.startswith(_BOOKKEEPING)
+
+
+def masked_config(text: str) -> str:
+    """`extraConfig` may carry a password that we know nothing of. The path of a key file is no secret."""
+
+    def option(found: re.Match[str]) -> str:
+        is_path = found[1].rstrip("= ").endswith("_key") and found[2].startswith(("/etc/", "/var/", "/run/"))
+        return found[0] if is_path else found[1] + MASK
+
+    return _USER_INFO.sub(MASK, _CREDENTIAL.sub(option, text))
+
+
+def masked_value(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: MASK if digest_of(key) else masked_value(below) for key, below in value.items()}
+    if isinstance(value, list):
+        return [masked_value(item) for item in value]
+    return _USER_INFO.sub(MASK, value) if isinstance(value, str) else value
+
+
+def masked_manifest(manifest: Json) -> Json:
+    """Without the operator's notes to itself."""
+    metadata = dict(manifest["metadata"])
+    notes = {key: value for key, value in metadata.pop("annotations", {}).items() if not is_bookkeeping(key)}
+    shown: Json = masked_value(manifest | {"metadata": metadata | ({"annotations": notes} if notes else {})})
+    if manifest["kind"] == SECRET.name:
+        shown["data"] = dict.fromkeys(manifest["data"], MASK)
+    if manifest["kind"] == CONFIG_MAP.name:
+        shown["data"] = {name: masked_config(text) for name, text in manifest["data"].items()}
+    return shown

@@ -1,0 +1,127 @@
+"""`preview`: from resources as they would be stored to what the operator would do about them. It writes nothing."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from components.forecast import Forecast, Overlay, forecast
+from components.plan.child import ChildId, Refusal
+from components.plan.objects import dig, is_terminating, merged
+from components.plan.settings import Settings
+from components.plan.view import MANAGEMENT, View, cluster_of
+from crds import admission
+from crds.kinds import Json, kind_of
+from kube.errors import KubeError
+from stacks import toolchain
+from stacks.live_view import LiveView
+from stacks.preview.admitting import RecordedSettings, review
+from stacks.preview.applying import LAST_APPLIED, changed_paths
+from stacks.preview.reads import Address, Reads, describe
+from stacks.preview.report import Preview, Stop
+from stacks.preview.scratch import scratch_stack
+from stacks.preview.story import tell
+from stacks.preview.trial import Trial, net_writes, try_out
+from stacks.toolchain.cache import Progress
+
+_NO_SETTINGS = "No resource records the operator's settings, so its defaults are assumed. Is the operator running?"
+_UID_TO_COME = "00000000-0000-0000-0000-000000000000"
+
+
+@dataclass
+class _Case:
+    preview: Preview
+    resource: Json
+    live: Json | None
+    settings: Settings
+    refusals: dict[ChildId, Refusal] = field(default_factory=dict)
+    read: set[Address] = field(default_factory=set)
+
+
+def preview(
+    resources: Sequence[Json],
+    view: LiveView,
+    inputs: Mapping[Address, Json] | None = None,
+    *,
+    approved: bool = False,
+    progress: Progress | None = None,
+) -> list[Preview]:
+    """One result for each resource, in order. Each has a namespace, and its whole spec; the status is the cluster's.
+
+    `inputs` stand in for objects of the clusters. With `approved`, no migration waits for an approval.
+    """
+    world, recorded = Overlay(view), RecordedSettings(view)
+    for (cluster, *_), obj in (inputs or {}).items():
+        world.put(cluster, obj)
+    cases = [_admit(resource, view, recorded, approved) for resource in resources]
+    forecasts, trials = _settle(cases, view, world, progress)
+    for (case, result), trial in zip(forecasts, trials, strict=True):
+        case.preview.edits += [describe(address) for address in inputs or () if address in case.read]
+        tell(case.preview, result, trial, case.live, view, case.settings)
+    for case in cases:
+        case.preview.conclude()
+    return [case.preview for case in cases]
+
+
+def _admit(resource: Json, view: LiveView, recorded: RecordedSettings, approved: bool) -> _Case:
+    namespace, name = resource["metadata"]["namespace"], resource["metadata"]["name"]
+    live = view.get(MANAGEMENT, kind_of(resource), namespace, name)
+    settings = recorded.of(live, namespace)
+    verdict = review(resource, live, view, settings or Settings())
+    cluster = cluster_of(live or ({} if verdict.faults else resource))
+    result = Preview(resource["kind"], namespace, name, cluster or None, exists=live is not None)
+    result.warnings = [text for _, text in verdict.cautions] + ([] if settings else [_NO_SETTINGS])
+    result.edits = changed_paths(_intent(live), _intent(resource)) if live else []
+    if is_terminating(live):
+        result.stop = Stop("gate", "Deleting", ["it is being deleted; preview again once it is gone"])
+    elif verdict.faults and (result.edits or not live):
+        result.stop = Stop("admission", "Invalid", list(map(str, verdict.faults)))
+    generation = (dig(live, "metadata", "generation") or 0) + any(edit.startswith("spec") for edit in result.edits)
+    stored = {"uid": dig(live, "metadata", "uid") or _UID_TO_COME, "generation": generation or 1}
+    resource = merged(resource, {"metadata": stored}) | {"status": dig(live, "status") or {}}
+    if approved and not result.stop:
+        resource = merged(resource, {"spec": {"approvals": None}})
+    return _Case(result, resource, live, settings or Settings())
+
+
+def _intent(resource: Json) -> Json:
+    notes = {
+        key: value for key, value in (dig(resource, "metadata", "annotations") or {}).items() if key != LAST_APPLIED
+    }
+    metadata = {"labels": dig(resource, "metadata", "labels") or {}, "annotations": notes}
+    return {"metadata": metadata, "spec": admission.default(resource).get("spec")}
+
+
+def _settle(
+    cases: list[_Case], view: LiveView, world: View, progress: Progress | None
+) -> tuple[list[tuple[_Case, Forecast]], list[Trial]]:
+    """A write that the server refuses is held, as the operator would hold it, and all is forecast again."""
+    forecasts = _forecast_all(cases, world)
+    if not any(net_writes(result) for _, result in forecasts):
+        return forecasts, [Trial() for _ in forecasts]
+    with scratch_stack(toolchain.ensure(progress)) as scratch:
+        while True:
+            if progress:
+                progress("Running Pulumi's preview")
+            trials = try_out(scratch, view, [result for _, result in forecasts])
+            if not any(trial.refusals for trial in trials):
+                return forecasts, trials
+            for (case, _), trial in zip(forecasts, trials, strict=True):
+                if repeated := [refusal for child, refusal in trial.refusals.items() if child in case.refusals]:
+                    case.preview.stop = Stop("gate", "ApplyFailed", [refusal.message for refusal in repeated])
+                case.refusals |= trial.refusals
+            forecasts = _forecast_all(cases, world)
+
+
+def _forecast_all(cases: list[_Case], world: View) -> list[tuple[_Case, Forecast]]:
+    """Each sees what those before it would create, so two that want one name do not both get it."""
+    forecasts, so_far = [], Overlay(world)
+    for case in (case for case in cases if not case.preview.stop):
+        reads = Reads(so_far)
+        try:
+            result = forecast(case.resource, reads, case.settings, case.refusals)
+        except KubeError as error:
+            case.preview.stop = Stop("error", "ReadFailed", [str(error)])
+            continue
+        case.read = set(reads.seen)
+        so_far.take_up(result.view)
+        forecasts.append((case, result))
+    return forecasts

@@ -1,0 +1,59 @@
+"""The Automation API's side of a preview: the program, and the engine's events."""
+
+from collections.abc import Mapping
+
+from pulumi import automation
+
+from components.plan.objects import dig
+from components.plan.view import OwnerKey
+from components.tree import Tree
+from stacks import diagnostics
+from stacks.engine.command import Command, LeanStack
+from stacks.preview.engine import Site, Step
+from stacks.preview.scratch import STACK, PulumiError, Scratch
+
+
+class _InScratch(Command):
+    def __init__(self, scratch: Scratch) -> None:
+        super().__init__(scratch.toolchain)
+        self._scratch = scratch
+
+    def run(
+        self,
+        args: list[str],
+        cwd: str,
+        additional_env: Mapping[str, str],
+        on_output: automation.OnOutput | None = None,
+        on_error: automation.OnOutput | None = None,
+    ) -> automation.CommandResult:
+        output = self._scratch.run(args, additional_env) if args[0] == "preview" else ""
+        return automation.CommandResult(output, "", 0)
+
+
+def run_preview(
+    scratch: Scratch, sites: Mapping[OwnerKey, Site], replaced: list[str], steps: Mapping[str, Step]
+) -> None:
+    """Fills in the steps, which go by URN. A failure that belongs to none of them is raised."""
+
+    def program() -> None:
+        for owner, site in sites.items():
+            Tree(owner, site.connection).add_all(site.children)
+
+    def hear(event: automation.EngineEvent) -> None:
+        if (planned := event.resource_pre_event) and planned.metadata.urn in steps:
+            steps[planned.metadata.urn].operations.add(planned.metadata.op.value)
+        if (done := event.res_outputs_event) and done.metadata.urn in steps and done.metadata.new:
+            outputs = dict(done.metadata.new.outputs or {})
+            if dig(outputs, "metadata", "creationTimestamp"):
+                steps[done.metadata.urn].answer = outputs
+        if (said := event.diagnostic_event) and said.severity == "error" and (step := steps.get(said.urn or "")):
+            step.error = step.error or diagnostics.of_resource(said.message)
+
+    workspace = automation.LocalWorkspace(work_dir=str(scratch.folder), pulumi_command=_InScratch(scratch))
+    try:
+        LeanStack(STACK, workspace).preview(
+            program=program, replace=replaced, on_event=hear, color="never", suppress_progress=True
+        )
+    except PulumiError:
+        if not any(step.error for step in steps.values()):
+            raise

@@ -1,0 +1,73 @@
+"""A forecast and its trial, told as the stages, the impact and the stop of a preview."""
+
+from collections import Counter
+
+from components import forecast
+from components.neutron.migrations import AWAITING_APPROVAL
+from components.plan.child import HASH_ANNOTATION, Child, Verdict
+from components.plan.fields import covered
+from components.plan.objects import annotation
+from components.plan.settings import Settings
+from components.plan.view import View
+from crds.kinds import SECRET, Json
+from stacks.preview import consequences, fields
+from stacks.preview.config_diff import config_diffs
+from stacks.preview.pods import pod_changes
+from stacks.preview.reads import awaited_input
+from stacks.preview.report import Action, JobRun, ObjectChange, PodChange, Preview, Stage, Stop
+from stacks.preview.trial import Trial
+
+
+def tell(
+    preview: Preview, result: forecast.Forecast, trial: Trial, live: Json | None, view: View, settings: Settings
+) -> None:
+    """Fills in `preview`. `live` is the resource as it is now, and `view` the clusters."""
+    children = [child for stage in result.stages for child in stage.children]
+    times = Counter(child.id for child in children)
+    answers = {child: answer for child, answer in trial.answers.items() if times[child] == 1}
+    runs: list[JobRun] = []
+    for stage in result.stages:
+        objects, pods = list[ObjectChange](), list[PodChange]()
+        for child in stage.children:
+            found = fields.differences(child, answers.get(child.id))
+            changes = [fields.shown(child, each) for each in found]
+            objects.append(ObjectChange(_action(child), child.id.kind.name, child.id.name, changes, _drifted(child)))
+            pods += pod_changes(child, found, stage.plan)
+        jobs = list(consequences.job_runs(stage.plan, runs))
+        runs += jobs
+        awaits, final = [str(child.id) for child in stage.awaited], consequences.irreversible(stage.plan, jobs)
+        preview.stages.append(Stage(stage.before.get("upgradePhase"), objects, pods, jobs, awaits, final))
+    preview.config = config_diffs(result.plan, view)
+    preview.data_risks = consequences.data_risks(live, result.resource, children, runs)
+    preview.pulumi = dict(sorted(trial.actions.items()))
+    preview.not_validated = [f"{cause}: {', '.join(map(str, some))}" for cause, some in trial.skipped.items()]
+    preview.stop = _stop(result, settings)
+
+
+def _action(child: Child) -> Action:
+    if child.verdict is Verdict.DECLARE:
+        return "update" if child.live else "create"
+    return "delete" if child.verdict is Verdict.DROP else "replace"
+
+
+def _drifted(child: Child) -> bool:
+    """A Secret's hash leaves out its values, so there a rotation looks the same, but for who wrote last."""
+    if child.verdict is not Verdict.DECLARE or not child.live:
+        return False
+    same_intent = annotation(child.live, HASH_ANNOTATION) == annotation(child.manifest, HASH_ANNOTATION)
+    return same_intent and (
+        child.id.kind != SECRET or bool(child.trim) or not covered(child.manifest or {}, child.live)
+    )
+
+
+def _stop(result: forecast.Forecast, settings: Settings) -> Stop | None:
+    if not (gate := result.gate):
+        return None
+    if gate.reason in (AWAITING_APPROVAL, "Suspended"):
+        return Stop(
+            "suspended" if gate.reason == "Suspended" else "approval", gate.reason, [gate.message], gate.condition
+        )
+    messages = [gate.message]
+    if gate.condition == "SecretsReady" and (awaited := awaited_input(result, settings)) and awaited[1] is None:
+        messages.append(f"{awaited[0]} is neither in the cluster nor in the files")
+    return Stop("gate", gate.reason, messages, gate.condition)

@@ -1,0 +1,99 @@
+"""Having Pulumi and the API server judge the writes of several forecasts, without making any."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+from components.forecast import Forecast
+from components.plan import layout
+from components.plan.child import Child, ChildId, Refusal, Verdict
+from components.plan.fields import FIELD_MANAGER
+from crds.kinds import SECRET, Json
+from kube.errors import ApiError
+from stacks.connection import provider_inputs
+from stacks.live_view import LiveView
+from stacks.preview.engine import Site, Step, pulumi_preview
+from stacks.preview.masking import masked_config
+from stacks.preview.scratch import Scratch
+
+_SITES_IN_A_RUN = 16
+
+
+@dataclass
+class Trial:
+    """The judgement on one forecast."""
+
+    actions: Counter[str] = field(default_factory=Counter)
+    answers: dict[ChildId, Json] = field(default_factory=dict)
+    refusals: dict[ChildId, Refusal] = field(default_factory=dict)
+    skipped: dict[str, list[ChildId]] = field(default_factory=dict)
+    """The writes that the server did not judge, by cause."""
+
+
+def net_writes(result: Forecast) -> list[Child]:
+    """Each child's last write, onto the object that is in the cluster now."""
+    net: dict[ChildId, Child] = {}
+    for child in (child for stage in result.stages for child in stage.children):
+        first = net.get(child.id, child)
+        anew = child.manifest and first.live and {first.verdict, child.verdict} != {Verdict.DECLARE}
+        verdict = Verdict.DROP if not child.manifest else Verdict.REPLACE if anew else Verdict.DECLARE
+        net[child.id] = replace(child, live=first.live, verdict=verdict, trim=first.trim or child.trim)
+    return [child for child in net.values() if child.live or child.manifest]
+
+
+def try_out(scratch: Scratch, view: LiveView, forecasts: Sequence[Forecast]) -> list[Trial]:
+    trials = [Trial() for _ in forecasts]
+    writes: dict[tuple[str, str], list[tuple[Child, Trial]]] = {}
+    for result, trial in zip(forecasts, trials, strict=True):
+        owner = result.plan.owner
+        for child in net_writes(result):
+            if child.trim and child.id.kind != SECRET:
+                # The operator patches it first. Without that, the server would refuse a write that is sound.
+                trial.actions["update"] += 1
+                trial.skipped.setdefault("another write has to come first", []).append(child.id)
+            else:
+                writes.setdefault((owner.cluster, owner.key.namespace), []).append((child, trial))
+    sites = [
+        Site(cluster, namespace, provider_inputs(view.client(cluster).credentials, cluster), [c for c, _ in entries])
+        for (cluster, namespace), entries in writes.items()
+    ]
+    for site, steps in _previewed(scratch, sites):
+        for (child, trial), step in zip(writes[site.cluster, site.namespace], steps, strict=True):
+            _judge(view, site, child, step, trial)
+    return trials
+
+
+def _previewed(scratch: Scratch, sites: list[Site]) -> Iterator[tuple[Site, list[Step]]]:
+    for start in range(0, len(sites), _SITES_IN_A_RUN):
+        some = sites[start : start + _SITES_IN_A_RUN]
+        yield from zip(some, pulumi_preview(scratch, some), strict=True)
+
+
+def _judge(view: LiveView, site: Site, child: Child, step: Step, trial: Trial) -> None:
+    """The provider passes over a 403 in silence, be it for our rights or for a quota. So those are asked again."""
+    if step.action:
+        trial.actions[step.action] += 1
+    if child.verdict is not Verdict.DECLARE:
+        refusal = step.error
+    elif step.answer:
+        trial.answers[child.id], refusal = step.answer, ""
+    else:
+        refusal = _ask(view, site, child, trial) or step.error
+    if refusal:
+        trial.refusals[child.id] = Refusal(child.fingerprint, masked_config(refusal))
+
+
+def _ask(view: LiveView, site: Site, child: Child, trial: Trial) -> str:
+    try:
+        view.client(site.cluster).apply(layout.inputs_of(child), FIELD_MANAGER, dry_run=True)
+    except ApiError as error:
+        if error.status == 404:
+            cause = f"the namespace {site.namespace} does not exist yet"
+        elif error.status == 403 and ("cannot patch resource" in str(error) or "cannot create resource" in str(error)):
+            cause = f"you may not {'patch' if 'cannot patch' in str(error) else 'create'} them"
+        elif error.status == 403 and "cannot set" in str(error) and "ownerRef" in str(error):
+            cause = "you may not set their owner references"
+        else:
+            return str(error)
+        trial.skipped.setdefault(cause, []).append(child.id)
+    return ""

@@ -1,0 +1,83 @@
+"""One resource of the stack, with all that is known of it before anything is changed."""
+
+import contextlib
+from collections.abc import Iterator
+
+from components.forecast import Forecast, Gate, forecast
+from components.neutron.migrations import AWAITING_APPROVAL, MIGRATIONS
+from components.plan.objects import annotation, dig
+from components.plan.ownership import ORPHAN_ANNOTATION, Owner
+from components.plan.view import OwnerKey, View
+from crds import admission
+from crds.errors import UserError
+from crds.kinds import NEUTRON, Json
+from stacks.connection import provider_inputs
+from stacks.standalone import guards, manifests
+from stacks.standalone.clusters import Clusters
+from stacks.standalone.config import StackConfig, address
+from stacks.standalone.record import Record
+from stacks.standalone.reruns import Reruns
+from stacks.standalone.state import Stored
+from stacks.standalone.writer import Writer
+
+
+@contextlib.contextmanager
+def concerning(key: OwnerKey) -> Iterator[None]:
+    """Names the resource in a refusal."""
+    try:
+        yield
+    except UserError as error:
+        raise UserError(f"{key}: {error}") from None
+
+
+class Member:
+    def __init__(self, resource: Json, stored: Stored, config: StackConfig, clusters: Clusters, view: View) -> None:
+        self.config, self.stored, self.clusters, self.settings = config, stored, clusters, config.settings()
+        self.owner = Owner.of(resource, self.settings.stack)
+        self.client = clusters.client(self.owner.cluster)
+        self.leaving = address(self.owner.key) in config.hand_over
+        self.suspended = bool(dig(resource, "spec", "suspend"))
+        guards.same_cluster(stored, provider_inputs(self.client.credentials, self.owner.cluster), self.client)
+        self.record = Record(self.owner, self.client)
+        self.reruns = Reruns(self.owner, view)
+        # Without its record an installed cloud would pass for a new one, which any release may be installed over.
+        remembered = stored.outputs.get("status") if stored.children else None
+        self.resource = resource | {"status": self.record.status or dict(remembered or {})}
+
+    def check(self, view: View) -> Forecast:
+        """Raises whatever would stop the resource short, but for an approval: the steps before one are wanted."""
+        manifests.admit(self.resource, self.record.spec, self.client)
+        expected = forecast(self.resource, self.reruns.over(view), self.settings)
+        if expected.gate and expected.gate.reason != AWAITING_APPROVAL and not self.suspended:
+            raise UserError(str(expected.gate))
+        guards.still_ours(self.stored, self.owner, self.client)
+        return expected
+
+    def writer(self) -> Writer:
+        return Writer(
+            self.stored,
+            self.client,
+            self.owner.cluster,
+            protect=address(self.owner.key) not in self.config.unprotect,
+            retain=self.leaving or annotation(self.resource, ORPHAN_ANNOTATION) == "true",
+        )
+
+    def explain(self, gate: Gate) -> str:
+        """The gate, with advice that fits a stack."""
+        migration = next((each for each in MIGRATIONS if each.approval in gate.message), None)
+        if gate.reason != AWAITING_APPROVAL or migration is None:
+            return str(gate)
+        image = admission.neutron_spec(self.resource).image.reference
+        path = f'approvals["{address(self.owner.key)}"].{migration.title.lower()}'
+        command = f"pulumi config set --path '{path}' {image}"
+        return f"{gate.reason}: {migration.title} with {image} waits for approval; run `{command}`, then `pulumi up`"
+
+    def outputs(self) -> Json:
+        status = self.resource["status"]
+        shown = {"cluster": self.owner.cluster, "image": status.get("installedImage")}
+        if self.owner.key.kind == NEUTRON.name:
+            shown |= {name: status.get(name) for name in ("endpoint", "targetRelease", "upgradePhase")}
+            shown["release"] = status.get("installedRelease")
+        elif shown["image"] == admission.agent_spec(self.resource).image.reference:
+            shown["release"] = self.resource["spec"]["openStackRelease"]
+        return {name: value for name, value in shown.items() if value}

@@ -1,0 +1,65 @@
+"""The ConfigMap in which the cluster keeps what a resource's status would: its release, phase and last spec."""
+
+import json
+
+from components.plan.child import Child, ChildId, Verdict
+from components.plan.children import manifest
+from components.plan.objects import dig, label, merged
+from components.plan.ownership import STACK_LABEL, Owner
+from components.plan.view import OwnerKey
+from crds.errors import UserError
+from crds.kinds import CONFIG_MAP, Json
+from kube.blocking import BlockingClient
+
+_COMMITMENTS = ("installedRelease", "installedImage", "targetRelease", "upgradePhase")
+
+
+def record_id(key: OwnerKey) -> ChildId:
+    return ChildId(CONFIG_MAP, f"stack-record.{key.kind.lower()}.{key.name}")
+
+
+def commitments(status: Json) -> Json:
+    """The part of a status that no look at the children could bring back."""
+    return {name: status[name] for name in _COMMITMENTS if status.get(name)}
+
+
+class Record:
+    """Pulumi creates and deletes the object. We write its data, which changes several times within one update."""
+
+    def __init__(self, owner: Owner, client: BlockingClient) -> None:
+        self._owner, self._client, self._id = owner, client, record_id(owner.key)
+        self._live = client.get(CONFIG_MAP, owner.key.namespace, self._id.name)
+        self._data: Json = dig(self._live, "data") or {}
+        if self._live and (stack := label(self._live, STACK_LABEL)) != owner.stack:
+            holder = f"it belongs to the Pulumi stack {stack}" if stack else "no stack created it"
+            raise UserError(f"refusing to adopt pre-existing ConfigMap {owner.key.namespace}/{self._id.name}: {holder}")
+
+    @property
+    def status(self) -> Json:
+        return commitments(self._data)
+
+    @property
+    def spec(self) -> Json | None:
+        try:
+            spec = json.loads(self._data.get("spec", "null"))
+        except ValueError:
+            spec = ""
+        if not isinstance(spec, dict | None):
+            raise UserError(f"the key spec of {self._id} is damaged; remove that key, and the next update writes it")
+        return spec
+
+    @property
+    def child(self) -> Child:
+        document = manifest(CONFIG_MAP, self._id.name, {STACK_LABEL: self._owner.stack})
+        document = merged(document, {"metadata": {"namespace": self._owner.key.namespace}})
+        return Child(self._id, Verdict.DECLARE, self._live, document, in_sync=self._live is not None)
+
+    def store(self, resource: Json) -> bool:
+        """Whether there was anything new."""
+        data = commitments(resource["status"]) | {"spec": json.dumps(resource["spec"], sort_keys=True)}
+        if data == self._data:
+            return False
+        patch = {"data": dict.fromkeys(self._data) | data}
+        self._client.patch(CONFIG_MAP, self._owner.key.namespace, self._id.name, patch)
+        self._data = data
+        return True

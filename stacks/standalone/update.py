@@ -1,0 +1,74 @@
+"""`pulumi up` for one resource: plan from the live cluster, write, wait, until it is Ready and rolled out."""
+
+import asyncio
+import time
+
+import pulumi
+
+from components.forecast.gates import Gate, gate_of
+from components.neutron.migrations import AWAITING_APPROVAL
+from components.plan.context import retains_database
+from components.plan.objects import condition, dig
+from components.plan.outcome import NEXT_PASS
+from components.plan.result import Plan
+from components.planner import plan
+from crds.errors import UserError
+from crds.kinds import SQL_KINDS
+from stacks.live_view import LiveView
+from stacks.standalone.member import Member
+from stacks.standalone.writer import Writer
+
+_SHORTEST_PAUSE, _LONGEST_PAUSE = 0.1, 3.0
+
+
+async def update(member: Member, writer: Writer) -> None:
+    """Raises `UserError` at a failure, a missing approval or a timeout. The next update goes on from there."""
+    record = member.record.child
+    await (writer.write([record]) if record.pending else writer.hold([record]))
+    since, shown = time.monotonic(), None
+    while True:
+        planned = _plan(member, writer)
+        advanced = member.record.store(member.resource)  # a phase is stored before anything acts on it
+        if planned.pending or advanced or planned.after == NEXT_PASS:
+            await writer.write(planned.pending)
+            since = time.monotonic()
+            continue
+        _retain_held_database(member, planned)
+        gate = gate_of(planned) or _rollout(planned)
+        if gate is None or member.suspended:
+            return await writer.hold(planned.children.values())
+        if planned.errors or gate.reason == AWAITING_APPROVAL:
+            raise UserError(member.explain(gate))
+        waited = time.monotonic() - since
+        if waited > member.config.timeout_seconds:
+            advice = "`pulumi up` goes on from here; the config key timeoutSeconds sets the limit"
+            raise UserError(f"gave up after {member.config.timeout_seconds:g} s at {gate} ({advice})")
+        if gate != shown:
+            pulumi.log.info(str(shown := gate), writer.tree, ephemeral=True)
+        await asyncio.sleep(min(_SHORTEST_PAUSE + waited / 5, _LONGEST_PAUSE))
+
+
+def _plan(member: Member, writer: Writer) -> Plan:
+    # This call fails once the CLI is gone, so a program that outlives it writes nothing more.
+    pulumi.log.debug(f"planning {member.owner.key}")
+    planned = plan(member.resource, member.reruns.over(LiveView(member.clusters.client)), member.settings)
+    member.resource = member.resource | {"status": planned.status}
+    for event in planned.events:
+        if event.type == "Warning":
+            pulumi.log.warn(event.message, writer.tree)
+        elif event.reason != AWAITING_APPROVAL:
+            pulumi.log.info(event.message, writer.tree)
+    return planned
+
+
+def _rollout(planned: Plan) -> Gate | None:
+    entry = condition({"status": planned.status}, "RolledOut")
+    return Gate("RolledOut", entry["reason"], entry["message"]) if entry and entry["status"] != "True" else None
+
+
+def _retain_held_database(member: Member, planned: Plan) -> None:
+    """`destroy` runs no program, so MariaDB objects that no step declares any more must say `Skip` by then."""
+    for child in planned.children.values() if retains_database(member.resource) else ():
+        if child.id.kind in SQL_KINDS and child.live and dig(child.live, "spec", "cleanupPolicy") != "Skip":
+            patch = {"metadata": {"uid": child.live["metadata"]["uid"]}, "spec": {"cleanupPolicy": "Skip"}}
+            member.client.patch(child.id.kind, member.owner.key.namespace, child.id.name, patch)
