@@ -44,6 +44,8 @@ class Operator:
             *flags,
         ]
         self.env = {"TMPDIR": str(self.scratch), **(env or {})}
+        self.launcher: list[str] = []
+        """A command that confines it, and takes its own as arguments."""
         self._server: Server | None = None
 
     def __enter__(self) -> Self:
@@ -56,7 +58,7 @@ class Operator:
         """Returns once it answers its health probe."""
         toolchain.ensure()
         self.scratch.mkdir(exist_ok=True)
-        command = [sys.executable, "-m", "neutronctl", "operator", *self.flags]
+        command = [*self.launcher, sys.executable, "-m", "neutronctl", "operator", *self.flags]
         server = self._server = self._processes.spawn(self._name, command, env=os.environ | self.env)
 
         def up() -> bool:

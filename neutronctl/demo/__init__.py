@@ -17,9 +17,9 @@ def command(keep: bool, short: bool, real: bool) -> None:
     It needs no root, Docker, cluster or Pulumi account, and installs what it lacks into your cache.
     """
     if real:
-        from neutronctl import demo_real
+        from neutronctl.demo.real import run
 
-        return demo_real.run(keep)
+        return run(keep)
 
     from contextlib import ExitStack
 

@@ -17,9 +17,10 @@ from sandbox.kubelet.simulated import SimulatedKubelet
 from sandbox.neighbours import Neighbours
 from sandbox.stand_in import key_of
 from sandbox.waiting import until
-from tests.delivery import manual, relay
+from tests.delivery import relay
 from tests.delivery.pod import Pod
 from tests.delivery.programs import ROOT, program, run
+from tests.support import manual
 from tests.support.cloud import ALL_CHILD_KINDS
 
 OPERATOR = ("neutron-system", "neutron-operator")
@@ -84,7 +85,7 @@ class Site(ExitStack):
 
     def follow(self, heading, block=0):
         """Run a block of docs/install.md."""
-        return self.shell(manual.blocks("install.md", "sh", heading)[block])
+        return self.shell(manual.blocks("docs/install.md", "sh", heading)[block])
 
     def start_pod(self):
         """One of the Deployment's pods is run for real, and its Service leads there."""
@@ -118,7 +119,7 @@ class Site(ExitStack):
             assert {"Ready", "RolledOut"} <= {entry["type"] for entry in current if entry["status"] == "True"}, status
             return status.get("installedImage", "").endswith(live["spec"]["image"]["tag"])
 
-        until(lambda: all(map(done, resources)), "the resources to be Ready", 240)
+        until(lambda: all(map(done, resources)), "the resources to be Ready", 180)
 
     def delete_resources(self):
         client = self.management.client

@@ -93,13 +93,13 @@ class Pod:
             return response.read().decode()
 
     def processes(self):
-        """The operator and all that it has started."""
+        """The operator, and then all that it has started."""
         found = []
         for process in psutil.Process(self._server.process.pid).children(recursive=True):
             with contextlib.suppress(psutil.Error):
                 if process.name() != "bwrap" and relay.__file__ not in process.cmdline():
                     found.append(process)
-        return found
+        return sorted(found, key=lambda process: process.create_time())
 
     def _ready(self):
         self._server.check()

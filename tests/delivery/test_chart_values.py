@@ -6,8 +6,8 @@ import pytest
 import yaml
 
 from crds import kinds
-from tests.delivery import manual
 from tests.delivery.programs import ACCESS_CHART, OPERATOR_CHART, ROOT, program, run
+from tests.support import manual
 
 REQUIRED = {
     OPERATOR_CHART: {"image": {"repository": "registry.example/pulumi-neutron"}},
@@ -157,7 +157,7 @@ def test_values_that_cannot_work_are_refused(chart, values, message):
 
 def test_the_values_in_the_manual_render():
     values = {}
-    for block in (*manual.blocks("install.md", "yaml"), *manual.blocks("monitoring.md", "yaml")):
+    for block in (*manual.blocks("docs/install.md", "yaml"), *manual.blocks("docs/monitoring.md", "yaml")):
         values |= yaml.safe_load(block)
 
     rendered = render(**values)

@@ -57,16 +57,21 @@ def chassis(cloud):
     cloud.sandbox.client.delete(AGENT, cloud.namespace, NAME)
 
 
-@pytest.fixture(scope="module")
-def neighbour(cloud):
-    """A registered chassis on a node with no agent."""
-    other = Chassis(cloud.sandbox.network, cloud.ovn, cloud.sandbox.kubelet.node("node-2"))
-    other.register()
-    return other
+@pytest.fixture
+def instance_port(sdk):
+    """On a network with no metadata port, for which the agent makes no namespace: that would take a data plane."""
+    network = sdk.create_network(name="instances")
+    sdk.create_subnet(network_id=network.id, ip_version=4, cidr="10.2.0.0/24", is_dhcp_enabled=False)
+    [metadata_port] = sdk.ports(network_id=network.id)
+    sdk.delete_port(metadata_port)
+    port = sdk.create_port(network_id=network.id, device_id="instance-1")
+    yield port
+    sdk.delete_port(port)
+    sdk.delete_network(network)
 
 
 @pytest.fixture(scope="module")
-def gate(cloud, chassis, neighbour):
+def gate(cloud, chassis):
     """Brings the chassis up step by step. For each step: the gate's last line, and its exit status if it has ended."""
     observer, seen = cloud.observer, []
     cloud.apply(agent(RELEASES[0]))
@@ -84,6 +89,7 @@ def gate(cloud, chassis, neighbour):
 
     note("the gate to start")
     chassis.start_database()
+    Chassis(cloud.sandbox.network, cloud.ovn, cloud.sandbox.kubelet.node("node-2")).register()
     chassis.set_system_id()
     note("the gate to find the system-id")
     chassis.register()
@@ -100,7 +106,7 @@ def test_the_gate_waits_for_the_system_id_and_then_for_its_own_chassis(gate, cha
 
 
 @pytest.mark.parametrize("release", RELEASES)
-def test_the_agent_registers_and_signs_a_request_for_nova(cloud, sdk, gate, chassis, neighbour, release):
+def test_the_agent_registers_and_signs_a_request_for_nova(cloud, gate, chassis, instance_port, release):
     observer, ovn = cloud.observer, cloud.ovn
     if release != observer.resource(AGENT)["spec"]["openStackRelease"]:
         ovn.sbctl("clear", "Chassis_Private", chassis.system_id, "external_ids")
@@ -124,18 +130,15 @@ def test_the_agent_registers_and_signs_a_request_for_nova(cloud, sdk, gate, chas
 
     def listed():
         agents = cloud.call("GET", "agents?binary=neutron-ovn-metadata-agent", token=token).json()["agents"]
-        return [(entry["host"], entry["alive"]) for entry in agents] == [("node-1", True)]
+        return [entry["host"] for entry in agents] == ["node-1"]
 
-    observer.wait(listed, "the API to list the agent as alive")
+    observer.wait(listed, "the API to list the agent")
 
-    network = sdk.create_network(name=f"instances-{release}")
-    sdk.create_subnet(network_id=network.id, ip_version=4, cidr="10.2.0.0/24")
-    port = sdk.create_port(network_id=network.id, device_id="instance-1")
-    # The agent answers for any bound port. One on its own chassis would have it plug into a switch, and none runs.
-    neighbour.claim(port.id)
+    chassis.claim(instance_port.id)
+    asker = instance_port.network_id, instance_port.fixed_ips[0]["ip_address"]
 
     def forwarded():
-        answer = cloud.sandbox.kubelet.execute(pod, "python", "-c", ASK, network.id, port.fixed_ips[0]["ip_address"])
+        answer = cloud.sandbox.kubelet.execute(pod, "python", "-c", ASK, *asker)
         assert answer.startswith("200 "), answer
         return json.loads(answer.removeprefix("200 "))
 

@@ -1,6 +1,10 @@
 """One namespace of a sandbox with an operator of its own."""
 
 import json
+import os
+import subprocess
+import sys
+from pathlib import Path
 
 from crds.kinds import AGENT, CHILD_KINDS, EVENT, GROUP, NEUTRON, kind_of
 from sandbox.manifests import read
@@ -68,6 +72,19 @@ class Cloud:
 
     def kubectl(self, *arguments, **options):
         return self.sandbox.kubectl("-n", self.namespace, *arguments, **options)
+
+    def shell(self, script, check=0, cwd=examples.ROOT):
+        """Run lines of the manual, whose namespace `openstack` stands for this one. Returns their output."""
+        folders = (Path(sys.executable).parent, self.sandbox.kubectl_path.parent, os.environ["PATH"])
+        variables = {
+            "PATH": os.pathsep.join(map(str, folders)),
+            "KUBECONFIG": str(self.sandbox.kubeconfig),
+            "KUBECACHEDIR": str(self.sandbox.processes.folder / "kubectl-cache"),
+        }
+        command = ["bash", "-eo", "pipefail", "-c", script.replace("-n openstack", f"-n {self.namespace}")]
+        done = subprocess.run(command, capture_output=True, text=True, env=os.environ | variables, cwd=cwd)
+        assert done.returncode == check, done.stdout + done.stderr
+        return done.stdout
 
     def status(self, kind=NEUTRON, name=None):
         return self.get(kind, name).get("status") or {}

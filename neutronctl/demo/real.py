@@ -1,15 +1,13 @@
 """`neutronctl demo --real`: real Neutron from one resource, and an upgrade under traffic."""
 
 import signal
-import time
 from functools import partial
 
 import yaml
-from rich.console import Console
-from rich.markup import escape
 
 from crds.errors import UserError
 from crds.kinds import Json
+from neutronctl.demo.story import Story
 from sandbox.operator import Operator
 from sandbox.real.cloud import Cloud, release_fields
 from sandbox.real.cluster import RealSandbox
@@ -19,23 +17,13 @@ from sandbox.real.virtualenvs import RELEASES
 from stacks.toolchain import ensure
 
 
-class _Story:
-    """Prints steps, and what the Neutron's pods and conditions do meanwhile."""
+class _Story(Story):
+    """Also tells what the Neutron's pods and conditions do."""
 
     def __init__(self) -> None:
-        self._console = Console(highlight=False, soft_wrap=True)
-        self._started = time.monotonic()
+        super().__init__()
         self._events = 0
         self._reasons: dict[str, str] = {}
-
-    def heading(self, text: str) -> None:
-        self._console.print(f"\n[bold]{escape(text)}[/]")
-
-    def line(self, text: str, style: str = "none") -> None:
-        self._console.print(f"[dim]{time.monotonic() - self._started:4.0f} s[/]  [{style}]{escape(text)}[/]")
-
-    def plain(self, text: str) -> None:
-        self._console.print(escape(text))
 
     def follow(self, cloud: Cloud, release: str) -> None:
         cloud.observer.wait(partial(self._has_reached, cloud, release), f"Neutron {release} to be ready")

@@ -1,0 +1,1 @@
+"""The chaos run. `uv run python -m tests.chaos` is the long one."""

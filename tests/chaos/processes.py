@@ -1,0 +1,74 @@
+"""The processes of an operator that a test started, found as its descendants."""
+
+import contextlib
+import threading
+from collections import Counter
+
+import psutil
+
+
+def role(process):
+    """`worker`, `provider`, `cli`, or None for any other process and for one that has ended."""
+    words = command_line(process)
+    if words[-1:] == ["stacks.engine.worker"]:
+        # Between fork and exec, a worker's child looks like the worker.
+        with contextlib.suppress(psutil.NoSuchProcess):
+            return None if command_line(process.parent()) == words else "worker"
+    return {"pulumi": "cli", "pulumi-resource-kubernetes": "provider"}.get("".join(words[:1]).rpartition("/")[2])
+
+
+def command_line(process):
+    with contextlib.suppress(psutil.NoSuchProcess):
+        return process.cmdline() if process and process.is_running() else []
+    return []
+
+
+def descendants(operator):
+    with contextlib.suppress(psutil.NoSuchProcess):
+        return psutil.Process(operator.pid).children(recursive=True) if operator.process.poll() is None else []
+    return []
+
+
+def run_under_way(operator):
+    """The worker, CLI and provider of one `pulumi up`, by role; None if no run has got that far."""
+    for provider in descendants(operator):
+        with contextlib.suppress(psutil.NoSuchProcess):
+            if role(provider) == "provider" and role(cli := provider.parent()) == "cli" and (worker := cli.parent()):
+                return {"worker": worker, "cli": cli, "provider": provider} if role(worker) == "worker" else None
+    return None
+
+
+def stack_of(cli):
+    words = command_line(cli)
+    return words[words.index("--stack") + 1] if "--stack" in words else None
+
+
+class RunWatcher(threading.Thread):
+    """Looks for two Pulumi commands on one stack at once. A command stays in sight after its operator has died."""
+
+    def __init__(self, operators):
+        super().__init__(daemon=True)
+        self._operators, self._done = operators, threading.Event()
+        self.commands, self.engine_processes, self.overlaps = {}, set(), set()
+
+    def __enter__(self):
+        self.start()
+        return self
+
+    def __exit__(self, *exception):
+        self._done.set()
+        self.join()
+
+    def run(self):
+        running = set()
+        while not self._done.wait(0.1):
+            for operator in self._operators:
+                for process in descendants(operator):
+                    self.engine_processes.add(process)
+                    with contextlib.suppress(psutil.NoSuchProcess):
+                        if role(process) == "cli" and role(process.parent()) == "worker" and stack_of(process):
+                            self.commands.setdefault(process, stack_of(process))
+                            running.add(process)
+            running = set(filter(command_line, running))
+            counts = Counter(self.commands[process] for process in running)
+            self.overlaps |= {stack for stack, count in counts.items() if count > 1}

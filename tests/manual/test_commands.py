@@ -1,0 +1,99 @@
+"""The manual's commands run, its manifests are valid, and its links lead somewhere."""
+
+import re
+
+import pytest
+import yaml
+
+from crds.kinds import AGENT, DEPLOYMENT, NEUTRON
+from sandbox import Sandbox
+from sandbox.waiting import until
+from tests.support import examples, manual, policy
+from tests.support.cloud import Cloud
+
+# Every heading with a shell block, and where that is run.
+RUN_BY = {
+    "README.md": {"pulumi-neutron": "tests/delivery/test_installed_elsewhere.py, and this suite itself"},
+    "docs/install.md": {
+        **dict.fromkeys(("The command line", "With no network"), "tests/delivery/test_installed_elsewhere.py"),
+        **dict.fromkeys(("The operator", "Add a cluster"), "tests/delivery/conftest.py"),
+        **dict.fromkeys(("Upgrade this operator", "Uninstall"), "tests/delivery/test_upgrading_and_uninstalling.py"),
+        "Rotate its token": "tests/delivery/test_operator_in_its_pod.py",
+        "The image": "nothing, since it needs a container engine",
+    },
+    "docs/standalone.md": dict.fromkeys(("Start", "Destroy"), "tests/delivery/test_installed_elsewhere.py"),
+    "docs/rollouts.md": {"Run one": "this file", "With Flux or Argo CD": "tests/rollouts"},
+}
+RUN_WHOLE = ("docs/tasks.md", "docs/preview.md")
+
+
+@pytest.fixture(scope="module")
+def cloud():
+    with (
+        Sandbox("manual", neighbour_crds=False) as sandbox,
+        Cloud(sandbox, "openstack", "--shard-selector=") as running,
+    ):
+        yield running
+
+
+def follow(cloud, page, heading):
+    return cloud.shell(manual.blocks(page, "sh", heading)[0])
+
+
+def test_the_tasks_in_their_order(cloud):
+    def pod():
+        return cloud.get(DEPLOYMENT)["spec"]["template"]
+
+    said = {}
+    for heading, language, script in manual.all_blocks("docs/tasks.md"):
+        if heading == "Use Flux":
+            flux_sees_it_as_current(cloud, yaml.safe_load(script))
+        elif language == "sh":
+            before = cloud.get(DEPLOYMENT) and pod()
+            said[heading] = cloud.shell(script)
+            if heading.startswith(("Rotate", "Upgrade", "Add files")):
+                until(lambda before=before: pod() != before, f"new pods after {heading}")
+            if heading != "Delete":
+                cloud.ready()
+    assert "Approved Expand" in said["Upgrade Neutron"]
+    until(lambda: not cloud.children(), "the children to go")
+
+
+def flux_sees_it_as_current(cloud, kustomization):
+    expression = re.sub(
+        r"(?<![.\w])(status|metadata)\.", r"object.\1.", kustomization["spec"]["healthCheckExprs"][0]["current"]
+    )
+
+    def probe(**spec):
+        cloud.patch(NEUTRON, "neutron", {"metadata": {"labels": {"a": "b"}}, "spec": spec}, dry_run=True)
+
+    with policy.refusing(cloud, "neutrons", expression, probe):
+        probe(region="a generation that has not been reported on")
+
+
+def test_a_preview_and_then_a_rollout(cloud):
+    install, drift = manual.blocks("docs/preview.md", "sh")[0].splitlines()
+    cloud.sandbox.create_namespace("openstack")
+    assert "Neutron openstack/neutron: new" in cloud.shell(install, check=2)
+    cloud.install(agent=True)
+    assert "2 unchanged" in cloud.shell(drift)
+
+    assert "to-2026-2: Succeeded" in follow(cloud, "docs/rollouts.md", "Run one")
+    assert all(cloud.status(kind)["installedImage"].endswith(":2026.2") for kind in (NEUTRON, AGENT))
+
+
+@pytest.mark.parametrize("page", sorted(set(manual.PAGES) - set(RUN_WHOLE)))
+def test_no_shell_block_is_unaccounted_for(page):
+    headings = {heading for heading, language, _ in manual.all_blocks(page) if language == "sh"}
+    assert headings == set(RUN_BY.get(page, ()))
+
+
+@pytest.mark.parametrize("page", manual.PAGES)
+def test_every_link_leads_to_a_file_and_a_heading(page):
+    for link in re.findall(r"\]\((?!https?:)([^)]+)\)", manual.page(page)):
+        path, _, anchor = link.partition("#")
+        target = (examples.ROOT / page).parent / path if path else examples.ROOT / page
+        assert target.exists(), link
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
+            assert anchor in {re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings}, link

@@ -1,0 +1,165 @@
+"""For each reason that the planner can give, the shortest way to get there."""
+
+from components.plan.child import ChildId
+from components.plan.settings import Settings
+from components.plan.view import Probe
+from crds.kinds import (
+    CLUSTER_SECRET_STORE,
+    CONFIG_MAP,
+    DAEMON_SET,
+    DATABASE,
+    DEPLOYMENT,
+    HTTP_ROUTE,
+    MARIADB,
+    OVN_CENTRAL,
+    OVN_CHASSIS,
+    RABBITMQ,
+    SECRET,
+    VPA,
+)
+from tests.planner.bench import agent, neutron
+from tests.support.examples import RELEASE_1, RELEASE_2
+
+GATEWAY = {"hostname": "neutron.example.com", "parentRef": {"name": "edge"}}
+VERTICAL = {"verticalAutoscaling": {"updateMode": "Off"}}
+ELSEWHERE = {"targetClusterRef": {"name": "elsewhere"}}
+API = ChildId(DEPLOYMENT, "neutron")
+
+
+def release(name):
+    return {"openStackRelease": name, "image": {"tag": name}}
+
+
+def seeing(bench, **view):
+    for name, value in view.items():
+        setattr(bench.view, name, value)
+    return bench
+
+
+def unreadable(bench, kind, name):
+    return seeing(bench, unreadable={(kind, name)})
+
+
+def answering(**probe):
+    return seeing(neutron(), api_root=Probe(**probe))
+
+
+def upgrading(**spec):
+    return neutron(**spec).run().edit(**RELEASE_2)
+
+
+def with_installed_release(name):
+    bench = neutron().run()
+    bench.status["installedRelease"] = name
+    return bench
+
+
+# What makes a Neutron's or an agent's condition True, and what makes it False.
+TRUE = {
+    ("Ready", "AllReady"): neutron,
+    ("RolledOut", "RolloutComplete"): neutron,
+    ("SecretsReady", "SecretsAvailable"): neutron,
+    ("OVNEndpointsReady", "OVNEndpointsResolved"): neutron,
+    ("DatabaseReady", "DatabaseSynced"): upgrading,
+    ("DeploymentReady", "DeploymentReady"): neutron,
+    ("WorkersReady", "WorkersReady"): neutron,
+    ("NeutronAPIReady", "APIHealthy"): neutron,
+    ("ExtraConfigHealthy", "NoOwnedKeysOverridden"): neutron,
+    ("Suspended", "Suspended"): lambda: neutron(suspend=True),
+    ("OVNDBSyncReady", "OVNDBSyncNotRequired"): lambda: upgrading().hang("neutron-db-expand").run().edit(**RELEASE_1),
+    ("OVNDBSyncReady", "OVNDBSyncScheduled"): lambda: neutron(ovnDBSync={}),
+    ("OVNDBSyncReady", "OVNDBSyncSuspended"): lambda: neutron(ovnDBSync={"suspend": True}),
+    ("HTTPRouteReady", "HTTPRouteNotRequired"): neutron,
+    ("HTTPRouteReady", "HTTPRouteAccepted"): lambda: neutron(gateway=GATEWAY),
+    ("HPAReady", "HPANotRequired"): neutron,
+    ("HPAReady", "HPAReady"): lambda: neutron(autoscaling={"maxReplicas": 3, "targetCPUUtilization": 80}),
+    ("VPAReady", "VPANotRequired"): agent,
+    ("VPAReady", "VPAReady"): lambda: agent(**VERTICAL),
+    ("NetworkPolicyReady", "NetworkPolicyNotRequired"): neutron,
+    ("NetworkPolicyReady", "NetworkPolicyReady"): lambda: neutron(
+        networkPolicy={"ingress": [{"namespaceSelector": {}}]}
+    ),
+    ("ChassisReady", "ChassisResolved"): agent,
+    ("DaemonSetReady", "DaemonSetReady"): agent,
+}
+FALSE = {
+    ("Ready", "NotAllReady"): lambda: neutron().hang(API),
+    ("RolledOut", "RolloutInProgress"): lambda: neutron().hang(API),
+    ("SecretsReady", "InvalidSpec"): lambda: neutron(keystoneEndpoint="keystone"),
+    ("SecretsReady", "TargetClusterUnavailable"): lambda: seeing(neutron(**ELSEWHERE), clusters={""}),
+    ("SecretsReady", "SecretStoreNotReady"): lambda: neutron().remove(CLUSTER_SECRET_STORE, "openbao-cluster-store"),
+    ("SecretsReady", "ClusterSecretStoreUnsupported"): lambda: neutron(settings=Settings(namespace_scoped=True)),
+    ("SecretsReady", "WaitingForDBCredentials"): lambda: neutron().remove(SECRET, "neutron-db"),
+    ("SecretsReady", "WaitingForServiceUserCredentials"): lambda: neutron().remove(SECRET, "neutron-keystone"),
+    ("SecretsReady", "WaitingForNovaNotifierCredentials"): lambda: neutron(
+        nova={"serviceUser": {"secretRef": {"name": "absent"}}}
+    ),
+    ("SecretsReady", "WaitingForMessagingCredentials"): lambda: neutron().remove(RABBITMQ, "rabbitmq"),
+    ("SecretsReady", "WaitingForExtraMount"): lambda: agent(
+        extraMounts=[{"mountPath": "/etc/extra", "secretRef": {"name": "absent"}}]
+    ),
+    ("SecretsReady", "WaitingForNovaSharedSecret"): lambda: agent().remove(SECRET, "nova-metadata"),
+    ("SecretsReady", "WaitingForNovaMetadataCA"): lambda: agent(
+        novaMetadata={"protocol": "https", "caBundleSecretRef": {"name": "absent"}}
+    ),
+    ("SecretsReady", "ConfigError"): lambda: neutron().refuse(CONFIG_MAP),
+    ("ExtraConfigHealthy", "OwnedKeysOverridden"): lambda: neutron(extraConfig={"DEFAULT": {"debug": "true"}}),
+    ("OVNEndpointsReady", "OVNCentralNotFound"): lambda: neutron().remove(OVN_CENTRAL, "ovn"),
+    ("OVNEndpointsReady", "OVNCentralReadError"): lambda: unreadable(neutron(), OVN_CENTRAL, "ovn"),
+    ("OVNEndpointsReady", "OVNEndpointsPending"): lambda: neutron().change(OVN_CENTRAL, "ovn", status=None),
+    ("OVNEndpointsReady", "OVNClientSecretPending"): lambda: neutron().remove(SECRET, "ovn-client"),
+    ("OVNEndpointsReady", "OVNClientSecretReadError"): lambda: unreadable(neutron(), SECRET, "ovn-client"),
+    ("OVNEndpointsReady", "OVNClientSecretIncomplete"): lambda: neutron().change(
+        SECRET, "ovn-client", data={"tls.key": None}
+    ),
+    ("OVNEndpointsReady", "OVNClientSecretMirrorFailed"): lambda: (
+        neutron().run().remove(SECRET, "neutron-ovn-client").refuse(SECRET)
+    ),
+    ("OVNDBSyncReady", "OVNDBSyncJobFailed"): lambda: neutron(ovnDBSync={}).run().start_ovn_sync("run", "Failed"),
+    ("DatabaseReady", "ClusterNotReady"): lambda: neutron().change(MARIADB, "mariadb", status=None),
+    ("DatabaseReady", "WaitingForDatabase"): lambda: neutron().hang(ChildId(DATABASE, "neutron")),
+    ("DatabaseReady", "DBSyncInProgress"): lambda: neutron().hang("neutron-db-sync"),
+    ("DatabaseReady", "DBSyncFailed"): lambda: neutron().fail("neutron-db-sync"),
+    ("DatabaseReady", "ImageReleaseMismatch"): lambda: neutron(image={"tag": "2026.2"}),
+    ("DatabaseReady", "DowngradeNotSupported"): lambda: with_installed_release("2026.2"),
+    ("DatabaseReady", "VersionParseError"): lambda: with_installed_release("zed"),
+    ("DatabaseReady", "UpgradePathInvalid"): lambda: neutron().run().edit(**release("2027.1")),
+    ("DatabaseReady", "UpgradeTargetChanged"): lambda: (
+        upgrading().hang("neutron-db-expand").run().edit(**release("2027.1"))
+    ),
+    ("DatabaseReady", "AwaitingApproval"): lambda: upgrading(approvals=["Expand"]),
+    ("DatabaseReady", "ExpandInProgress"): lambda: upgrading().hang("neutron-db-expand"),
+    ("DatabaseReady", "ExpandFailed"): lambda: upgrading().fail("neutron-db-expand"),
+    ("DatabaseReady", "MigrateInProgress"): lambda: upgrading().hang("neutron-db-migrate"),
+    ("DatabaseReady", "MigrateFailed"): lambda: upgrading().fail("neutron-db-migrate"),
+    ("DatabaseReady", "UpgradeRollingUpdate"): lambda: upgrading().hang(API),
+    ("DatabaseReady", "ContractInProgress"): lambda: upgrading().hang("neutron-db-contract"),
+    ("DatabaseReady", "ContractFailed"): lambda: upgrading().fail("neutron-db-contract"),
+    ("DeploymentReady", "WaitingForDeployment"): lambda: neutron().hang(API),
+    ("DeploymentReady", "ApplyFailed"): lambda: neutron().refuse(DEPLOYMENT),
+    ("WorkersReady", "WaitingForWorkers"): lambda: neutron().hang("neutron-periodic-workers"),
+    ("HTTPRouteReady", "HTTPRouteNotAccepted"): lambda: neutron(gateway=GATEWAY).hang(ChildId(HTTP_ROUTE, "neutron")),
+    ("HTTPRouteReady", "GatewayAPINotInstalled"): lambda: seeing(neutron(gateway=GATEWAY), unserved={HTTP_ROUTE}),
+    ("HTTPRouteReady", "CapabilityProbeFailed"): lambda: seeing(neutron(), undiscoverable={HTTP_ROUTE}),
+    ("NeutronAPIReady", "APIUnhealthy"): lambda: answering(status=503),
+    ("NeutronAPIReady", "EndpointNotReady"): lambda: answering(failure="dns"),
+    ("NeutronAPIReady", "HealthCheckTimeout"): lambda: answering(failure="timeout"),
+    ("NeutronAPIReady", "ConnectionFailed"): lambda: answering(failure="connection"),
+    ("NeutronAPIReady", "HealthCheckFailed"): lambda: answering(failure="other"),
+    ("VPAReady", "VPANotInstalled"): lambda: seeing(neutron(deployment=VERTICAL), unserved={VPA}),
+    ("VPAReady", "VPAError"): lambda: agent(**VERTICAL).refuse(VPA),
+    ("ChassisReady", "ChassisNotFound"): lambda: agent().remove(OVN_CHASSIS, "hypervisors"),
+    ("ChassisReady", "ChassisReadError"): lambda: unreadable(agent(), OVN_CHASSIS, "hypervisors"),
+    ("ChassisReady", "ChassisOnAnotherCluster"): lambda: agent(**ELSEWHERE),
+    ("ChassisReady", "ChassisNotReady"): lambda: (
+        agent()
+        .change(OVN_CHASSIS, "hypervisors", status=None)
+        .change(OVN_CENTRAL, "ovn", status={"clientSecretName": None})
+    ),
+    ("ChassisReady", "CentralNotFound"): lambda: agent().remove(OVN_CENTRAL, "ovn"),
+    ("ChassisReady", "CentralReadError"): lambda: unreadable(agent(), OVN_CENTRAL, "ovn"),
+    ("ChassisReady", "CentralNotReady"): lambda: agent().change(OVN_CENTRAL, "ovn", status=None),
+    ("ChassisReady", "CentralNotExternallyReachable"): lambda: agent().change(OVN_CENTRAL, "ovn", spec=ELSEWHERE),
+    ("DaemonSetReady", "DaemonSetProgressing"): lambda: agent().hang("agent-metadata-agent"),
+    ("DaemonSetReady", "DaemonSetError"): lambda: agent().refuse(DAEMON_SET),
+}

@@ -1,0 +1,50 @@
+"""Two replicas never run Pulumi for one resource at once."""
+
+import signal
+
+from crds.kinds import DEPLOYMENT, LEASE
+from sandbox.waiting import until
+from tests.chaos.processes import command_line, run_under_way
+from tests.support.cloud import Cloud
+
+ELECTION = ("--leader-elect", "--leader-elect-lease-duration=6s")
+
+
+def replica(sandbox, namespace):
+    return Cloud(sandbox, namespace, *ELECTION, env={"POD_NAMESPACE": namespace})
+
+
+def test_the_runs_of_a_leader_that_hangs_end_before_the_standby_leads(sandbox, namespace):
+    with replica(sandbox, namespace) as leader:
+        leader.install()
+        with replica(sandbox, namespace) as standby:
+
+            def holder():
+                (lease,) = leader.list(LEASE)
+                return lease["spec"]["holderIdentity"]
+
+            first = holder()
+            leader.edit(deployment={"replicas": 3})
+            run = until(lambda: run_under_way(leader.operator), "a run")
+            run["cli"].suspend()
+            leader.operator.process.send_signal(signal.SIGSTOP)
+            try:
+                assert standby.operator.runs() == 0
+                until(lambda: holder() != first, "the standby to lead")
+                assert not any(map(command_line, run.values()))
+                standby.ready()
+            finally:
+                leader.operator.process.send_signal(signal.SIGCONT)
+
+            assert standby.get(DEPLOYMENT)["spec"]["replicas"] == 3
+            assert leader.operator.process.wait(60) == 1
+            assert "leader election lost" in leader.operator.logs()
+
+
+def test_each_shard_has_a_lease_of_its_own(sandbox, namespace):
+    east, west = replica(sandbox, namespace), replica(sandbox, namespace)
+    west.operator.flags.append("--shard-selector=tests/shard=none")
+    with east, west:
+        until(lambda: len(east.list(LEASE)) == 2, "two Leases")
+        east.install()
+        assert east.operator.runs() > west.operator.runs() == 0

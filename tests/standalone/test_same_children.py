@@ -1,0 +1,51 @@
+"""A stack and the operator make the same children of the same resources."""
+
+from components.plan.fields import owned_part
+from crds.kinds import AGENT
+from tests.standalone.stack import Stack
+from tests.support import examples
+
+OWNERSHIP = ("openstack.c5c3.io/owner-", "neutron.c5c3.io/stack")
+# The hash covers the marks of ownership.
+BOOKKEEPING = ("pulumi.com/", "neutron.c5c3.io/manifest-hash")
+PULL_SECRETS = [{"name": "registry"}]
+
+
+def declared(site):
+    children = {}
+    for key, live in site.children().items():
+        part = owned_part(live)
+        metadata = part.pop("metadata")
+        for name, aside in (("labels", OWNERSHIP), ("annotations", BOOKKEEPING)):
+            part[name] = {key: value for key, value in metadata.get(name, {}).items() if not key.startswith(aside)}
+        children[key] = part
+    return children
+
+
+def test_with_every_field_that_needs_no_crd(tmp_path, cloud, bare_site):
+    policy = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "policy"}, "data": {"policy.yaml": "{}"}}
+    neutron = examples.neutron(
+        imagePullSecrets=PULL_SECRETS,
+        extraMounts=[{"mountPath": "/etc/policy", "configMapRef": {"name": "policy"}}],
+        approvals=["DBSync"],
+        ovnDBSync={"schedule": "0 0 29 2 *"},
+        autoscaling={"minReplicas": 1, "maxReplicas": 4, "targetCPUUtilization": 80},
+        networkPolicy={"ingress": [{"namespaceSelector": {"matchLabels": {"team": "cloud"}}}]},
+    )
+    agent = examples.agent(imagePullSecrets=PULL_SECRETS)
+    cloud.apply(examples.inputs(), policy, neutron, agent)
+
+    stack = Stack(tmp_path, bare_site).create()
+    stack.declare(neutron, agent)
+    bare_site.apply(examples.inputs())
+    assert "policy" in stack.refused().partition("error:")[2]
+    bare_site.apply(policy)
+    stack.up()
+
+    cloud.ready()
+    cloud.ready(AGENT)
+    ours = declared(bare_site)
+    assert ours == declared(cloud)
+    assert {"CronJob", "HorizontalPodAutoscaler", "NetworkPolicy", "DaemonSet"} < {kind for kind, _ in ours}
+    for key in (("Job", "neutron-db-sync"), ("Deployment", "neutron"), ("DaemonSet", "agent-metadata-agent")):
+        assert ours[key]["spec"]["template"]["spec"]["imagePullSecrets"] == PULL_SECRETS
