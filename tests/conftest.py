@@ -33,6 +33,13 @@ def cloud(sandbox, namespace):
         yield running
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """The tests of a folder share clusters and may build on each other, so one worker runs them all, in order."""
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group(item.path.parent.name))
+
+
 def pytest_terminal_summary(terminalreporter, config):
     if config.option.markexpr == "not real":
         terminalreporter.write_line("The tests against real Neutron were left out; `uv run pytest -m real` runs them.")

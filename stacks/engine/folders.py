@@ -65,6 +65,10 @@ class StackFiles:
                 return path.stat().st_mtime_ns, path.stat().st_size
         return None
 
+    def damaged(self) -> bool:
+        """Whether the checkpoint is there and is no JSON. An import would overwrite it without a word."""
+        return any(path.suffix == ".json" and not _is_json(path) for path in self._checkpoints())
+
     def locks(self) -> list[Path]:
         return [path for folder in self._of_backend("locks") for path in folder.glob("*") if path.suffix != ".attrs"]
 

@@ -73,7 +73,7 @@ class Workspace:
         """Make the state exactly `seed`, or empty, whatever it was."""
         self._release_lock_files()
         self.files.mend()
-        if self._secrets_provider() and (self.files.stamp() or not self.files.backend):
+        if self._secrets_provider() and (self.files.stamp() or not self.files.backend) and not self.files.damaged():
             try:
                 return self._import(seed or Seed(PROJECT, self.name))
             except automation.CommandError as error:

@@ -31,6 +31,8 @@ class Stored:
 async def read() -> dict[OwnerKey, Stored]:
     """Through the engine's built-in provider, so it works with every backend and needs no lock."""
     name = "/".join((pulumi.get_organization(), pulumi.get_project(), pulumi.get_stack()))
+    if top := pulumi.runtime.get_root_resource():
+        await top.urn.future()  # registering it rewrites the checkpoint, which cannot be read meanwhile
     answer = await pulumi.runtime.invoke_async("pulumi:pulumi:readStackResourceOutputs", {"stackName": name})
     entries = {urn: entry.get("outputs") or {} for urn, entry in (answer.get("outputs") or {}).items()}
     roots = {f"neutron:index:{kind.name}": kind.name for kind in (NEUTRON, AGENT)}

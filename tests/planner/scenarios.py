@@ -120,7 +120,9 @@ FALSE = {
     ("DatabaseReady", "WaitingForDatabase"): lambda: neutron().hang(ChildId(DATABASE, "neutron")),
     ("DatabaseReady", "DBSyncInProgress"): lambda: neutron().hang("neutron-db-sync"),
     ("DatabaseReady", "DBSyncFailed"): lambda: neutron().fail("neutron-db-sync"),
-    ("DatabaseReady", "ImageReleaseMismatch"): lambda: neutron(image={"tag": "2026.2"}),
+    ("DatabaseReady", "ImageReleaseMismatch"): lambda: (
+        neutron(image={"tag": "latest"}).run().edit(openStackRelease="2026.2")
+    ),
     ("DatabaseReady", "DowngradeNotSupported"): lambda: with_installed_release("2026.2"),
     ("DatabaseReady", "VersionParseError"): lambda: with_installed_release("zed"),
     ("DatabaseReady", "UpgradePathInvalid"): lambda: neutron().run().edit(**release("2027.1")),

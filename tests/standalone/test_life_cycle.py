@@ -17,7 +17,7 @@ def test_install_change_repair_and_destroy(tmp_path, bare_site):
 
     # The agent runs last, and yet its missing input keeps the Neutron from being installed.
     site.apply(examples.inputs()[:-1])
-    assert f"ExternalSecret {site.namespace}/nova-metadata not found yet" in stack.refused()
+    assert f"Secret {site.namespace}/nova-metadata does not exist" in stack.refused()
     assert len(stack.state()) == 1
 
     site.apply(examples.inputs())
