@@ -1,5 +1,6 @@
 """One pass over a live resource: plan, run Pulumi at most once, plan again, and write the status."""
 
+import asyncio
 import logging
 import time
 from dataclasses import dataclass, field
@@ -25,6 +26,8 @@ log = logging.getLogger(__name__)
 
 # What a later step takes for granted, so it is stored before anything acts on it.
 _COMMITMENTS = ("installedRelease", "installedImage", "targetRelease", "upgradePhase")
+_BURST_GAP = 0.04
+_LONGEST_BURST = 1.0
 
 
 @dataclass
@@ -32,6 +35,8 @@ class Memory:
     """What the process remembers of a resource between passes. Losing it costs a retry or a probe."""
 
     stack: str
+    generation: int
+    """A newer one is an edit that no run has seen yet."""
     refusals: Refusals = field(default_factory=Refusals)
     prober: Prober = field(default_factory=Prober)
 
@@ -80,8 +85,9 @@ class Pass:
         subject, slots, refusals = self._subject, self._world.engine.slots, self._memory.refusals
         if not (slots.free_for(cluster.name) or refusals):
             await subject.report(planned)
+        latest = await self._after_the_edits(planned)
         async with slots.hold(cluster.name, urgent=_installed(subject)):
-            confirmed = await self._confirm(planned)
+            confirmed = await self._confirm(latest)
             if not (confirmed and confirmed.pending):
                 return confirmed
             if cluster is not self._world.fleet.get(cluster.name):  # registered anew while this pass waited
@@ -97,6 +103,17 @@ class Pass:
             self._refused |= refusals.in_force(self._world.clock())
             return await self._plan()
         return after
+
+    async def _after_the_edits(self, planned: Plan) -> Plan | None:
+        """Edits that follow each other closely make one run, and so one restart of the pods."""
+        subject, memory, first = self._subject, self._memory, self._subject.generation
+        deadline = time.monotonic() + _LONGEST_BURST
+        while memory.generation != subject.generation and time.monotonic() < deadline:
+            memory.generation = subject.generation
+            await asyncio.sleep(_BURST_GAP)
+            if not subject.catch_up():
+                return None
+        return planned if subject.generation == first else await self._plan()
 
     async def _confirm(self, planned: Plan | None) -> Plan | None:
         """Plan again until each child that is to be written or deleted has been read from the API server just now."""

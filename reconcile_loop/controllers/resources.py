@@ -53,7 +53,7 @@ class ResourceController:
             return Result(error=f"removing the stack: {error}")
         if resource is None:
             return Result()
-        memory = self._memories.setdefault(key, Memory(stack))
+        memory = self._memories.setdefault(key, Memory(stack, resource["metadata"]["generation"]))
         subject = Subject(resource, self.store, self._client, self._recorder, cause)
         if is_terminating(resource):
             return await self._deletions.finalize(subject)

@@ -30,6 +30,10 @@ class Subject:
         return self.resource.get("status") or {}
 
     @property
+    def generation(self) -> int:
+        return int(self.resource["metadata"]["generation"])
+
+    @property
     def finalizers(self) -> list[str]:
         return list(self.resource["metadata"].get("finalizers") or ())
 
