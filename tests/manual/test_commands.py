@@ -90,7 +90,8 @@ def test_no_shell_block_is_unaccounted_for(page):
 
 @pytest.mark.parametrize("page", manual.PAGES)
 def test_every_link_leads_to_a_file_and_a_heading(page):
-    for link in re.findall(r"\]\((?!https?:)([^)]+)\)", manual.page(page)):
+    prose = re.sub(r"`[^`\n]+`", "", manual.page(page))
+    for link in re.findall(r"\]\((?!https?:)([^)]+)\)", prose):
         path, _, anchor = link.partition("#")
         target = (examples.ROOT / page).parent / path if path else examples.ROOT / page
         assert target.exists(), link
