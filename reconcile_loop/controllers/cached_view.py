@@ -16,7 +16,6 @@ from reconcile_loop.runtime.queue import Key
 from reconcile_loop.runtime.store import Store
 
 T = TypeVar("T")
-Fetch = Callable[[], Awaitable[object]]
 
 
 class CachedView:
