@@ -50,7 +50,8 @@ class StackFiles:
         """Whether the backend is inside the state folder, which one operator process has to itself."""
 
     def _of_backend(self, part: str, suffix: str = "") -> list[Path]:
-        return [self.backend / ".pulumi" / part / PROJECT / f"{self._stack}{suffix}"] if self.backend else []
+        project = f"organization/{PROJECT}" if part == "locks" else PROJECT
+        return [self.backend / ".pulumi" / part / project / f"{self._stack}{suffix}"] if self.backend else []
 
     def _checkpoints(self) -> list[Path]:
         suffixes = (

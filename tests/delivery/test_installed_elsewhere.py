@@ -83,6 +83,7 @@ def test_the_demo_runs(user, request, tmp_path):
         stdout=subprocess.PIPE,
         text=True,
         start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a background job inherits it as ignored
     ) as demo:
         try:
             look = next(line for line in demo.stdout if "--kubeconfig" in line)

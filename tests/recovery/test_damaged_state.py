@@ -56,7 +56,6 @@ def lock(cloud, user):
     with subprocess.Popen([sys.executable, "-c", ""]) as ended:
         holder = {"pid": ended.pid, "username": user, "hostname": socket.gethostname()}
     path = cloud.operator.state_dir / "backend/.pulumi/locks/organization/neutron-operator" / checkpoint(cloud).stem
-    path = next(cloud.operator.state_dir.glob("backend/.pulumi/locks/**/" + path.name), path)
     path.mkdir(parents=True, exist_ok=True)
     (path / "held.json").write_text(json.dumps(holder | {"timestamp": datetime.now(UTC).isoformat()}))
     return path / "held.json"
