@@ -99,12 +99,12 @@ class Client:
                 connector=aiohttp.TCPConnector(ssl=self.credentials.tls, limit=0),
                 headers={"User-Agent": self._agent, "Accept": "application/json", "Accept-Encoding": "identity"},
             )
-        source = self.credentials.configuration
+        source, login = self.credentials.configuration, self.credentials.authorization()
         try:
             response = await self._session.request(
                 method,
                 self.credentials.server + path,
-                headers={**self.credentials.authorization(), **headers},
+                headers={**login, **headers},
                 proxy=source.proxy or None,
                 server_hostname=source.tls_server_name or None,
                 allow_redirects=False,
@@ -114,6 +114,9 @@ class Client:
             self._on_call(method, "<error>")
             raise
         self._on_call(method, str(response.status))
+        if response.status == 401 and self.credentials.renewed() != login:
+            response.release()
+            return await self._open(method, path, headers, **options)
         return response
 
     async def send(

@@ -1,5 +1,6 @@
 """Where a cluster is and how to log in, as the `kubernetes` package reads it."""
 
+import contextlib
 import os
 import ssl
 from dataclasses import dataclass, field
@@ -37,6 +38,13 @@ class Credentials:
         """The header for one request. An expiring token is renewed on the way."""
         token = self.configuration.get_api_key_with_prefix("BearerToken")
         return {"Authorization": token.strip()} if token else {}
+
+    def renewed(self) -> dict[str, str]:
+        """The header after a refusal: a pod's token is read again now, and not within the usual minute."""
+        if self.in_cluster:
+            with contextlib.suppress(*_UNUSABLE):
+                config.load_incluster_config(self.configuration)
+        return self.authorization()
 
     @cached_property
     def tls(self) -> ssl.SSLContext:

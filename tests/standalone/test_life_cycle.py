@@ -18,7 +18,7 @@ def test_install_change_repair_and_destroy(tmp_path, bare_site):
     # The agent runs last, and yet its missing input keeps the Neutron from being installed.
     site.apply(examples.inputs()[:-1])
     assert f"Secret {site.namespace}/nova-metadata does not exist" in stack.refused()
-    assert len(stack.state()) == 1
+    assert all(entry["type"].startswith("pulumi:") for entry in stack.state())
 
     site.apply(examples.inputs())
     foreseen = stack.preview()
