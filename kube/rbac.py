@@ -54,6 +54,10 @@ TARGET_NAMESPACE = (
 TARGET_PRIVILEGED = tuple(_on([kinds.DAEMON_SET], ALL))
 TARGET_CLUSTER = tuple(_on((kind for kind in kinds.INPUT_KINDS if not kind.namespaced), READ))
 
+# The charts also grant this wherever children are. After each write, Pulumi's provider looks for warnings about the
+# child. It does without, but each try is then a 403 in the audit log.
+PROVIDER = tuple(_on([kinds.EVENT], ("list", "watch")))
+
 
 def rules(grants: Iterable[Grant]) -> list[Json]:
     """The `rules` of a Role or ClusterRole."""

@@ -3,6 +3,7 @@
 import base64
 
 from crds.kinds import CONFIG_MAP, CRD, DAEMON_SET, DEPLOYMENT, HPA, PDB, SECRET
+from sandbox.waiting import until
 from tests.standalone.stack import Stack
 from tests.support import examples
 
@@ -28,7 +29,7 @@ def test_install_change_repair_and_destroy(tmp_path, bare_site):
     assert foreseen == dict.fromkeys({*site.children(), *records}, "create")
     events = [(event.action, event.owner) for event in site.history()]
     assert events[:3] == [("started", "neutron-db-sync"), ("succeeded", "neutron-db-sync"), ("started", "neutron")]
-    assert site.get(DEPLOYMENT)["status"]["readyReplicas"] == 2
+    until(lambda: site.get(DEPLOYMENT)["status"]["readyReplicas"] == 2, "the autoscaler's minimum")
     assert site.get(DAEMON_SET, "agent-metadata-agent")["status"]["numberReady"] == 2
     installed = {"release": "2026.1", "image": "ghcr.io/c5c3/neutron:2026.1"}
     endpoint = f"http://neutron.{site.namespace}.svc.cluster.local:9696"
