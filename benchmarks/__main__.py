@@ -39,12 +39,12 @@ def main(parts: tuple[str, ...], plot_path: Path) -> None:
 
 
 def _at_work(rig: Rig, wanted: set[str]) -> None:
-    known = references.measure(rig)
+    known = references.References(rig)
     idle_edit = changes.latency(rig, known) if wanted & {"latency", "burst"} else 0
     if "installs" in wanted:
         installs.single(rig, known)
     if "commands" in wanted:
-        commands.measure(rig, known.floor)
+        commands.measure(rig, known)
     if "endurance" in wanted:
         changes.endurance(rig, 500)
     if "burst" in wanted:
@@ -57,7 +57,7 @@ def _at_work(rig: Rig, wanted: set[str]) -> None:
         until(lambda: len(rig.client.list(NEUTRON, metadata=True)) == 50, "the fleet to be 50")
         rig.settle()
         fleets.rest(rig, most_mib=110, most_percent=0.5)
-        fleets.cold_edit(rig, known.floor)
+        fleets.cold_edit(rig, known.floor())
 
 
 def _at_rest(rig: Rig, wanted: set[str], plot_path: Path) -> None:

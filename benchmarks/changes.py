@@ -66,27 +66,29 @@ def latency(rig: Rig, references: References) -> float:
     """Returns the median of an edit."""
 
     def sample(change: Callable[[Rig], float]) -> float:
+        seconds = change(rig)
         rig.settle()
-        return change(rig)
+        return seconds
 
-    medians = []
-    for title, change in (("Spec edit", edit), ("Drift", _drift), ("Rotation", _rotate)):
-        samples = Samples([sample(change) for _ in range(_ROUNDS)])
-        floors, stocks = samples.median / references.floor, samples.median / references.stock
+    rig.settle()
+    rounds = [(references.floor(), references.stock(), *map(sample, (edit, _drift, _rotate))) for _ in range(_ROUNDS)]
+    floor, stock, *changes = map(Samples, zip(*rounds, strict=True))
+    rig.report.add("**floor**: one bare `pulumi up`", floor)
+    rig.report.add("**stock**: `refresh()`, then `up()`", stock)
+    for title, samples in zip(("Spec edit", "Drift", "Rotation"), changes, strict=True):
+        floors, stocks = samples.median / floor.median, samples.median / stock.median
         result = f"{samples}: {floors:.2f} × floor, {stocks:.2f} × stock"
         rig.report.add(
             f"{title} until the child is written", result, "1.0 × floor, 0.3 × stock", floors <= 1 and stocks <= 0.3
         )
-        medians.append(samples.median)
 
-    rig.settle()
     runs = rig.operator.runs()
     for _ in range(10):
         _set_surge(rig, next(_numbers))
     rig.settle()
     runs = rig.operator.runs() - runs
     rig.report.add("Pulumi runs for 10 edits sent back to back", runs, "1", runs == 1)
-    return medians[0]
+    return changes[0].median
 
 
 def endurance(rig: Rig, count: int) -> None:

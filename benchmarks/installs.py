@@ -18,8 +18,9 @@ _STARTS = "neutron_operator_engine_runs_total"
 
 
 def single(rig: Rig, references: References) -> None:
-    samples = Samples([rig.install(*clouds.cloud(f"managed-{n}", "neutron", "cobaltcore")) for n in range(3)])
-    floors = samples.median / references.floor
+    made = (clouds.cloud(f"managed-{n}", "neutron", "cobaltcore") for n in range(3))
+    floor, samples = map(Samples, zip(*((references.floor(), rig.install(*each)) for each in made), strict=True))
+    floors = samples.median / floor.median
     rig.report.add(
         "Create until Ready, managed database", f"{samples}: {floors:.1f} × floor", "10 × floor", floors <= 10
     )
@@ -38,6 +39,7 @@ def burst(rig: Rig, references: References, count: int, idle_edit: float) -> Non
     together(client.create(obj) for inputs, _ in made for obj in inputs)
     arguments = [str(rig.webhook_port), str(rig.certificates / "ca.crt"), json.dumps(made[0][1])]
     command = [sys.executable, "-m", "benchmarks.webhook_caller", *arguments]
+    stocks = [references.stock() for _ in range(2)]
     runs, edits, peak = rig.operator.runs(), [], 0.0
 
     def create_all() -> None:
@@ -58,7 +60,8 @@ def burst(rig: Rig, references: References, count: int, idle_edit: float) -> Non
     rig.settle()
 
     runs = rig.operator.runs() - runs - len(edits)
-    share = installing.result() / (runs * references.stock)
+    stocks += [references.stock() for _ in range(2)]
+    share = installing.result() / (runs * statistics.median(stocks))
     result = f"{installing.result():.0f} s for {runs} runs: {share:.2f} × stock's time; {peak:.0f} MiB at the peak"
     rig.report.add(f"{count} created at once until all are Ready", result, "0.3 × stock", share <= 0.3)
     samples = Samples(edits)

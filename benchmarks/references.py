@@ -4,12 +4,10 @@ import itertools
 import secrets
 import time
 from collections.abc import Callable
-from typing import NamedTuple
 
 from pulumi import automation
 
 from benchmarks import clouds
-from benchmarks.report import Samples
 from benchmarks.rig import Rig
 from components.plan import layout
 from components.plan.objects import merged
@@ -20,15 +18,23 @@ from crds.kinds import DEPLOYMENT
 from stacks import toolchain
 from stacks.engine.command import LeanStack
 
-_ROUNDS = 9
+
+class References:
+    """Timed in turns with what they are compared to, since a machine's speed drifts."""
+
+    def __init__(self, rig: Rig) -> None:
+        self._stock = _stack(rig)
+        self._stock.up()
+        self._bare = LeanStack("reference", self._stock.workspace)
+
+    def floor(self) -> float:
+        return _timed(self._bare.up)
+
+    def stock(self) -> float:
+        return _timed(lambda: (self._stock.refresh(), self._stock.up()))
 
 
-class References(NamedTuple):
-    floor: float
-    stock: float
-
-
-def measure(rig: Rig) -> References:
+def _stack(rig: Rig) -> automation.Stack:
     namespace = rig.sandbox.create_namespace("reference")
     inputs, neutron = clouds.cloud(namespace, "neutron")
     rig.sandbox.apply(inputs)
@@ -49,15 +55,7 @@ def measure(rig: Rig) -> References:
         env_vars=tools.environment(folder / "home") | variables,
         pulumi_command=automation.PulumiCommand(str(tools.root)),
     )
-    stock = automation.create_stack("reference", "reference", program, opts=options)
-    stock.up()
-    bare = LeanStack("reference", stock.workspace)
-
-    rounds = [(_timed(bare.up), _timed(lambda: (stock.refresh(), stock.up()))) for _ in range(_ROUNDS)]
-    floor, loop = (Samples(column) for column in zip(*rounds, strict=True))
-    rig.report.add("**floor**: one bare `pulumi up`", floor)
-    rig.report.add("**stock**: `refresh()`, then `up()`", loop)
-    return References(floor.median, loop.median)
+    return automation.create_stack("reference", "reference", program, opts=options)
 
 
 def _timed(action: Callable[[], object]) -> float:

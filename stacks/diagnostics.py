@@ -1,6 +1,9 @@
 """The cause of a failed Pulumi command, short enough for a condition."""
 
+import contextlib
 import re
+
+import orjson
 
 _DECORATION = re.compile(r"<\{%.*?%\}>|\x1b\[[0-9;]*m")
 _URL_LOGIN = re.compile(r"(?<=://)[^/\s]*@")
@@ -16,6 +19,17 @@ _PREAMBLES = re.compile(
 def of_resource(diagnostic: str) -> str:
     """The API server's own words, without the provider's around them."""
     return _PREAMBLES.sub("", " ".join(_DECORATION.sub("", diagnostic).split()))
+
+
+def by_resource(event_log: bytes) -> dict[str, str]:
+    """The first error of each URN. The log of a killed run may end in mid-line."""
+    errors: dict[str, str] = {}
+    for line in event_log.splitlines():
+        with contextlib.suppress(orjson.JSONDecodeError):
+            said = orjson.loads(line).get("diagnosticEvent") or {}
+            if said.get("severity") == "error" and said.get("urn"):
+                errors.setdefault(said["urn"], of_resource(said["message"]))
+    return errors
 
 
 def of_command(output: str) -> str:

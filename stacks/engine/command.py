@@ -1,14 +1,21 @@
 """The Automation API without the CLI starts that we have no use for."""
 
+import tempfile
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from datetime import UTC, datetime
+from pathlib import Path
 
 from pulumi import automation
 from pulumi.automation._stack import StackInitMode
 from semver import VersionInfo
 
+from stacks import diagnostics
 from stacks.toolchain import Toolchain
+
+# A run is over in a second, so Go need not collect garbage until there is much of it.
+GO_SETTINGS = {"GOGC": "off", "GOMEMLIMIT": "192MiB"}
 
 
 class Command(automation.PulumiCommand):
@@ -18,6 +25,8 @@ class Command(automation.PulumiCommand):
         self.command = str(toolchain.pulumi)
         self.version = VersionInfo.parse(toolchain.version.removeprefix("v"))
         self.operations: list[tuple[str, bool, float]] = []
+        self.errors: dict[str, str] = {}
+        """The first error of each resource, by URN, in an `up` that failed."""
 
     def run(
         self,
@@ -32,11 +41,22 @@ class Command(automation.PulumiCommand):
             return automation.CommandResult("", "", 0)
         started, succeeded = time.monotonic(), False
         try:
-            result = super().run(args, cwd, additional_env, on_output, on_error)
+            with self._noting_errors(words[0]) as flags:
+                result = super().run([*args, *flags], cwd, additional_env, on_output, on_error)
             succeeded = True
         finally:
             self.operations.append((words[words[0] == "stack"], succeeded, time.monotonic() - started))
         return result
+
+    @contextmanager
+    def _noting_errors(self, operation: str) -> Iterator[list[str]]:
+        """Engine events go to a file that is read only after a failure. `on_event` would slow every run."""
+        with tempfile.NamedTemporaryFile(suffix=".events") as events:
+            try:
+                yield ["--event-log", events.name] if operation == "up" else []
+            except automation.CommandError:
+                self.errors = diagnostics.by_resource(Path(events.name).read_bytes())
+                raise
 
 
 class LeanStack(automation.Stack):

@@ -4,14 +4,12 @@ import hashlib
 from collections.abc import Mapping
 
 import orjson
-from pulumi import automation
 
 from components.plan import layout
 from components.plan.child import HASH_ANNOTATION, NONCE_ANNOTATION, Child, Verdict
 from components.plan.objects import annotation
 from components.tree import Tree
 from crds.kinds import SECRET
-from stacks import diagnostics
 from stacks.engine.protocol import PROJECT, Ledger, Result, Up
 from stacks.engine.workspace import Workspace
 from stacks.seed import Seed, as_written
@@ -30,23 +28,19 @@ def up(workspace: Workspace, request: Up, result: Result) -> None:
     urns = {
         layout.child_address(request.owner, child.id).urn(PROJECT, request.stack): child for child in request.children
     }
-
-    def note_failure(event: automation.EngineEvent) -> None:
-        said = event.diagnostic_event
-        if said and said.severity == "error" and said.urn in urns:
-            result.refused.setdefault(urns[said.urn].id, diagnostics.of_resource(said.message))
-
-    workspace.unlocked(
-        lambda: workspace.stack.up(
-            program=lambda: Tree(request.owner, request.connection).add_all(request.children),
-            replace=[urn for urn, child in urns.items() if child.verdict is Verdict.REPLACE],
-            on_event=note_failure,
-            color="never",
-            suppress_progress=True,
-            suppress_outputs=True,
-            show_secrets=False,
+    try:
+        workspace.unlocked(
+            lambda: workspace.stack.up(
+                program=lambda: Tree(request.owner, request.connection).add_all(request.children),
+                replace=[urn for urn, child in urns.items() if child.verdict is Verdict.REPLACE],
+                color="never",
+                suppress_progress=True,
+                suppress_outputs=True,
+                show_secrets=False,
+            )
         )
-    )
+    finally:
+        result.refused = {urns[urn].id: error for urn, error in workspace.command.errors.items() if urn in urns}
     kept = [child for child in request.children if child.verdict is not Verdict.DROP]
     written = {child.id: _write(child) if child.pending else written[child.id] for child in kept}
     if stamp := workspace.files.stamp():
