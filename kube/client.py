@@ -18,7 +18,7 @@ JSON_PATCH = "application/json-patch+json"
 STRATEGIC_PATCH = "application/strategic-merge-patch+json"
 
 _METADATA = "application/json;as=PartialObjectMetadata{};g=meta.k8s.io;v=v1,application/json"
-_PAGE = 500
+_PAGE = 100
 _CONCURRENT_CALLS = 32
 # The server sends a bookmark about once a minute, so a longer silence is a dead connection.
 _WATCH_SILENCE = 150

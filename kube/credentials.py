@@ -3,6 +3,7 @@
 import contextlib
 import os
 import ssl
+import time
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -18,6 +19,14 @@ from crds.kinds import Json
 
 _POD_NAMESPACE_FILE = Path("/var/run/secrets/kubernetes.io/serviceaccount/namespace")
 _UNUSABLE = (config.ConfigException, OSError, ValueError, TypeError, KeyError, AttributeError)
+# Asking the `kubernetes` package for the token costs as much as the request itself.
+_LOGIN_SECONDS = 1.0
+
+
+@dataclass
+class _Login:
+    header: dict[str, str] = field(default_factory=dict)
+    until: float = 0
 
 
 @dataclass(frozen=True)
@@ -29,6 +38,7 @@ class Credentials:
     in_cluster: bool = False
     kubeconfig: str | None = field(default=None, repr=False)
     context: str | None = None
+    _login: _Login = field(default_factory=_Login, repr=False, compare=False, init=False)
 
     @property
     def server(self) -> str:
@@ -36,14 +46,18 @@ class Credentials:
 
     def authorization(self) -> dict[str, str]:
         """The header for one request. An expiring token is renewed on the way."""
-        token = self.configuration.get_api_key_with_prefix("BearerToken")
-        return {"Authorization": token.strip()} if token else {}
+        login, now = self._login, time.monotonic()
+        if now >= login.until:
+            token = self.configuration.get_api_key_with_prefix("BearerToken")
+            login.header, login.until = {"Authorization": token.strip()} if token else {}, now + _LOGIN_SECONDS
+        return login.header
 
     def renewed(self) -> dict[str, str]:
         """The header after a refusal: a pod's token is read again now, and not within the usual minute."""
         if self.in_cluster:
             with contextlib.suppress(*_UNUSABLE):
                 config.load_incluster_config(self.configuration)
+        self._login.until = 0
         return self.authorization()
 
     @cached_property

@@ -50,7 +50,11 @@ def _covers(declared: Any, fields: Json | None, live: Any) -> bool:
         return True
     if isinstance(declared, dict):
         below = live if isinstance(live, dict) else {}
-        return all(_covers(value, fields.get(f"f:{key}"), below.get(key)) for key, value in declared.items())
+        for key, value in declared.items():
+            # Most fields are leaves that we own, and a steady pass spends much of its time here.
+            if (owned := fields.get("f:" + key)) != {} and not _covers(value, owned, below.get(key)):
+                return False
+        return True
     if isinstance(declared, list):
         return all((found := _fields_of(item, fields)) is not None and _covers(item, found, None) for item in declared)
     return True

@@ -37,8 +37,10 @@ class CachedView:
             try:
                 return planning()
             except NotFetched as missing:
-                assert callable(missing.need)
-                await asyncio.gather(missing.need(), self._prefetch())
+                need = missing.need
+            # Out here, since the exception holds on to the whole unfinished plan.
+            assert callable(need)
+            await asyncio.gather(need(), self._prefetch())
 
     async def reread(self, children: Iterable[ChildId]) -> None:
         """Bring the cache up to the API server for these children."""

@@ -18,7 +18,7 @@ from reconcile_loop.controllers import webhooks
 from reconcile_loop.controllers.loop import Loop
 from reconcile_loop.controllers.options import Options
 from reconcile_loop.controllers.world import World
-from reconcile_loop.runtime import metrics, servers
+from reconcile_loop.runtime import footprint, metrics, servers
 from reconcile_loop.runtime.lease import Lease
 from reconcile_loop.runtime.tls_server import serve_tls
 from stacks import toolchain
@@ -49,6 +49,7 @@ class Process:
     async def run(self) -> None:
         """Until SIGTERM or SIGINT. Raises `UserError` if it cannot start, or loses its Lease."""
         options = self._options
+        footprint.tune()
         engine = self._engine() if options.enable_controllers else None
         for number in (signal.SIGTERM, signal.SIGINT):
             asyncio.get_running_loop().add_signal_handler(number, self._signalled)

@@ -52,6 +52,8 @@ class World:
     def _changed(self, cluster: str, change: Change) -> None:
         for listener in self._listeners.get(change.kind, ()):
             listener(change)
+        if change.initial:
+            return
         here = self.readers.of(cluster)
         owners = (owner for owner in change.owners if isinstance(owner, OwnerKey) and owner in here)
         for reader in (*owners, *self.readers.of((cluster, change.kind, change.key))):

@@ -33,6 +33,8 @@ class Change(NamedTuple):
     """Before and after."""
     obj: Json | None
     """None if it is gone. Of a Secret or ConfigMap, it may be the metadata alone."""
+    initial: bool = False
+    """It comes from the first list, which every reader of the kind waits for."""
 
 
 class _Lead(NamedTuple):
@@ -142,7 +144,8 @@ class Store:
         if owner is not None:
             self._by_owner.setdefault(owner, set()).add(key)
         if old is None or old.version != version:
-            self._on_change(Change(self.kind, key, {owner, old and old.owner} - {None}, obj))
+            owners = {owner, old and old.owner} - {None}
+            self._on_change(Change(self.kind, key, owners, obj, not self.informer.answered.is_set()))
 
     def _remove(self, key: Key) -> None:
         if old := self._unindex(key):

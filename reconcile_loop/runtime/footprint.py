@@ -1,0 +1,14 @@
+"""Settings of the interpreter, for a process that holds many idle connections and decodes much JSON."""
+
+import gc
+from asyncio import sslproto
+
+_TLS_RECORD = 16 * 1024
+
+
+def tune() -> None:
+    # By default each TLS connection, and so each watch, keeps a read buffer of 256 KiB.
+    sslproto.SSLProtocol.max_size = _TLS_RECORD
+    # Decoded objects hold no cycles and die with their pass, and the modules never die.
+    gc.freeze()
+    gc.set_threshold(20_000)
