@@ -85,7 +85,7 @@ def steady_pass(rig: Rig) -> None:
     until(lambda: operator.metric(PASSES) >= 3 * count, "the first passes")
 
     def counts() -> tuple[float, float, float]:
-        samples = operator.samples()
+        samples = operator.samples(PASSES, _CALLS)
         calls = sum(s.value for s in samples if s.name == _CALLS and s.labels["code"] != "304")
         return usage(operator.pid).cpu_seconds, sum(s.value for s in samples if s.name == PASSES), calls
 
@@ -108,8 +108,7 @@ def restart(rig: Rig, *, keep_state: bool) -> None:
     operator.start()
 
     def checked() -> bool:
-        time.sleep(0.5)  # a scrape costs the operator time too
-        samples = operator.samples()
+        samples = operator.samples(PASSES, "workqueue_depth")
         busy = any(s.value for s in samples if s.name == "workqueue_depth")
         return sum(s.value for s in samples if s.name == PASSES) >= count and not busy
 

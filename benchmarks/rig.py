@@ -63,7 +63,7 @@ class Rig:
 
         def calm() -> bool:
             time.sleep(0.5)
-            samples = self.operator.samples()
+            samples = self.operator.samples(PASSES, "workqueue_depth")
             last.append(sum(sample.value for sample in samples if sample.name == PASSES))
             return last[-1] == last[-2] and not any(s.value for s in samples if s.name == "workqueue_depth")
 

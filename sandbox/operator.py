@@ -9,6 +9,7 @@ import urllib.request
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Self
+from urllib.parse import urlencode
 
 from prometheus_client.parser import text_string_to_metric_families
 from prometheus_client.samples import Sample
@@ -109,8 +110,9 @@ class Operator:
         records = (json.loads(line) for line in self.logs().splitlines() if line.startswith("{") and line.endswith("}"))
         return [record for record in records if record["msg"].startswith(message)]
 
-    def samples(self) -> list[Sample]:
-        with _DIRECT.open(self.metrics_url, timeout=30) as answer:
+    def samples(self, *names: str) -> list[Sample]:
+        """Of these metrics, or of all. With many resources, a whole scrape takes the operator a while."""
+        with _DIRECT.open(f"{self.metrics_url}?{urlencode({'name[]': names}, doseq=True)}", timeout=30) as answer:
             families = text_string_to_metric_families(answer.read().decode())
             return [sample for family in families for sample in family.samples]
 

@@ -30,12 +30,15 @@ class CachedView:
         self._failed: dict[tuple[Store, Key], KubeError] = {}
         self._probe: Probe | None = None
         world.readers.forget(owner)
+        world.readers.note(owner, home)
 
     async def resolve(self, planning: Callable[[], T]) -> T:
         """Plan, fetching what is missing, until nothing is."""
         while True:
             try:
-                return planning()
+                async with self._world.planning:
+                    await asyncio.sleep(0)
+                    return planning()
             except NotFetched as missing:
                 need = missing.need
             # Out here, since the exception holds on to the whole unfinished plan.

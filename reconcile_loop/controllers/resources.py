@@ -47,6 +47,7 @@ class ResourceController:
             self.queue.interrupt(change.key)
 
     async def _reconcile(self, key: Key, cause: str) -> Result:
+        await self.store.informer.answered.wait()  # so that all are known before their children are listed
         resource = self.store.get(key)
         stack = self._stack_of(resource) if resource else ""
         if key in self._memories and self._memories[key].stack != stack and (error := await self._forget(key)):

@@ -1,7 +1,8 @@
 """What the controllers share: the clusters, the engine, and who is woken by which change."""
 
+import asyncio
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 
 from components.plan.ownership import related_to
 from components.plan.settings import Settings
@@ -31,13 +32,15 @@ class World:
             admitted=options.enable_webhooks,
         )
         self.readers = Readers[OwnerKey]()
+        self.planning = asyncio.Lock()
+        """Plans take turns, so that a wave of them holds up no webhook, probe or Lease."""
         self.queues: dict[str, Queue] = {}
         """By the name of the kind."""
         self.unresolved_since: dict[str, float] = {}
         """When a deletion first missed each cluster."""
         self._listeners: dict[Kind, list[Callable[[Change], None]]] = {}
         owned_kinds = {kind for kinds in CHILD_KINDS.values() for kind in kinds}
-        hooks = Hooks(related_to, owned_kinds, self._changed, self._state_changed)
+        hooks = Hooks(related_to, owned_kinds, self._is_reader, self._changed, self._state_changed)
         self.fleet = Fleet(credentials, options.namespace, options.clusters_namespace, hooks)
 
     def resources(self, kind: Kind, *, every_shard: bool = False) -> Store:
@@ -48,6 +51,9 @@ class World:
     def listen(self, kind: Kind, listener: Callable[[Change], None]) -> None:
         """Hear of changes to one of our own kinds, from either of its caches."""
         self._listeners.setdefault(kind, []).append(listener)
+
+    def _is_reader(self, cluster: str, owner: Hashable | None) -> bool:
+        return owner in self.readers.of(cluster)
 
     def _changed(self, cluster: str, change: Change) -> None:
         for listener in self._listeners.get(change.kind, ()):

@@ -28,6 +28,8 @@ class Hooks:
     owner_of: Callable[[Json], Hashable | None]
     owned_kinds: Collection[Kind]
     """Kinds of which most objects are somebody else's, and not worth keeping."""
+    is_reader: Callable[[str, Hashable | None], bool]
+    """Whether this process works for that owner on that cluster."""
     on_change: Callable[[str, Change], None]
     on_state: Callable[[str], None]
     """Something changed that any read may depend on: the registration, reachability, or a watch's health."""
@@ -65,7 +67,7 @@ class Cluster:
                 owner_of=self._hooks.owner_of,
                 on_change=lambda change: self._hooks.on_change(self.name, change),
                 on_state=lambda: self._hooks.on_state(self.name),
-                keep_all=kind not in self._hooks.owned_kinds,
+                keeps=lambda owner: kind not in self._hooks.owned_kinds or self._hooks.is_reader(self.name, owner),
                 labels=labels,
             )
             self._tasks.append(asyncio.create_task(self._keep_running(store.informer.run)))

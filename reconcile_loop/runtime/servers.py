@@ -5,7 +5,7 @@ from contextlib import asynccontextmanager
 from typing import NamedTuple
 
 from aiohttp import web
-from prometheus_client import generate_latest
+from prometheus_client.aiohttp import make_aiohttp_handler
 
 from crds.errors import UserError
 
@@ -17,13 +17,8 @@ class Address(NamedTuple):
 
 
 def metrics_application() -> web.Application:
-    async def scrape(request: web.Request) -> web.Response:
-        return web.Response(
-            body=generate_latest(), headers={"Content-Type": "text/plain; version=0.0.4; charset=utf-8"}
-        )
-
     application = web.Application()
-    application.router.add_get("/metrics", scrape)
+    application.router.add_get("/metrics", make_aiohttp_handler())
     return application
 
 

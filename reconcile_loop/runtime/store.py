@@ -50,7 +50,7 @@ def key_of(obj: Json) -> Key:
 
 
 class Store:
-    """`owner_of` says whom an object concerns. The body of one that concerns nobody is kept only with `keep_all`."""
+    """`owner_of` says whom an object concerns. `keeps` says by that whether its body is kept before it is asked for."""
 
     def __init__(
         self,
@@ -61,12 +61,12 @@ class Store:
         owner_of: Callable[[Json], Hashable | None],
         on_change: Callable[[Change], None],
         on_state: Callable[[], None],
-        keep_all: bool,
+        keeps: Callable[[Hashable | None], bool],
         labels: str = "",
     ) -> None:
         self.kind = kind
         self.entries: dict[Key, Entry] = {}
-        self._client, self._owner_of, self._on_change, self._keep_all = client, owner_of, on_change, keep_all
+        self._client, self._owner_of, self._on_change, self._keeps = client, owner_of, on_change, keeps
         self._by_owner: dict[Hashable, set[Key]] = {}
         self._leads: dict[Key, _Lead] = {}
         self._names_only = kind in (SECRET, CONFIG_MAP)
@@ -125,7 +125,7 @@ class Store:
         entry = self.entries.get(key)
         if self._outdated(key, version, obj["metadata"].get("uid", "")) or (entry and entry.version == version):
             return
-        wanted = not self._names_only and (self._keep_all or self._owner_of(obj) is not None)
+        wanted = not self._names_only and self._keeps(self._owner_of(obj))
         self._put(key, version, obj, orjson.dumps(obj) if wanted else None)
 
     def _streamed_deletion(self, obj: Json) -> None:

@@ -74,6 +74,7 @@ def _handle(toolchain: Toolchain, backend: Backend, request: Up | Remove) -> Res
 
 
 def main() -> None:
+    os.nice(5)  # the operator's webhooks and its Lease go before any run
     replies = os.fdopen(_OUTPUT, "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
