@@ -56,8 +56,11 @@ def count_jobs_late(cloud):
         cloud.ready()
         cloud.kubectl("create", "job", "run", "--from=cronjob/neutron-ovn-db-sync")
         until(lambda: cloud.events("OVNDBSyncMetricEmissionDeferred"), "the second deferral")
+    cloud.annotate({"example.com/look": "again"})
+    until(lambda: cloud.operator.metric("neutron_operator_db_sync_total"), "the next pass to count them")
     cloud.edit(openStackRelease="2027.1", image={"tag": "2027.1"})
     cloud.shows("DatabaseReady", "UpgradePathInvalid")
+    cloud.quiet()
 
 
 def reap_a_mirror(cloud):

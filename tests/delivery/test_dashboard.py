@@ -51,7 +51,8 @@ def prometheus(site):
 def test_every_query_parses_and_every_metric_that_is_named_exists(prometheus):
     served = {"up"}
     for name, [family] in prometheus("metadata").items():
-        served |= {name, f"{name}_bucket"} if family["type"] == "histogram" else {name}
+        suffixes = {"histogram": ("", "_bucket"), "counter": ("_total",)}.get(family["type"], ("",))
+        served |= {name + suffix for suffix in suffixes}
 
     for query in QUERIES:
         prometheus("query", query=query)

@@ -4,11 +4,11 @@ import os
 import pytest
 
 from stacks.toolchain.layout import CLI, PROGRAMS, RECORD
-from tests.delivery import manual
+from tests.support import manual
 
 
 def test_an_export_installs_on_a_machine_with_no_source(machine, other_machine, releases, tmp_path, monkeypatch):
-    export, restore = (block.split()[1:] for block in manual.blocks("install.md", "sh", "With no network"))
+    export, restore = (block.split()[1:] for block in manual.blocks("docs/install.md", "sh", "With no network"))
     monkeypatch.chdir(tmp_path)
     releases.publish()
     machine.run(*export)
