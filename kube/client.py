@@ -18,7 +18,8 @@ JSON_PATCH = "application/json-patch+json"
 STRATEGIC_PATCH = "application/strategic-merge-patch+json"
 
 _METADATA = "application/json;as=PartialObjectMetadata{};g=meta.k8s.io;v=v1,application/json"
-_PAGE = 100
+_PAGE = 500
+_PAGE_OF_BODIES = 25  # many clusters may be listed at once, and the process keeps the memory of the peak
 _CONCURRENT_CALLS = 32
 # The server sends a bookmark about once a minute, so a longer silence is a dead connection.
 _WATCH_SILENCE = 150
@@ -171,7 +172,11 @@ class Client:
         self, kind: Kind, namespace: str | None = None, *, labels: str = "", fields: str = "", metadata: bool = False
     ) -> AsyncIterator[tuple[Objects, str]]:
         """Each page of a list, with the list's resourceVersion. A kind that is not served raises a 404."""
-        params = {"limit": str(_PAGE), "labelSelector": labels, "fieldSelector": fields}
+        params = {
+            "limit": str(_PAGE if metadata else _PAGE_OF_BODIES),
+            "labelSelector": labels,
+            "fieldSelector": fields,
+        }
         headers = {"Accept": _METADATA.format("List")} if metadata else {}
         while True:
             page = await self.request("GET", path_of(kind, namespace), params=params, headers=headers, timeout=60)

@@ -1,7 +1,7 @@
 """Config files as oslo.config reads them."""
 
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, lru_cache
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
@@ -38,8 +38,12 @@ def overlay(ours: Sections, extra: Sections | None) -> Sections:
 
 
 def render(sections: Mapping[str, Mapping[str, str]]) -> str:
-    ordered = [(name, sorted(options.items())) for name, options in sorted(sections.items())]
-    return templates("components.plan").get_template("sections.ini.j2").render(sections=ordered)
+    return _render(tuple((name, tuple(sorted(options.items()))) for name, options in sorted(sections.items())))
+
+
+@lru_cache(maxsize=256)
+def _render(sections: tuple[tuple[str, tuple[tuple[str, str], ...]], ...]) -> str:
+    return templates("components.plan").get_template("sections.ini.j2").render(sections=sections)
 
 
 def flag(value: object) -> str:

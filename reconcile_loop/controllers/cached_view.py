@@ -2,12 +2,13 @@
 
 import asyncio
 import contextlib
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable, Iterator
 from typing import TypeVar
 
 from components.plan.child import ChildId
+from components.plan.objects import text_at
 from components.plan.view import MANAGEMENT, NamespaceNotWatchedError, NotFetched, OwnerKey, Probe, ReadError
-from crds.kinds import BY_NAME, CHILD_KINDS, Json, Kind
+from crds.kinds import BY_NAME, CHILD_KINDS, SECRET, Json, Kind
 from kube.errors import ApiError, KubeError, TransportError
 from reconcile_loop.controllers.health import Prober
 from reconcile_loop.controllers.world import World
@@ -24,8 +25,8 @@ class CachedView:
     An outage of the management cluster raises `KubeError` out of the planner: it says nothing about the resource.
     """
 
-    def __init__(self, world: World, owner: OwnerKey, home: str, prober: Prober) -> None:
-        self._world, self._owner, self._home, self._prober = world, owner, home, prober
+    def __init__(self, world: World, owner: OwnerKey, home: str, prober: Prober, spec: object = None) -> None:
+        self._world, self._owner, self._home, self._prober, self._spec = world, owner, home, prober, spec
         self._retried: set[Store] = set()
         self._failed: dict[tuple[Store, Key], KubeError] = {}
         self._probe: Probe | None = None
@@ -43,7 +44,8 @@ class CachedView:
                 need = missing.need
             # Out here, since the exception holds on to the whole unfinished plan.
             assert callable(need)
-            await asyncio.gather(need(), self._prefetch())
+            await self._prefetch()
+            await need()
 
     async def reread(self, children: Iterable[ChildId]) -> None:
         """Bring the cache up to the API server for these children."""
@@ -115,23 +117,36 @@ class CachedView:
         raise NotFetched(lambda: self._fetch(cluster, store, key))
 
     async def _fetch(self, cluster: Cluster, store: Store, key: Key) -> None:
+        if (entry := store.entries.get(key)) and entry.body:
+            return
         try:
             await cluster.guard(store.fetch(key))
         except KubeError as error:
             self._failed[store, key] = error
 
     async def _prefetch(self) -> None:
-        """Start the watches and read the children that a plan will want, side by side rather than one for each plan."""
+        """Start the watches and read what a plan will want, side by side rather than one for each plan."""
         cluster = self._world.fleet.get(self._home)
         if cluster is None:
             return
         with contextlib.suppress(NamespaceNotListedError):
             stores = [cluster.store(kind, self._owner.namespace) for kind in CHILD_KINDS[BY_NAME[self._owner.kind]]]
             keys = [(store, key) for store in stores for key in store.keys_of(self._owner)]
+            secrets = cluster.store(SECRET, self._owner.namespace)
+            named = {Key(self._owner.namespace, name) for name in _secrets_named_in(self._spec)}
+            keys += [(secrets, key) for key in named if key in secrets.entries]
             missing = [
                 (store, key) for store, key in keys if not store.entries[key].body and (store, key) not in self._failed
             ]
             await _all(self._fetch(cluster, store, key) for store, key in missing)
+
+
+def _secrets_named_in(spec: object) -> Iterator[str]:
+    for field, value in spec.items() if isinstance(spec, dict) else ():
+        if field.lower().endswith("secretref"):
+            yield text_at(value, "name")
+        else:
+            yield from _secrets_named_in(value)
 
 
 async def _all(work: Iterable[Awaitable[object]]) -> None:

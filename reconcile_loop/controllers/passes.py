@@ -44,7 +44,8 @@ class Memory:
 class Pass:
     def __init__(self, world: World, subject: Subject, memory: Memory) -> None:
         self._world, self._subject, self._memory = world, subject, memory
-        self._view = CachedView(world, subject.owner.key, subject.owner.cluster, memory.prober)
+        owner = subject.owner
+        self._view = CachedView(world, owner.key, owner.cluster, memory.prober, subject.resource.get("spec"))
         self._refused = memory.refusals.in_force(world.clock())
 
     async def run(self) -> Result:
