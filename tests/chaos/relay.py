@@ -1,10 +1,10 @@
 """A loopback relay between the operators and an API server, so that their connections can be cut."""
 
 import asyncio
-import contextlib
 from urllib.parse import urlsplit
 
 from kube.blocking import run
+from tests.delivery.relay import forward
 
 
 class Relay:
@@ -29,14 +29,5 @@ class Relay:
 
     async def _carry(self, reader, writer):
         self._writers.add(writer)
-        with contextlib.closing(writer), contextlib.suppress(OSError):
-            far_reader, far_writer = await asyncio.open_connection("127.0.0.1", urlsplit(self._server_url).port)
-            await asyncio.gather(_copy(reader, far_writer), _copy(far_reader, writer))
+        await forward(str(urlsplit(self._server_url).port), reader, writer)
         self._writers.discard(writer)
-
-
-async def _copy(reader, writer):
-    with contextlib.closing(writer), contextlib.suppress(OSError):
-        while data := await reader.read(1 << 16):
-            writer.write(data)
-            await writer.drain()

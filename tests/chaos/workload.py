@@ -8,6 +8,7 @@ from components.neutron.context import WORKERS
 from crds.kinds import AGENT, NEUTRON
 from tests.chaos import invariants
 from tests.support import examples
+from tests.support.cloud import current_conditions, ready_and_rolled_out
 
 SERVERS = {"neutron": 2, **{f"neutron-{worker}": 1 for worker in WORKERS}}
 AGENTS = {"agent-metadata-agent": 2}
@@ -51,10 +52,9 @@ class Lane:
         found = []
         for kind, name in ((NEUTRON, "neutron"), (AGENT, "agent")):
             resource = self._management.client.get(kind, namespace, name)
-            status, generation = resource.get("status", {}), resource["metadata"]["generation"]
-            current = [c for c in status.get("conditions", ()) if c["observedGeneration"] == generation]
-            done = {"Ready", "RolledOut"} <= {c["type"] for c in current if c["status"] == "True"}
-            if not (done and status.get("installedImage", "").endswith(resource["spec"]["image"]["tag"])):
+            status, current = resource.get("status", {}), current_conditions(resource).values()
+            installed = status.get("installedImage", "").endswith(resource["spec"]["image"]["tag"])
+            if not (ready_and_rolled_out(resource) and installed):
                 found.append((name, [(c["reason"], c["message"]) for c in current if c["status"] != "True"]))
         return found
 

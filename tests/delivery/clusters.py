@@ -21,7 +21,7 @@ from tests.delivery import relay
 from tests.delivery.pod import Pod
 from tests.delivery.programs import ROOT, program, run
 from tests.support import manual
-from tests.support.cloud import ALL_CHILD_KINDS
+from tests.support.cloud import ALL_CHILD_KINDS, ready_and_rolled_out
 
 OPERATOR = ("neutron-system", "neutron-operator")
 RESOURCE_KINDS = (ROLLOUT, NEUTRON, AGENT)
@@ -114,9 +114,8 @@ class Site(ExitStack):
 
         def done(resource):
             live = self.management.client.get(kind_of(resource), *key_of(resource))
-            status, generation = live.get("status", {}), live["metadata"]["generation"]
-            current = [entry for entry in status.get("conditions", []) if entry["observedGeneration"] == generation]
-            assert {"Ready", "RolledOut"} <= {entry["type"] for entry in current if entry["status"] == "True"}, status
+            status = live.get("status", {})
+            assert ready_and_rolled_out(live), status
             return status.get("installedImage", "").endswith(live["spec"]["image"]["tag"])
 
         until(lambda: all(map(done, resources)), "the resources to be Ready", 180)

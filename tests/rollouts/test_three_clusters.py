@@ -24,7 +24,7 @@ from sandbox.waiting import until
 from tests.rollouts.rollouts import CANARY, DEBUG, REST, Running, ctl, entries, labelled, rollout, states
 from tests.support import examples, policy
 from tests.support.cli import neutronctl
-from tests.support.cloud import Cloud
+from tests.support.cloud import Cloud, ready_and_rolled_out
 
 # name: (kind, cluster, ring)
 TARGETS = {
@@ -120,14 +120,7 @@ def _version(obj):
 
 def upgraded(obj):
     status = obj["status"]
-    true = {
-        c["type"]
-        for c in status["conditions"]
-        if c["status"] == "True" and c["observedGeneration"] == obj["metadata"]["generation"]
-    }
-    return (
-        {"Ready", "RolledOut"} <= true and status["installedImage"].endswith("2026.2") and "upgradePhase" not in status
-    )
+    return ready_and_rolled_out(obj) and status["installedImage"].endswith("2026.2") and "upgradePhase" not in status
 
 
 def serving(pod):

@@ -15,6 +15,17 @@ from tests.support import examples
 ALL_CHILD_KINDS = list(dict.fromkeys((*CHILD_KINDS[NEUTRON], *CHILD_KINDS[AGENT])))
 
 
+def current_conditions(resource):
+    """Those of the current generation, by type."""
+    stored = (resource.get("status") or {}).get("conditions") or ()
+    return {c["type"]: c for c in stored if c["observedGeneration"] == resource["metadata"]["generation"]}
+
+
+def ready_and_rolled_out(resource):
+    conditions = current_conditions(resource)
+    return all(conditions.get(type_, {}).get("status") == "True" for type_ in ("Ready", "RolledOut"))
+
+
 class Cloud:
     """The operator's shard is this namespace's resources, so tests can share a sandbox. `apply` labels them for it.
 
@@ -90,10 +101,7 @@ class Cloud:
         return self.get(kind, name).get("status") or {}
 
     def conditions(self, kind=NEUTRON, name=None):
-        """Those of the current generation, by type."""
-        resource = self.get(kind, name)
-        stored = (resource.get("status") or {}).get("conditions") or ()
-        return {c["type"]: c for c in stored if c["observedGeneration"] == resource["metadata"]["generation"]}
+        return current_conditions(self.get(kind, name))
 
     def shows(self, type_, reason, kind=NEUTRON, name=None, timeout=90):
         """Wait for a condition to have this reason at the current generation, and return it."""
@@ -112,14 +120,8 @@ class Cloud:
         def done():
             resource = self.get(kind, name)
             status, image = resource.get("status") or {}, resource["spec"]["image"]
-            current = [
-                c
-                for c in status.get("conditions") or ()
-                if c["observedGeneration"] == resource["metadata"]["generation"]
-            ]
-            true = {c["type"] for c in current if c["status"] == "True"}
             installed = status.get("installedImage", "").endswith(image.get("digest") or image["tag"])
-            return resource if {"Ready", "RolledOut"} <= true and installed else None
+            return resource if ready_and_rolled_out(resource) and installed else None
 
         return until(done, lambda: f"Ready; {json.dumps(self.status(kind, name), indent=1)}", timeout)
 
