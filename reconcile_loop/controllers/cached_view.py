@@ -25,7 +25,7 @@ class CachedView:
     An outage of the management cluster raises `KubeError` out of the planner: it says nothing about the resource.
     """
 
-    def __init__(self, world: World, owner: OwnerKey, home: str, prober: Prober, spec: object = None) -> None:
+    def __init__(self, world: World, owner: OwnerKey, home: str, prober: Prober, spec: object) -> None:
         self._world, self._owner, self._home, self._prober, self._spec = world, owner, home, prober, spec
         self._retried: set[Store] = set()
         self._failed: dict[tuple[Store, Key], KubeError] = {}

@@ -60,8 +60,7 @@ class World:
             listener(change)
         if change.initial:
             return
-        here = self.readers.of(cluster)
-        owners = (owner for owner in change.owners if isinstance(owner, OwnerKey) and owner in here)
+        owners = (owner for owner in change.owners if isinstance(owner, OwnerKey) and self._is_reader(cluster, owner))
         for reader in (*owners, *self.readers.of((cluster, change.kind, change.key))):
             self._wake(reader)
 

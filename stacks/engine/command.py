@@ -14,9 +14,6 @@ from semver import VersionInfo
 from stacks import diagnostics
 from stacks.toolchain import Toolchain
 
-# A run is over in a second, so Go need not collect garbage until there is much of it.
-GO_SETTINGS = {"GOGC": "off", "GOMEMLIMIT": "192MiB"}
-
 
 class Command(automation.PulumiCommand):
     """Knows its version without asking, and records each command that it runs."""
@@ -51,9 +48,12 @@ class Command(automation.PulumiCommand):
     @contextmanager
     def _noting_errors(self, operation: str) -> Iterator[list[str]]:
         """Engine events go to a file that is read only after a failure. `on_event` would slow every run."""
+        if operation != "up":
+            yield []
+            return
         with tempfile.NamedTemporaryFile(suffix=".events") as events:
             try:
-                yield ["--event-log", events.name] if operation == "up" else []
+                yield ["--event-log", events.name]
             except automation.CommandError:
                 self.errors = diagnostics.by_resource(Path(events.name).read_bytes())
                 raise

@@ -12,7 +12,7 @@ from crds.errors import UserError
 from crds.kinds import Json
 from stacks import diagnostics
 from stacks.engine import locks
-from stacks.engine.command import GO_SETTINGS, Command, LeanStack
+from stacks.engine.command import Command, LeanStack
 from stacks.engine.folders import StackFiles, passphrase_environment
 from stacks.engine.protocol import PROJECT, Backend
 from stacks.seed import Seed
@@ -21,6 +21,8 @@ from stacks.toolchain import Toolchain
 T = TypeVar("T")
 
 _RELEASED = "released a lock that an interrupted run had left"
+# A run is over in a second, so Go need not collect garbage until there is much of it.
+_GO_SETTINGS = {"GOGC": "off", "GOMEMLIMIT": "192MiB"}
 
 
 class Workspace:
@@ -38,7 +40,7 @@ class Workspace:
         variables = toolchain.environment(self.files.home) | passphrase_environment(backend.folder)
         self._workspace = automation.LocalWorkspace(
             work_dir=str(self.files.workspace),
-            env_vars=variables | GO_SETTINGS | {"PULUMI_BACKEND_URL": backend.url},
+            env_vars=variables | _GO_SETTINGS | {"PULUMI_BACKEND_URL": backend.url},
             secrets_provider=backend.secrets_provider,
             pulumi_command=self.command,
         )
