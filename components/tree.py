@@ -16,7 +16,8 @@ from neutron_base.versions import PROVIDER_VERSION
 class Tree(pulumi.ComponentResource):
     """`neutron:index:Neutron` or `neutron:index:NeutronMetadataAgent`.
 
-    `connection` holds the provider's inputs. What is left out of the tree, `up` deletes.
+    `connection` holds the provider's inputs. What is left out of the tree, `up` deletes. A tree that is given another's
+    `provider` has none of its own.
     """
 
     def __init__(
@@ -25,18 +26,22 @@ class Tree(pulumi.ComponentResource):
         connection: Mapping[str, str],
         opts: pulumi.ResourceOptions | None = None,
         placement: Placement | None = None,
+        provider: pulumi.ProviderResource | None = None,
     ) -> None:
         root = urns.root_address(owner)
         self._owner, self._placement = owner, placement or Placement()
         super().__init__(root.token, self._name_of(root), None, self._options_of(root).merge(opts))
         self._components: dict[urns.Address, pulumi.ComponentResource] = {}
         self.children: dict[ChildId, pulumi.CustomResource] = {}
+        self.provider = provider or self._own_provider(connection)
+
+    def _own_provider(self, connection: Mapping[str, str]) -> pulumi.ProviderResource:
         inputs = {
             key: pulumi.Output.secret(value) if key == "kubeconfig" else value for key, value in connection.items()
         }
-        address = urns.provider_address(owner)
+        address = urns.provider_address(self._owner)
         options = self._options_of(address).merge(pulumi.ResourceOptions(parent=self, version=PROVIDER_VERSION))
-        self.provider = pulumi.ProviderResource("kubernetes", self._name_of(address), inputs, options)
+        return pulumi.ProviderResource("kubernetes", self._name_of(address), inputs, options)
 
     def add_all(self, children: Iterable[Child]) -> None:
         """The children of one plan. Only a pending one is written, and none is waited for."""

@@ -2,7 +2,8 @@
 
 import asyncio
 import threading
-from collections.abc import Coroutine
+from collections.abc import Coroutine, Iterator
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, contextmanager
 from functools import cache
 from typing import Any, Self, TypeVar
 
@@ -23,6 +24,16 @@ def background_loop() -> asyncio.AbstractEventLoop:
 
 def run(call: Coroutine[Any, Any, T]) -> T:
     return asyncio.run_coroutine_threadsafe(call, background_loop()).result()
+
+
+@contextmanager
+def entered(context: AbstractAsyncContextManager[T]) -> Iterator[T]:
+    """Keeps an asynchronous context open on the shared loop."""
+    stack = AsyncExitStack()
+    try:
+        yield run(stack.enter_async_context(context))
+    finally:
+        run(stack.aclose())
 
 
 class BlockingClient:

@@ -126,7 +126,7 @@ class Client:
             response = await self._session.request(
                 method,
                 self.credentials.server + path,
-                headers={**login, **headers},
+                headers=[*login.items(), *self.credentials.impersonation, *headers.items()],
                 proxy=self.credentials.proxy,
                 server_hostname=source.tls_server_name or None,
                 allow_redirects=False,
@@ -162,6 +162,16 @@ class Client:
                         response = Response(reply.status, await reply.read(), reply.headers)
             if not await throttling.waited(response.status, response.headers):
                 return response
+
+    @contextlib.asynccontextmanager
+    async def stream(
+        self, method: str, path: str, params: Mapping[str, str], headers: Mapping[str, str], body: bytes
+    ) -> AsyncIterator[aiohttp.ClientResponse]:
+        """One call on behalf of another client, which reads the answer as it comes and decides when to try again."""
+        limits = aiohttp.ClientTimeout(connect=self._timeout, sock_read=_WATCH_SILENCE)
+        with transport_errors(self.credentials.server):
+            async with await self._open(method, path, headers, params=params, data=body, timeout=limits) as reply:
+                yield reply
 
     async def request(self, method: str, path: str, **options: Any) -> Json:
         """One call that must succeed; the options are those of `send`."""

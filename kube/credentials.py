@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 import orjson
 import yaml
@@ -39,6 +40,8 @@ class Credentials:
     in_cluster: bool = False
     kubeconfig: str | None = field(default=None, repr=False)
     context: str | None = None
+    impersonation: tuple[tuple[str, str], ...] = ()
+    """Headers for every request, from the kubeconfig's `as` and its like."""
     _login: _Login = field(default_factory=_Login, repr=False, compare=False, init=False)
 
     @property
@@ -92,23 +95,40 @@ def load(kubeconfig: str | Path | None = None, context: str | None = None) -> Cr
             config.load_incluster_config(configuration)
             return Credentials(configuration, pod_namespace() or "default", in_cluster=True)
         config.load_kube_config(path, context, configuration, persist_config=False)
-        contexts, current = config.list_kube_config_contexts(path) if not context else (_contexts(path), None)
+        document = _merged(path)
+        name = context or document["current-context"]
+        chosen, impersonation = _entry(document, "context", name), _impersonation(document, name)
     except yaml.YAMLError:
         raise UserError(f"the kubeconfig {path} is not valid YAML") from None
     except _UNUSABLE as error:
         raise UserError(f"cannot use the kubeconfig {path}: {error} (set KUBECONFIG or pass --kubeconfig)") from None
-    chosen = current or next(entry for entry in contexts if entry["name"] == context)
     return Credentials(
         configuration,
-        chosen["context"].get("namespace") or "default",
+        chosen.get("namespace") or "default",
         kubeconfig=str(Path(kubeconfig).resolve()) if kubeconfig else None,
-        context=chosen["name"],
+        context=name,
+        impersonation=impersonation,
     )
 
 
-def _contexts(path: str) -> list[Json]:
-    """The contexts of a kubeconfig that need not have a current one."""
-    return [entry.value for entry in config.kube_config.KubeConfigMerger(path).config["contexts"]]
+def _merged(path: str) -> Json:
+    """All the files of a `KUBECONFIG`, as one document."""
+    document = config.kube_config.KubeConfigMerger(path).config.value
+    return {**document, **{key: [entry.value for entry in document.get(key) or ()] for key in ("contexts", "users")}}
+
+
+def _entry(document: Json, part: str, name: object) -> Json:
+    return next((entry.get(part) or {} for entry in document.get(f"{part}s") or () if entry.get("name") == name), {})
+
+
+def _impersonation(document: Json, context: str) -> tuple[tuple[str, str], ...]:
+    """The `kubernetes` package passes over these fields, and would act with the rights of the login itself."""
+    user = _entry(document, "user", _entry(document, "context", context).get("user"))
+    headers = [("Impersonate-User", user.get("as")), ("Impersonate-Uid", user.get("as-uid"))]
+    headers += [("Impersonate-Group", group) for group in user.get("as-groups") or ()]
+    for key, values in (user.get("as-user-extra") or {}).items():
+        headers += [(f"Impersonate-Extra-{quote(key, safe='')}", value) for value in values]
+    return tuple((name, str(value)) for name, value in headers if value)
 
 
 def from_document(document: Json) -> Credentials:
@@ -116,7 +136,11 @@ def from_document(document: Json) -> Credentials:
     configuration = Configuration(proxy="")
     try:
         config.load_kube_config_from_dict(document, client_configuration=configuration, persist_config=False)
-        credentials = Credentials(configuration, kubeconfig=orjson.dumps(document).decode())
+        credentials = Credentials(
+            configuration,
+            kubeconfig=orjson.dumps(document).decode(),
+            impersonation=_impersonation(document, document["current-context"]),
+        )
         _ = credentials.tls
     except _UNUSABLE as error:
         raise UserError(

@@ -25,8 +25,9 @@ from reconcile_loop.controllers.resource_writer import ResourceWriter
 from reconcile_loop.controllers.retention import protect_held_database
 from reconcile_loop.runtime.cluster import Cluster
 from reconcile_loop.runtime.queue import Result
-from stacks.connection import provider_inputs
+from stacks.connection import proxied_inputs
 from stacks.engine import protocol
+from stacks.engine.sharing import Member
 
 log = logging.getLogger(__name__)
 
@@ -144,7 +145,8 @@ class Reconciliation:
         if planned.finished_jobs or not (slots.free_for(cluster.name) or refusals):
             await writer.report(planned)
         latest = await self._after_the_edits(planned)
-        async with slots.hold(cluster.name, urgent=planned.installed):
+        sharing = self._manager.engine.can_share and not refusals.suspect
+        async with slots.hold(cluster.name, urgent=planned.installed, sharing=sharing) as member:
             confirmed = await self._confirm(latest)
             if not (confirmed and confirmed.pending):
                 return confirmed
@@ -154,16 +156,17 @@ class Reconciliation:
             if committing or confirmed.finished_jobs:
                 await self._report(cluster, confirmed)
             drifts = self._state.drift.writing(confirmed)
-            result = await self._up(cluster, confirmed)
+            result = await self._up(cluster, confirmed, member)
         refusals.record(confirmed.pending, result, self._manager.clock())
         self._refused |= refusals.in_force(self._manager.clock())
         await self._reread(confirmed.pending)
         after = await self._plan()
         pending, now = after.pending if after else [], self._manager.clock()
         # What is undone at once and by nobody was most likely never stored, as when a webhook takes a field out.
-        took = [each for each in drifts if each.attributed or all(child.id != each.child for child in pending)]
+        undone = {child.id for child in pending}
+        took = [each for each in drifts if each.child not in undone or (each.attributed and not result.retry)]
         await self._report_repairs([] if result.error else took)
-        if not result.error and refusals.check(pending, now, drifts):
+        if not (result.error or result.retry) and refusals.check(pending, now, drifts):
             self._refused |= refusals.in_force(now)
             return await self._plan()
         return await self._plan() if drifts else after
@@ -201,18 +204,17 @@ class Reconciliation:
             if not (cluster := self._manager.fleet.get(self._writer.owner.cluster)) or not cluster.failure:
                 raise
 
-    async def _up(self, cluster: Cluster, planned: Plan) -> protocol.RunResult:
+    async def _up(self, cluster: Cluster, planned: Plan, member: Member | None) -> protocol.RunResult:
         owner = planned.owner.key
         writes = [f"{child.verdict.value} {child.id}" for child in planned.pending]
         log.info("running Pulumi", extra=self._writer.context | {"writes": writes})
-        connection = provider_inputs(cluster.client.credentials, cluster.name)
-        request = protocol.Up(self._state.stack, owner, connection, list(planned.children.values()))
+        request = protocol.Up(self._state.stack, owner, proxied_inputs(cluster.name), list(planned.children.values()))
 
         async def write() -> protocol.RunResult:
             for action in actions(planned.pending):
                 if patch := action.patch_first:
                     await cluster.client.patch(action.child.id.kind, owner.namespace, action.child.id.name, patch)
-            return await self._manager.engine.up(request)
+            return await self._manager.engine.up(request, cluster.client, member)
 
         try:
             return await cluster.guard(write())

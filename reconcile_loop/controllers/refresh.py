@@ -22,7 +22,7 @@ from reconcile_loop.controllers.drift import Drift, DriftTracker
 from reconcile_loop.controllers.resource_writer import ResourceWriter
 from reconcile_loop.runtime.cluster import Cluster
 from reconcile_loop.runtime.queue import Key
-from stacks.connection import provider_inputs
+from stacks.connection import proxied_inputs
 from stacks.engine.pool import Engine
 from stacks.engine.protocol import Refresh
 from stacks.preview.fields import differences, spelled
@@ -143,8 +143,8 @@ class Refresher:
         """None if it had to give way."""
         cluster, owner = work.cluster, work.planned.owner.key
         children = [child for child in work.planned.children.values() if child.live]
-        connection = provider_inputs(cluster.client.credentials, cluster.name)
-        result = await self._engine.refresh(Refresh(stack, owner, connection, children))
+        request = Refresh(stack, owner, proxied_inputs(cluster.name), children)
+        result = await self._engine.refresh(request, cluster.client)
         if result is None or result.error:
             return Event("Warning", "RefreshFailed", result.error) if result else None
         found = []

@@ -7,7 +7,7 @@ from components.actions import MOST_WRITES
 from components.plan.child import Child, ChildId, Refusal
 from reconcile_loop.controllers.drift import Drift
 from reconcile_loop.runtime.queue import LONGEST_BACKOFF
-from stacks.engine.protocol import RunResult
+from stacks.engine.protocol import Retry, RunResult
 
 _FIRST_BACKOFF = 0.5
 _LONGEST_STANDOFF = 300.0
@@ -25,16 +25,23 @@ class Refusals:
     def __init__(self) -> None:
         self._failed: dict[ChildId, _Failed] = {}
         self._written: dict[tuple[ChildId, str], int] = {}
+        self._alone = False
 
     def __bool__(self) -> bool:
         return bool(self._failed)
+
+    @property
+    def suspect(self) -> bool:
+        """Whether the next run may well fail, and so must not be shared with other resources."""
+        return self._alone or bool(self._failed)
 
     def in_force(self, now: float) -> dict[ChildId, Refusal]:
         return {child: failed.refusal for child, failed in self._failed.items() if now < failed.until}
 
     def record(self, pending: Iterable[Child], result: RunResult, now: float) -> None:
         """An error that no child is known to have caused counts against them all."""
-        for child in pending:
+        self._alone = result.retry is Retry.ALONE
+        for child in () if result.retry else pending:
             if not result.error:
                 write = (child.id, child.fingerprint)
                 self._written[write] = self._written.get(write, 0) + 1

@@ -3,16 +3,20 @@
 import asyncio
 import contextlib
 import dataclasses
+import functools
 import logging
 import math
 import time
 from collections.abc import AsyncIterator, Callable
 
+from kube.client import Client
+from stacks.api_proxy import server as api_proxy
 from stacks.engine.process import WorkerDiedError, WorkerProcess
-from stacks.engine.protocol import Deadline, LastWrite, Refresh, Remove, RunResult, Up
+from stacks.engine.protocol import Deadline, LastWrite, Refresh, Remove, RunResult, SharedUp, Up
+from stacks.engine.sharing import Member, results_of
 from stacks.engine.slots import Slots
 from stacks.internals import output
-from stacks.internals.folders import Backend, StackFiles, known_stacks
+from stacks.internals.folders import Backend, StackFiles, known_stacks, local_url
 from stacks.toolchain import Toolchain
 
 log = logging.getLogger(__name__)
@@ -43,10 +47,18 @@ class Engine:
         for worker in self._workers:
             worker.send(self._permit)
 
-    async def up(self, request: Up) -> RunResult:
-        """For the holder of a slot. Cancelling it kills the run."""
+    @property
+    def can_share(self) -> bool:
+        """Whoever chose a backend finds each write in its resource's history there, so no run is shared."""
+        return self._backend.url == local_url(self._backend.folder)
+
+    async def up(self, request: Up, client: Client | None = None, member: Member | None = None) -> RunResult:
+        """For the holder of a slot. Cancelling it kills the run. With `client`, Pulumi's calls go through that."""
         async with self._using(request.stack):
-            result = await self._ask(dataclasses.replace(request, ledger=self._ledgers.pop(request.stack, None)), "up")
+            ledger = self._ledgers.pop(request.stack, None)
+            if member:
+                return await member.write(request, functools.partial(self._shared_up, client))
+            result = await self._run(dataclasses.replace(request, ledger=ledger), "up", client)
         if result.ledger:
             self._ledgers[request.stack] = result.ledger
         if output.is_full_disk(result.error):
@@ -54,12 +66,22 @@ class Engine:
                 StackFiles(self._backend, request.stack).make_room()
         return result
 
-    async def refresh(self, request: Refresh) -> RunResult | None:
+    async def _shared_up(self, client: Client | None, requests: list[Up]) -> list[RunResult]:
+        changes = [
+            dataclasses.replace(request, children=[child for child in request.children if child.pending])
+            for request in requests
+        ]
+        result = await self._run(SharedUp(changes), "up", client)
+        if result.error:
+            log.warning("a run for %d resources failed: %s", len(requests), result.error)
+        return results_of(requests, result)
+
+    async def refresh(self, request: Refresh, client: Client | None = None) -> RunResult | None:
         """On a spare slot, which it does not hold: None if other work needed that slot or the stack."""
         if request.stack in self._in_use or not self.slots.free_for(""):
             return None
         self.distrust(request.stack)
-        run = self._refreshes[request.stack] = asyncio.create_task(self._ask(request, "refresh"))
+        run = self._refreshes[request.stack] = asyncio.create_task(self._run(request, "refresh", client))
         run.add_done_callback(lambda _: self._refreshes.pop(request.stack))
         try:
             await asyncio.wait([run])
@@ -107,7 +129,14 @@ class Engine:
         for worker in list(self._workers):
             self._retire(worker)
 
-    async def _ask(self, request: Up | Remove, operation: str) -> RunResult:
+    async def _run(self, request: Up | SharedUp, operation: str, client: Client | None) -> RunResult:
+        if client is None:
+            return await self._ask(request, operation)
+        parts = request.requests if isinstance(request, SharedUp) else [request]
+        async with api_proxy.serve(client, {part.owner.namespace for part in parts}) as kubeconfig:
+            return await self._ask(dataclasses.replace(request, kubeconfig=kubeconfig), operation)
+
+    async def _ask(self, request: Up | SharedUp | Remove, operation: str) -> RunResult:
         started, worker, reusable = time.monotonic(), None, False
         if started >= self._permit.until:
             return RunResult("this process may no longer run Pulumi")

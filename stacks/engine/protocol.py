@@ -3,6 +3,7 @@
 import pickle
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from typing import NamedTuple
 
 from components.plan.child import Child, ChildId
@@ -26,10 +27,21 @@ class Up:
     connection: Mapping[str, str] = field(repr=False)
     children: list[Child] = field(repr=False)
     ledger: LastWrite | None = None
+    kubeconfig: str = field(default="", repr=False)
+    """The login, for a connection that names none. It is not stored."""
 
 
 class Refresh(Up):
     """Has Pulumi read the children from the cluster. Nothing is written to it."""
+
+
+@dataclass(frozen=True)
+class SharedUp:
+    """The pending children of several resources on one cluster. Their own stacks are left as they are."""
+
+    requests: list[Up]
+    kubeconfig: str = field(default="", repr=False)
+    stack: str = "shared"
 
 
 class Remove(NamedTuple):
@@ -44,6 +56,13 @@ class Deadline(NamedTuple):
     until: float
 
 
+class Retry(Enum):
+    """How to go on after a shared run that may have stopped short of this resource's writes."""
+
+    SHARED = auto()
+    ALONE = auto()
+
+
 @dataclass
 class RunResult:
     error: str = ""
@@ -55,6 +74,9 @@ class RunResult:
     notices: list[str] = field(default_factory=list)
     versions: dict[ChildId, str] = field(default_factory=dict)
     """After a refresh: the resourceVersion of each child that exists."""
+    refused_by_stack: dict[str, dict[ChildId, str]] = field(default_factory=dict)
+    """After a shared run, in place of `refused`."""
+    retry: Retry | None = None
 
 
 def stack_name(owner: OwnerKey, uid: str) -> str:

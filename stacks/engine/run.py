@@ -1,16 +1,16 @@
 """One `up` or `refresh`, on a state that is known to hold exactly the children that exist."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import orjson
 
 from components import urns
-from components.plan.child import HASH_ANNOTATION, NONCE_ANNOTATION, Child, Verdict
+from components.plan.child import HASH_ANNOTATION, NONCE_ANNOTATION, Child, ChildId, Verdict
 from components.tree import Tree
 from kube.kinds import SECRET
 from kube.objects import annotation, text_at
-from stacks.engine.protocol import LastWrite, RunResult, Up
+from stacks.engine.protocol import LastWrite, RunResult, SharedUp, Up
 from stacks.engine.workspace import Workspace
 from stacks.internals.folders import PROJECT
 from stacks.internals.state import Seed, as_written, outputs_by_urn
@@ -22,26 +22,64 @@ def up(workspace: Workspace, request: Up, result: RunResult) -> None:
     if not _state_fits(workspace, request):
         written = {child.id: _write(child) for child in _rebuild_state(workspace, request)}
 
-    by_urn = {
-        urns.child_address(request.owner, child.id).urn(PROJECT, request.stack): child for child in request.children
-    }
     try:
-        workspace.unlocked(
-            lambda: workspace.stack.up(
-                program=lambda: Tree(request.owner, request.connection).add_all(request.children),
-                replace=[urn for urn, child in by_urn.items() if child.verdict is Verdict.REPLACE],
-                color="never",
-                suppress_progress=True,
-                suppress_outputs=True,
-                show_secrets=False,
-            )
-        )
+        _up(workspace, [request], lambda: Tree(request.owner, request.connection).add_all(request.children))
     finally:
-        result.refused = {by_urn[urn].id: error for urn, error in workspace.command.errors.items() if urn in by_urn}
+        result.refused = _refused(workspace, request)
     kept = [child for child in request.children if child.verdict is not Verdict.DROP]
     written = {child.id: _write(child) if child.pending else written[child.id] for child in kept}
     if stamp := workspace.files.stamp():
         result.ledger = LastWrite(written, _digest(request.connection), stamp)
+
+
+def shared_up(workspace: Workspace, shared: SharedUp, result: RunResult) -> None:
+    """All trees use the first one's provider, since each provider is a process."""
+    first, *others = shared.requests
+    seed = Seed(PROJECT, workspace.name)
+    for request in shared.requests:
+        existing = ((child.id, as_written(child)) for child in request.children if child.live)
+        seed.add_tree(request.owner, first.connection, existing, provider_of=first.owner)
+    workspace.reset(seed)
+
+    def program() -> None:
+        tree = Tree(first.owner, first.connection)
+        tree.add_all(first.children)
+        for request in others:
+            Tree(request.owner, first.connection, provider=tree.provider).add_all(request.children)
+
+    try:
+        _up(workspace, shared.requests, program)
+    finally:
+        refused = {request.stack: _refused(workspace, request) for request in shared.requests}
+        result.refused_by_stack = {stack: children for stack, children in refused.items() if children}
+
+
+def _up(workspace: Workspace, requests: list[Up], program: Callable[[], None]) -> None:
+    replace = [
+        _urn(workspace, request, child)
+        for request in requests
+        for child in request.children
+        if child.verdict is Verdict.REPLACE
+    ]
+    workspace.unlocked(
+        lambda: workspace.stack.up(
+            program=program,
+            replace=replace,
+            color="never",
+            suppress_progress=True,
+            suppress_outputs=True,
+            show_secrets=False,
+        )
+    )
+
+
+def _refused(workspace: Workspace, request: Up) -> dict[ChildId, str]:
+    errors = {child.id: workspace.command.errors.get(_urn(workspace, request, child)) for child in request.children}
+    return {child: error for child, error in errors.items() if error}
+
+
+def _urn(workspace: Workspace, request: Up, child: Child) -> str:
+    return urns.child_address(request.owner, child.id).urn(PROJECT, workspace.name)
 
 
 def refresh(workspace: Workspace, request: Up, result: RunResult) -> None:
@@ -50,7 +88,7 @@ def refresh(workspace: Workspace, request: Up, result: RunResult) -> None:
     workspace.unlocked(lambda: workspace.stack.refresh(color="never", suppress_progress=True, show_secrets=False))
     found = outputs_by_urn(workspace.stack.export_stack().deployment or {})
     for child in existing:
-        if live := found.get(urns.child_address(request.owner, child.id).urn(PROJECT, request.stack)):
+        if live := found.get(_urn(workspace, request, child)):
             result.versions[child.id] = text_at(live, "metadata", "resourceVersion")
 
 

@@ -1,25 +1,38 @@
-"""Who may run Pulumi next."""
+"""Who may run Pulumi next, and who shares a run."""
 
 import asyncio
 import itertools
 from collections import Counter
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
-from typing import NamedTuple
+from dataclasses import dataclass
+
+from stacks.engine.sharing import Group, Member
+
+# A shared run needs a state of its own, so for fewer it gains little. More would not fit a worker's memory.
+SMALLEST_GROUP = 4
+LARGEST_GROUP = 25
 
 
-class _Waiter(NamedTuple):
+@dataclass(eq=False)
+class _Waiter:
     rank: tuple[bool, int]
     cluster: str
-    turn: asyncio.Future[None]
+    sharing: bool
+    admitted: asyncio.Future[None]
+    member: Member | None = None
 
 
 class Slots:
-    """Urgent runs go first, and the rest in order of arrival. No target cluster gets every slot, in case it hangs."""
+    """Urgent runs go first, and the rest in order of arrival. No target cluster gets every slot, in case it hangs.
+
+    When many wait for one cluster, they get one slot together. Such groups leave a slot to single runs.
+    """
 
     def __init__(self, size: int) -> None:
-        self._size = size
+        self._size, self._most = size, max(1, size - 1)
         self._held: Counter[str] = Counter()
+        self._groups: Counter[str] = Counter()
         self._waiting: list[_Waiter] = []
         self._arrivals = itertools.count()
         self._spare = asyncio.Event()
@@ -33,32 +46,62 @@ class Slots:
             await self._spare.wait()
 
     def free_for(self, cluster: str) -> bool:
-        share = max(1, self._size - 1) if cluster else self._size
-        return self._held.total() < self._size and self._held[cluster] < share
+        return self._held.total() < self._size and self._held[cluster] < (self._most if cluster else self._size)
 
     @asynccontextmanager
-    async def hold(self, cluster: str, *, urgent: bool) -> AsyncIterator[None]:
-        waiter = _Waiter((not urgent, next(self._arrivals)), cluster, asyncio.get_running_loop().create_future())
+    async def hold(self, cluster: str, *, urgent: bool, sharing: bool = False) -> AsyncIterator[Member | None]:
+        """With `sharing`, it may yield a place in a group."""
+        rank = (not urgent, next(self._arrivals))
+        waiter = _Waiter(rank, cluster, sharing, asyncio.get_running_loop().create_future())
         self._waiting.append(waiter)
         self._admit()
         try:
-            await waiter.turn
-            yield
+            await waiter.admitted
+            yield waiter.member
         finally:
-            if waiter in self._waiting:
-                self._waiting.remove(waiter)
-            else:
-                self._held -= Counter([cluster])
+            self._release(waiter)
             self._admit()
 
+    def _release(self, waiter: _Waiter) -> None:
+        if waiter in self._waiting:
+            self._waiting.remove(waiter)
+        elif not waiter.member:
+            self._held -= Counter([waiter.cluster])
+        elif waiter.member.leave():
+            self._held -= Counter([waiter.cluster])
+            self._groups -= Counter([waiter.cluster])
+
     def _admit(self) -> None:
-        for waiter in sorted(self._waiting, key=lambda waiter: waiter.rank):
-            if not waiter.turn.cancelled() and self.free_for(waiter.cluster):
-                self._waiting.remove(waiter)
-                self._held[waiter.cluster] += 1
-                waiter.turn.set_result(None)
+        if self._held.total() < self._size:
+            for waiters in self._candidates():
+                cluster, shared = waiters[0].cluster, len(waiters) > 1
+                if self.free_for(cluster) and not (shared and self._groups[cluster] >= self._most):
+                    self._give_slot(waiters)
         if self._held.total() < self._size:
             self._spare.set()
         else:
             self._spare.clear()
             self.on_full()
+
+    def _candidates(self) -> list[list[_Waiter]]:
+        """Those who would take a slot together, by the rank of the first."""
+        alike: dict[object, list[_Waiter]] = {}
+        for waiter in self._waiting:
+            if not waiter.admitted.cancelled():
+                alike.setdefault((waiter.cluster, waiter.rank[0]) if waiter.sharing else waiter, []).append(waiter)
+        candidates = []
+        for waiters in alike.values():
+            while len(waiters) >= SMALLEST_GROUP:
+                candidates.append(waiters[:LARGEST_GROUP])
+                waiters = waiters[LARGEST_GROUP:]
+            candidates += [[waiter] for waiter in waiters]
+        return sorted(candidates, key=lambda waiters: waiters[0].rank)
+
+    def _give_slot(self, waiters: list[_Waiter]) -> None:
+        cluster, group = waiters[0].cluster, Group() if len(waiters) > 1 else None
+        self._held[cluster] += 1
+        self._groups[cluster] += group is not None
+        for waiter in waiters:
+            self._waiting.remove(waiter)
+            waiter.member = group.join() if group else None
+            waiter.admitted.set_result(None)

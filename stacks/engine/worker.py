@@ -3,6 +3,7 @@
 It ends, with every process it started, when that operator goes away or stops renewing its permit.
 """
 
+import dataclasses
 import math
 import os
 import pickle
@@ -12,18 +13,21 @@ import shutil
 import tempfile
 import threading
 import time
+from pathlib import Path
 from typing import NoReturn
 
 from pulumi import automation
 
 from neutron_base.errors import UserError
 from stacks.engine import run
-from stacks.engine.protocol import HEADER_BYTES, Deadline, Refresh, Remove, RunResult, Up, frame
+from stacks.engine.protocol import HEADER_BYTES, Deadline, Refresh, Remove, RunResult, SharedUp, Up, frame
 from stacks.engine.sessions import kill_session
 from stacks.engine.workspace import Workspace
 from stacks.internals import output
-from stacks.internals.folders import Backend
+from stacks.internals.folders import Backend, local_url
 from stacks.toolchain import Toolchain
+
+Request = Up | SharedUp | Remove
 
 # Copies that no child process inherits.
 _INPUT, _OUTPUT = os.dup(0), os.dup(1)
@@ -46,27 +50,43 @@ def _receive() -> object:
     return pickle.loads(_read(int.from_bytes(_read(HEADER_BYTES))))
 
 
-def _listen(requests: "queue.Queue[Up | Remove]") -> None:
+def _listen(requests: queue.Queue[Request]) -> None:
     until = math.inf
     while select.select([_INPUT], [], [], None if until == math.inf else max(0, until - time.monotonic()))[0]:
         match message := _receive():
             case Deadline():
                 until = message.until
-            case Up() | Remove():
+            case Up() | SharedUp() | Remove():
                 requests.put(message)
     _end()
 
 
-def _handle(toolchain: Toolchain, backend: Backend, request: Up | Remove) -> RunResult:
+def _workspace(toolchain: Toolchain, backend: Backend, request: Request) -> Workspace:
+    """The login and the stack of shared runs are in the worker's private folder, which goes when the worker does."""
+    private, kubeconfig = Path(tempfile.gettempdir()), None
+    if not isinstance(request, Remove) and request.kubeconfig:
+        kubeconfig = private / "kubeconfig"
+        kubeconfig.write_text(request.kubeconfig)
+    if isinstance(request, SharedUp):
+        backend = dataclasses.replace(backend, folder=private / "state", url=local_url(private / "state"))
+    return Workspace(toolchain, backend, request.stack, kubeconfig)
+
+
+def _handle(toolchain: Toolchain, backend: Backend, request: Request) -> RunResult:
     result = RunResult()
     try:
-        workspace = Workspace(toolchain, backend, request.stack)
+        workspace = _workspace(toolchain, backend, request)
         result.operations, result.notices = workspace.command.operations, workspace.notices
-        if isinstance(request, Up):
-            workspace.files.prune()
-            (run.refresh if isinstance(request, Refresh) else run.up)(workspace, request, result)
-        else:
-            workspace.remove()
+        workspace.files.prune()
+        match request:
+            case Remove():
+                workspace.remove()
+            case SharedUp():
+                run.shared_up(workspace, request, result)
+            case Refresh():
+                run.refresh(workspace, request, result)
+            case Up():
+                run.up(workspace, request, result)
     except automation.CommandError as error:
         result.error = output.of_command(str(error))
     except (OSError, UserError) as error:
@@ -82,7 +102,7 @@ def main() -> None:
     setup = _receive()
     assert isinstance(setup, tuple)
     toolchain, backend = setup
-    requests: queue.Queue[Up | Remove] = queue.Queue()
+    requests: queue.Queue[Request] = queue.Queue()
     threading.Thread(target=_listen, args=(requests,), daemon=True).start()
     try:
         while True:

@@ -3,6 +3,7 @@
 import contextlib
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import TypeVar
 
 from pulumi import automation
@@ -23,7 +24,7 @@ _GO_SETTINGS = {"GOGC": "off", "GOMEMLIMIT": "192MiB"}
 
 
 class Workspace:
-    def __init__(self, toolchain: Toolchain, backend: Backend, name: str) -> None:
+    def __init__(self, toolchain: Toolchain, backend: Backend, name: str, kubeconfig: Path | None = None) -> None:
         self._backend, self.name = backend, name
         self.files = StackFiles(backend, name)
         self.command = Command(toolchain)
@@ -35,6 +36,7 @@ class Workspace:
         if not project.exists() or project.read_bytes() != text.encode():
             project.write_text(text)
         variables = toolchain.environment(self.files.home) | passphrase_environment(backend.folder)
+        variables |= {"KUBECONFIG": str(kubeconfig)} if kubeconfig else {}
         self._workspace = automation.LocalWorkspace(
             work_dir=str(self.files.workspace),
             env_vars=variables | _GO_SETTINGS | {"PULUMI_BACKEND_URL": backend.url},

@@ -35,15 +35,22 @@ class Seed:
         self._add(self._top, None)
 
     def add_tree(
-        self, owner: OwnerKey, connection: Mapping[str, str], children: Iterable[tuple[ChildId, Json]]
+        self,
+        owner: OwnerKey,
+        connection: Mapping[str, str],
+        children: Iterable[tuple[ChildId, Json]],
+        provider_of: OwnerKey | None = None,
     ) -> None:
-        """Each child comes with the inputs that the state is to take for its last write."""
-        root, provider = urns.root_address(owner), urns.provider_address(owner)
+        """Each child comes with the inputs that the state is to take for its last write.
+
+        `provider_of` names a tree that was added before, whose provider this one uses.
+        """
+        root, provider = urns.root_address(owner), urns.provider_address(provider_of or owner)
         self._add(root, self._top)
         settings = {key: _secret(value) if key == "kubeconfig" else value for key, value in connection.items()}
         settings["version"] = PROVIDER_VERSION
-        provider_id = str(uuid.uuid4())
-        self._add(provider, root, custom=True, id=provider_id, inputs=settings, outputs=settings)
+        self._add(provider, root, custom=True, id=str(uuid.uuid4()), inputs=settings, outputs=settings)
+        provider_id = self._resources[provider]["id"]
         for child, inputs in children:
             component = urns.component_address(owner, child)
             self._add(component, root)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 
 from components import urns
@@ -9,9 +10,11 @@ from components.actions import actions
 from components.forecast import Forecast
 from components.plan.child import Child, ChildId, Refusal, Verdict
 from components.plan.fields import FIELD_MANAGER
+from kube.blocking import entered
 from kube.errors import ApiError
 from kube.kinds import SECRET, Json
-from stacks.connection import provider_inputs
+from stacks.api_proxy import server as api_proxy
+from stacks.connection import proxied_inputs
 from stacks.live_view import LiveView
 from stacks.preview.engine import pulumi_preview
 from stacks.preview.masking import masked_config
@@ -50,19 +53,26 @@ def run_dry(scratch: Scratch, view: LiveView, forecasts: Sequence[Forecast]) -> 
             else:
                 writes.setdefault((owner.cluster, owner.key.namespace), []).append((child, trial))
     sites = [
-        Site(cluster, namespace, provider_inputs(view.client(cluster).credentials, cluster), [c for c, _ in entries])
+        Site(cluster, namespace, proxied_inputs(cluster), [child for child, _ in entries])
         for (cluster, namespace), entries in writes.items()
     ]
-    for site, steps in _previewed(scratch, sites):
+    for site, steps in _previewed(scratch, view, sites):
         for (child, trial), step in zip(writes[site.cluster, site.namespace], steps, strict=True):
             _judge(view, site, child, step, trial)
     return trials
 
 
-def _previewed(scratch: Scratch, sites: list[Site]) -> Iterator[tuple[Site, list[Step]]]:
+def _previewed(scratch: Scratch, view: LiveView, sites: list[Site]) -> Iterator[tuple[Site, list[Step]]]:
     for start in range(0, len(sites), _SITES_IN_A_RUN):
         some = sites[start : start + _SITES_IN_A_RUN]
-        yield from zip(some, pulumi_preview(scratch, some), strict=True)
+        with ExitStack() as proxies:
+            steps = pulumi_preview(scratch, [_proxied(site, view, proxies) for site in some])
+        yield from zip(some, steps, strict=True)
+
+
+def _proxied(site: Site, view: LiveView, proxies: ExitStack) -> Site:
+    proxy = api_proxy.serve(view.client(site.cluster).asynchronous, [site.namespace])
+    return site._replace(connection={**site.connection, "kubeconfig": proxies.enter_context(entered(proxy))})
 
 
 def _judge(view: LiveView, site: Site, child: Child, step: Step, trial: DryRun) -> None:
