@@ -7,7 +7,8 @@ from pathlib import Path
 
 import click
 
-from benchmarks import changes, commands, fleets, installs, plot, references, surroundings
+from benchmarks import changes, commands, distance, fleets, installs, many_crds, plot, profile, surroundings, waves
+from benchmarks.references import References
 from benchmarks.report import Report
 from benchmarks.rig import Rig
 from kube.kinds import NEUTRON
@@ -15,7 +16,8 @@ from sandbox import Sandbox
 from sandbox.waiting import until
 from stacks import toolchain
 
-_PARTS = ("latency", "commands", "installs", "endurance", "burst", "rest", "surroundings", "fleet")
+_AT_WORK = ("latency", "profile", "installs", "commands", "distance", "crds", "endurance", "burst")
+_PARTS = (*_AT_WORK, "rest", "surroundings", "fleet", "large-fleet")
 
 
 @click.command()
@@ -32,23 +34,30 @@ def main(parts: tuple[str, ...], plot_path: Path) -> None:
         rig = Rig(sandbox, report)
         with rig.operator:
             changes.prepare(rig)
-            if wanted & {"latency", "commands", "installs", "endurance", "burst"}:
+            if wanted.intersection(_AT_WORK):
                 _at_work(rig, wanted)
             _at_rest(rig, wanted, plot_path)
     click.echo(f"\n{len(report.missed)} targets missed, in {(time.monotonic() - started) / 60:.1f} minutes.")
 
 
 def _at_work(rig: Rig, wanted: set[str]) -> None:
-    known = references.References(rig)
+    known = References(rig)
     idle_edit = changes.latency(rig, known) if wanted & {"latency", "burst"} else 0
+    if "profile" in wanted:
+        profile.measure(rig)
     if "installs" in wanted:
         installs.single(rig, known)
     if "commands" in wanted:
         commands.measure(rig, known)
+    if "distance" in wanted:
+        distance.measure(rig)
+    if "crds" in wanted:
+        many_crds.measure(rig)
     if "endurance" in wanted:
         changes.endurance(rig, 500)
     if "burst" in wanted:
-        installs.burst(rig, known, 50, idle_edit)
+        waves.burst(rig, known, 50, idle_edit)
+        waves.rotation(rig, known, 50)
         others = [
             obj["metadata"] for obj in rig.client.list(NEUTRON) if obj["metadata"]["namespace"] != changes.NAMESPACE
         ]
@@ -62,34 +71,27 @@ def _at_work(rig: Rig, wanted: set[str]) -> None:
 
 def _at_rest(rig: Rig, wanted: set[str], plot_path: Path) -> None:
     points = []
-    if wanted & {"rest", "surroundings", "fleet"}:
+    if wanted & {"rest", "surroundings", "fleet", "large-fleet"}:
         fleets.grow_to(rig, 50)
         points.append(fleets.rest(rig))
     if "rest" in wanted:
+        fleets.annotated(rig)
         fleets.steady_pass(rig)
         rig.operator.restart()
     if "surroundings" in wanted:
         surroundings.many_clusters(rig, 50)
-    if "fleet" in wanted:
-        for count in (150, 300):
-            fleets.grow_to(rig, count)
-            points.append(fleets.rest(rig))
+        rig.operator.restart()
+        surroundings.unrelated_objects(rig, 10_000)
+    if wanted & {"fleet", "large-fleet"}:
         fleets.grow_to(rig, 500)
         points.append(fleets.rest(rig, most_mib=250))
-        small, large = (point.mib / point.resources for point in (points[0], points[-1]))
-        rig.report.add(
-            "Memory for each resource",
-            f"{large:.2f} MiB at 500, {small:.2f} MiB at 50",
-            "no more at 500",
-            large <= small,
-        )
-        plot.draw(points, plot_path)
-        fleets.restart(rig, keep_state=True)
+        seconds = fleets.restart(rig, keep_state=True)
         fleets.restart(rig, keep_state=False)
-    if "surroundings" in wanted:
-        if "fleet" not in wanted:
-            rig.operator.restart()
-        surroundings.unrelated_objects(rig, 10_000)
+    if "large-fleet" in wanted:
+        fleets.grow_to(rig, 5000)
+        points.append(fleets.rest(rig, most_mib=min(800, round(10 * points[-1].mib))))
+        fleets.restart(rig, keep_state=True, most_seconds=10 * seconds)
+        plot.draw(points, plot_path)
 
 
 if __name__ == "__main__":

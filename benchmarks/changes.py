@@ -26,16 +26,21 @@ def _rolling(deployment: Json) -> Json:
     return deployment["spec"]["strategy"]["rollingUpdate"] if deployment["metadata"]["name"] == NAME else {}
 
 
-def _set_surge(rig: Rig, surge: int) -> None:
-    strategy = {"type": "RollingUpdate", "rollingUpdate": {"maxSurge": surge, "maxUnavailable": 0}}
-    rig.client.patch(NEUTRON, NAMESPACE, NAME, {"spec": {"deployment": {"strategy": strategy}}})
+def _set_surge(rig: Rig, surge: int, namespace: str = NAMESPACE) -> None:
+    rig.client.patch(NEUTRON, namespace, NAME, {"spec": clouds.with_surge(surge)})
 
 
-def edit(rig: Rig) -> float:
+def edit(rig: Rig, namespace: str = NAMESPACE) -> float:
     surge = next(_numbers)
     return rig.time_until(
-        lambda: _set_surge(rig, surge), DEPLOYMENT, NAMESPACE, lambda d: _rolling(d).get("maxSurge") == surge
+        lambda: _set_surge(rig, surge, namespace), DEPLOYMENT, namespace, lambda d: _rolling(d).get("maxSurge") == surge
     )
+
+
+def settled_edit(rig: Rig, namespace: str = NAMESPACE) -> float:
+    seconds = edit(rig, namespace)
+    rig.settle()
+    return seconds
 
 
 def _drift(rig: Rig) -> float:
@@ -49,6 +54,10 @@ def _drift(rig: Rig) -> float:
     )
 
 
+def password_digest(deployment: Json) -> str:
+    return annotation(deployment["spec"]["template"], "neutron.c5c3.io/authtoken-hash")
+
+
 def _rotate(rig: Rig) -> float:
     password = f"password-{next(_numbers)}"
     digest = hashlib.sha256(password.encode()).hexdigest()
@@ -58,7 +67,7 @@ def _rotate(rig: Rig) -> float:
         ),
         DEPLOYMENT,
         NAMESPACE,
-        lambda d: annotation(d["spec"]["template"], "neutron.c5c3.io/authtoken-hash") == digest,
+        lambda d: password_digest(d) == digest,
     )
 
 
@@ -78,9 +87,9 @@ def latency(rig: Rig, references: References) -> float:
     for title, samples in zip(("Spec edit", "Drift", "Rotation"), changes, strict=True):
         floors, stocks = samples.median / floor.median, samples.median / stock.median
         result = f"{samples}: {floors:.2f} × floor, {stocks:.2f} × stock"
-        rig.report.add(
-            f"{title} until the child is written", result, "1.0 × floor, 0.3 × stock", floors <= 1 and stocks <= 0.3
-        )
+        most = 0.6 if title == "Spec edit" else 1.0
+        met = floors <= most and stocks <= 0.3
+        rig.report.add(f"{title} until the child is written", result, f"{most} × floor, 0.3 × stock", met)
 
     runs = rig.operator.runs()
     for _ in range(10):

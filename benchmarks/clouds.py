@@ -30,11 +30,12 @@ def _example(name: str, file: str) -> list[Json]:
 
 
 def cloud(namespace: str, name: str, example: str = "minimal", **spec: object) -> tuple[list[Json], Json]:
-    """The inputs and the Neutron. In the minimal example, each Neutron gets four Secrets of its own."""
+    """The inputs and the Neutron. In the minimal example, each Neutron gets a schema and four Secrets of its own."""
     inputs, neutron = copy.deepcopy(_example(example, "inputs")), copy.deepcopy(_example(example, "neutron")[0])
     inputs = [obj for obj in inputs if obj["metadata"]["name"] != "nova-metadata"]
     neutron = merged(neutron, {"metadata": {"name": name}, "spec": _ONE_POD_EACH | spec})
     if example == "minimal":
+        neutron["spec"]["database"]["database"] = f"{namespace}_{name}".replace("-", "_")
         references = [neutron["spec"][block]["secretRef"] for block in ("database", "messaging", "serviceUser")]
         references.append(neutron["spec"]["ovn"]["external"]["clientSecretRef"])
         for named in (*references, *(obj["metadata"] for obj in inputs)):
@@ -45,6 +46,12 @@ def cloud(namespace: str, name: str, example: str = "minimal", **spec: object) -
         if "stringData" in obj:
             obj["data"] = {key: base64.b64encode(text.encode()).decode() for key, text in obj.pop("stringData").items()}
     return inputs, neutron
+
+
+def with_surge(surge: int, deployment: Json | None = None) -> Json:
+    """A part of a spec that changes one Deployment, and restarts no pod."""
+    strategy = {"type": "RollingUpdate", "rollingUpdate": {"maxSurge": surge, "maxUnavailable": 0}}
+    return {"deployment": {**(deployment or {}), "strategy": strategy}}
 
 
 def children_of(neutron: Json, inputs: list[Json], settings: Settings) -> list[Child]:

@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 from benchmarks import changes, clouds
 from benchmarks.references import References
@@ -19,14 +20,21 @@ def _time(status: int, *arguments: str) -> float:
     return time.monotonic() - started
 
 
-def measure(rig: Rig, references: References) -> None:
+def _changed_manifest(rig: Rig) -> Path:
     file = rig.sandbox.processes.folder / "previewed.json"
     file.write_text(json.dumps(clouds.cloud(changes.NAMESPACE, changes.NAME, "minimal", logging={"debug": True})[1]))
-    for title, arguments in (("--help", ["--help"]), ("validate", ["validate", "-f", str(file)])):
+    return file
+
+
+def preview(rig: Rig) -> float:
+    return _time(2, "preview", "-f", str(_changed_manifest(rig)), "--kubeconfig", str(rig.sandbox.kubeconfig))
+
+
+def measure(rig: Rig, references: References) -> None:
+    for title, arguments in (("--help", ["--help"]), ("validate", ["validate", "-f", str(_changed_manifest(rig))])):
         samples = Samples([_time(0, *arguments) for _ in range(7)])
         rig.report.add(f"`neutronctl {title}`", samples, "0.6 s", samples.median <= 0.6)
-    preview = ("preview", "-f", str(file), "--kubeconfig", str(rig.sandbox.kubeconfig))
-    floor, samples = map(Samples, zip(*((references.floor(), _time(2, *preview)) for _ in range(5)), strict=True))
+    floor, samples = map(Samples, zip(*((references.floor(), preview(rig)) for _ in range(5)), strict=True))
     floors = samples.median / floor.median
     rig.report.add(
         "`neutronctl preview` of a config change", f"{samples}: {floors:.1f} × floor", "4 × floor", floors <= 4

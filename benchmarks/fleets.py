@@ -17,6 +17,7 @@ from stacks.engine.pool import IDLE_SECONDS
 _PER_NAMESPACE = 25
 _CALLS = "rest_client_requests_total"
 _WINDOW = 20
+_PROBE_SECONDS = 30
 
 
 class Rest(NamedTuple):
@@ -48,10 +49,10 @@ def grow_to(rig: Rig, count: int) -> None:
     rig.operator.start()
 
     def all_ready() -> bool:
-        rig.settle()
+        rig.settle(1800)
         return all(map(is_ready, rig.client.list(NEUTRON)))
 
-    until(all_ready, "the fleet to be Ready", 600)
+    until(all_ready, "the fleet to be Ready", 1800)
 
 
 def rest(rig: Rig, *, most_mib: float | None = None, most_percent: float | None = None) -> Rest:
@@ -62,7 +63,7 @@ def rest(rig: Rig, *, most_mib: float | None = None, most_percent: float | None 
         target = f"{most_mib:g} MiB" + (f", {most_percent:g} % of a core" if most_percent else "")
         met = used.mib <= most_mib and percent <= (most_percent or 100)
         rig.report.add(
-            f"Idle with {count} resources",
+            f"Idle with {count:,} resources",
             f"{used.mib:.0f} MiB, {percent:.2f} % of a core, {used.processes} process",
             target,
             met,
@@ -76,22 +77,37 @@ def cold_edit(rig: Rig, floor: float) -> None:
     rig.settle()
 
 
+def _counts(rig: Rig) -> tuple[float, float, float]:
+    """CPU seconds, passes and calls. The heartbeat's calls are the ones that answer 304."""
+    samples = rig.operator.samples(PASSES, _CALLS)
+    calls = sum(s.value for s in samples if s.name == _CALLS and s.labels["code"] != "304")
+    return usage(rig.operator.pid).cpu_seconds, sum(s.value for s in samples if s.name == PASSES), calls
+
+
+def annotated(rig: Rig) -> None:
+    """Each Neutron gets an annotation that means nothing, when its probe is due and when it has just been made."""
+    keys = [(obj["metadata"]["namespace"], obj["metadata"]["name"]) for obj in rig.client.list(NEUTRON, metadata=True)]
+    time.sleep(_PROBE_SECONDS)
+    for value in ("over 30 s after its last probe", "within those 30 s"):
+        before = _counts(rig)
+        for key in keys:
+            rig.client.patch(NEUTRON, *key, {"metadata": {"annotations": {"example.com/note": value}}})
+        time.sleep(2)
+        cpu, _, calls = ((after - earlier) / len(keys) for earlier, after in zip(before, _counts(rig), strict=True))
+        rig.report.add(f"An unrelated annotation, {value}", f"{1000 * cpu:.1f} ms of CPU, {calls:.1f} API calls")
+
+
 def steady_pass(rig: Rig) -> None:
-    """Resyncs within the life of the cached probes. The heartbeat's calls are the ones that answer 304."""
+    """Resyncs within the life of the cached probes."""
     operator, count = rig.operator, len(rig.client.list(NEUTRON, metadata=True))
     operator.flags.append("--sync-period=1s")
     operator.restart()
     operator.flags.pop()
     until(lambda: operator.metric(PASSES) >= 3 * count, "the first passes")
 
-    def counts() -> tuple[float, float, float]:
-        samples = operator.samples(PASSES, _CALLS)
-        calls = sum(s.value for s in samples if s.name == _CALLS and s.labels["code"] != "304")
-        return usage(operator.pid).cpu_seconds, sum(s.value for s in samples if s.name == PASSES), calls
-
-    before = counts()
+    before = _counts(rig)
     time.sleep(10)
-    cpu, passes, calls = (after - earlier for earlier, after in zip(before, counts(), strict=True))
+    cpu, passes, calls = (after - earlier for earlier, after in zip(before, _counts(rig), strict=True))
     result = (
         f"{1000 * cpu / passes:.1f} ms of CPU; {calls:.0f} API calls and {operator.runs()} runs in {passes:.0f} passes"
     )
@@ -99,7 +115,7 @@ def steady_pass(rig: Rig) -> None:
     rig.report.add("A pass that changes nothing", result, "5 ms, no call, no run", met)
 
 
-def restart(rig: Rig, *, keep_state: bool) -> None:
+def restart(rig: Rig, *, keep_state: bool, most_seconds: float = 15) -> float:
     operator, count = rig.operator, len(rig.client.list(NEUTRON, metadata=True))
     operator.stop()
     if not keep_state:
@@ -112,7 +128,9 @@ def restart(rig: Rig, *, keep_state: bool) -> None:
         busy = any(s.value for s in samples if s.name == "workqueue_depth")
         return sum(s.value for s in samples if s.name == PASSES) >= count and not busy
 
-    until(checked, "every resource to be checked", 300)
+    until(checked, "every resource to be checked", 900)
     seconds, runs = time.monotonic() - started, operator.runs()
-    title = f"Restart with {count} steady resources, {'with' if keep_state else 'without'} state"
-    rig.report.add(title, f"{seconds:.1f} s, {runs} runs", "15 s, no run", seconds <= 15 and not runs)
+    title = f"Restart with {count:,} steady resources, {'with' if keep_state else 'without'} state"
+    met = seconds <= most_seconds and not runs
+    rig.report.add(title, f"{seconds:.1f} s, {runs} runs", f"{most_seconds:.0f} s, no run", met)
+    return seconds

@@ -17,7 +17,7 @@ def draw(points: Sequence[Rest], path: Path) -> None:
         axes.annotate(
             f"{point.mib:.0f}", (point.resources, point.mib), xytext=(0, 7), textcoords="offset points", ha="center"
         )
-    axes.set(xlabel="Neutrons", ylabel="Resident memory (MiB)", title="The operator at rest")
+    axes.set(xscale="log", xlabel="Neutrons", ylabel="Resident memory (MiB)", title="The operator at rest")
     axes.set_ylim(0, 1.2 * max(point.mib for point in points))
     axes.spines[["top", "right"]].set_visible(False)
     with rc_context({"svg.fonttype": "none", "svg.hashsalt": "scaling"}):

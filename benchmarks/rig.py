@@ -4,10 +4,13 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable, Iterable
 
+import psutil
+
 from benchmarks.report import Report
 from kube.blocking import run
 from kube.kinds import NEUTRON, Json, Kind
 from kube.objects import condition
+from reconcile_loop.runtime.registration import LABEL
 from sandbox import Sandbox
 from sandbox.operator import Operator
 from sandbox.waiting import until
@@ -56,6 +59,15 @@ class Rig:
         seconds = self.time_until(lambda: self.client.create(neutron), NEUTRON, namespace, is_ready)
         self.settle()
         return seconds
+
+    def register(self, name: str, kubeconfig: str) -> None:
+        metadata = {"name": name, "labels": {LABEL: "true"}}
+        secret = {"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "stringData": {"kubeconfig": kubeconfig}}
+        self.sandbox.apply(secret, "c5c3-clusters")
+
+    def wait_for_idle_machine(self) -> None:
+        """After a large change, the control plane has work of its own for a while."""
+        until(lambda: psutil.cpu_percent(2) < 20, "the machine to fall idle", 600)
 
     def settle(self, timeout: float = 600) -> None:
         """Wait until no pass has run for half a second."""

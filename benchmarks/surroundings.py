@@ -6,8 +6,8 @@ import os
 from benchmarks import clouds
 from benchmarks.rig import PASSES, Rig, together
 from benchmarks.usage import usage
+from kube.client import path_of
 from kube.kinds import CONFIG_MAP, NEUTRON, SECRET, Json
-from reconcile_loop.runtime.registration import LABEL
 from sandbox.waiting import until
 
 
@@ -36,6 +36,9 @@ def unrelated_objects(rig: Rig, count: int) -> None:
     met = max(watched, listed) <= 30 and not passes
     rig.report.add(f"{count:,} unrelated Secrets and ConfigMaps of 10 kB", result, "30 MiB, no pass", met)
 
+    for kind in (SECRET, CONFIG_MAP):
+        rig.client.send("DELETE", path_of(kind, "unrelated"), timeout=600)
+
 
 def many_clusters(rig: Rig, count: int) -> None:
     """A cluster is watched only once a resource is placed there. Each gets one, which waits for its Secrets."""
@@ -43,14 +46,7 @@ def many_clusters(rig: Rig, count: int) -> None:
 
     def add(numbers: range) -> None:
         for name in map("cluster-{}".format, numbers):
-            metadata = {"name": name, "labels": {LABEL: "true"}}
-            secret = {
-                "apiVersion": "v1",
-                "kind": "Secret",
-                "metadata": metadata,
-                "stringData": {"kubeconfig": kubeconfig},
-            }
-            rig.sandbox.apply(secret, "c5c3-clusters")
+            rig.register(name, kubeconfig)
             rig.client.create(clouds.cloud(namespace, name, "minimal", targetClusterRef={"name": name})[1])
         until(lambda: rig.operator.metric("neutron_operator_cluster_reachable") == numbers.stop, "the clusters")
         rig.settle()

@@ -2,6 +2,8 @@
 
 import contextlib
 import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import psutil
@@ -27,6 +29,17 @@ def usage(pid: int) -> Usage:
             rows.append((process.memory_info().rss / MIB, cpu, process.num_threads(), process.num_fds()))
     memory, cpu, threads, descriptors = map(sum, zip(*rows, strict=True))
     return Usage(memory, cpu, len(rows), int(threads), int(descriptors))
+
+
+def peak_during(pid: int, action: Callable[[], object], interval: float = 0.02) -> float:
+    """The most MiB seen while the action runs."""
+    with ThreadPoolExecutor(1) as pool:
+        running, peak = pool.submit(action), 0.0
+        while not running.done():
+            peak = max(peak, usage(pid).mib)
+            time.sleep(interval)
+        running.result()
+    return peak
 
 
 def at_rest(pid: int, seconds: float) -> tuple[Usage, float]:

@@ -91,6 +91,7 @@ class ControlPlane:
                 "--heartbeat-interval=20",
                 "--election-timeout=100",
                 "--unsafe-no-fsync",
+                f"--quota-backend-bytes={8 << 30}",
             ],
         )
 

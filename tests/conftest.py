@@ -1,3 +1,5 @@
+import asyncio
+import inspect
 import itertools
 import re
 
@@ -63,6 +65,14 @@ def pytest_collection_modifyitems(items):
             else folder
         )
         item.add_marker(pytest.mark.xdist_group(group))
+
+
+def pytest_pyfunc_call(pyfuncitem):
+    """A test that is a coroutine gets an event loop of its own."""
+    if not inspect.iscoroutinefunction(test := pyfuncitem.obj):
+        return None
+    asyncio.run(test(**{name: pyfuncitem.funcargs[name] for name in inspect.signature(test).parameters}))
+    return True
 
 
 def pytest_terminal_summary(terminalreporter, config):

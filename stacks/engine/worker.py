@@ -63,13 +63,14 @@ def _listen(requests: queue.Queue[Request]) -> None:
 
 def _workspace(toolchain: Toolchain, backend: Backend, request: Request) -> Workspace:
     """The login and the stack of shared runs are in the worker's private folder, which goes when the worker does."""
-    private, kubeconfig = Path(tempfile.gettempdir()), None
+    private, name, kubeconfig = Path(tempfile.gettempdir()), request.stack, None
     if not isinstance(request, Remove) and request.kubeconfig:
         kubeconfig = private / "kubeconfig"
         kubeconfig.write_text(request.kubeconfig)
     if isinstance(request, SharedUp):
         backend = dataclasses.replace(backend, folder=private / "state", url=local_url(private / "state"))
-    return Workspace(toolchain, backend, request.stack, kubeconfig)
+        name = f"{name}-{os.getpid()}"
+    return Workspace(toolchain, backend, name, kubeconfig)
 
 
 def _handle(toolchain: Toolchain, backend: Backend, request: Request) -> RunResult:

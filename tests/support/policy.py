@@ -13,8 +13,8 @@ MESSAGE = "frozen by the test's policy"
 
 
 @contextmanager
-def refusing(cloud, resource, when, probe):
-    """Refuse updates of `resource` in the cloud's namespace `when` this CEL holds. `probe` dry-runs such an update."""
+def refusing(cloud, resource, when, probe, *, group=GROUP, operation="UPDATE"):
+    """Refuse writes of `resource` in the cloud's namespace `when` this CEL holds. `probe` dry-runs such a write."""
 
     def refused():
         try:
@@ -25,7 +25,7 @@ def refusing(cloud, resource, when, probe):
         return False
 
     name = cloud.namespace
-    rule = {"apiGroups": [GROUP], "apiVersions": ["*"], "operations": ["UPDATE"], "resources": [resource]}
+    rule = {"apiGroups": [group], "apiVersions": ["*"], "operations": [operation], "resources": [resource]}
     scope = {"resourceRules": [rule], "namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": name}}}
     specs = {
         _POLICY: {"matchConstraints": scope, "validations": [{"expression": f"!({when})", "message": MESSAGE}]},

@@ -1,0 +1,69 @@
+"""Many resources that need a write at once share runs, and are none the worse for it."""
+
+import base64
+
+from kube.kinds import DEPLOYMENT, NEUTRON, SECRET
+from sandbox.waiting import until
+from tests.support import examples, policy
+from tests.support.cloud import Cloud
+
+NAMES = [f"n{number}" for number in range(6)]
+PROBE = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "n3-probe"}}
+
+
+def schema_downloads(sandbox):
+    lines = sandbox.client.send("GET", "/metrics").body.decode().splitlines()
+    return [line for line in lines if line.startswith("apiserver_request_total") and "openapi/v2" in line]
+
+
+def test_a_wave_of_installs_with_one_refused_then_a_rotation_then_an_edit(sandbox, namespace):
+    sandbox.client.send("GET", "/openapi/v2")
+    downloads = until(lambda: schema_downloads(sandbox), "the download to be counted")
+    with Cloud(sandbox, namespace, "--max-concurrent-reconciles=1") as cloud:
+        probe = examples.patched(PROBE, {"metadata": {"namespace": namespace}})
+        with policy.refusing(
+            cloud,
+            "configmaps",
+            "object.metadata.name.startsWith('n3-')",
+            lambda: cloud.client.create(probe, dry_run=True),
+            group="",
+            operation="CREATE",
+        ):
+            neutrons = [examples.neutron(metadata={"name": name}, database={"database": name}) for name in NAMES]
+            cloud.apply(examples.inputs(), neutrons)
+            for name in set(NAMES) - {"n3"}:
+                cloud.ready(name=name)
+            assert policy.MESSAGE in str(cloud.status(name="n3"))
+        cloud.ready(name="n3")
+        cloud.quiet()
+        assert cloud.operator.records("a run for"), "no shared run met the refusal"
+        blamed = {record["resource"] for record in cloud.operator.records() if record["level"] == "error"}
+        assert blamed == {f"{namespace}/n3"}
+
+        uids, runs, starts = cloud.uids(), cloud.operator.runs(), len(cloud.pod_starts())
+        before = {each["metadata"]["name"]: each["metadata"]["generation"] for each in cloud.list(DEPLOYMENT)}
+        cloud.patch(SECRET, "neutron-keystone", {"stringData": {"password": "a-rotated-password"}})
+        rolled = {name: generation + 1 for name, generation in before.items()}
+
+        def generations():
+            return {each["metadata"]["name"]: each["metadata"]["generation"] for each in cloud.list(DEPLOYMENT)}
+
+        until(lambda: generations() == rolled, "each Deployment to be written once")
+        for name in NAMES:
+            cloud.ready(name=name)
+        cloud.quiet()
+        assert cloud.operator.runs() - runs < len(NAMES)
+        assert len(cloud.pod_starts()) == 2 * starts - len(NAMES)  # all but the Jobs' pods
+
+        stored = [path for top in (cloud.operator.scratch, cloud.operator.state_dir) for path in top.rglob("*.json")]
+        assert any(path.name.startswith("shared-") for path in stored)
+        values = [form for text in examples.SECRET_VALUES for form in (text.encode(), base64.b64encode(text.encode()))]
+        assert not [path for path in stored for value in values if value in path.read_bytes()]
+
+        # Its own stack is outdated now, or was never made.
+        strategy = {"type": "RollingUpdate", "rollingUpdate": {"maxSurge": 3, "maxUnavailable": 0}}
+        cloud.edit(NEUTRON, "n5", deployment={"strategy": strategy})
+        cloud.ready(name="n5")
+        cloud.quiet()
+        assert (cloud.uids(), generations()) == (uids, rolled | {"n5": rolled["n5"] + 1})
+    assert schema_downloads(sandbox) == downloads
