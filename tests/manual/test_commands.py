@@ -1,11 +1,11 @@
-"""The manual's commands run, its manifests are valid, and its links lead somewhere."""
+"""The manual's commands run, and its links lead somewhere."""
 
 import re
 
 import pytest
-import yaml
 
 from kube.kinds import AGENT, DEPLOYMENT, NEUTRON
+from neutronctl.main import COMMANDS
 from sandbox import Sandbox
 from sandbox.waiting import until
 from tests.support import examples, manual, policy
@@ -45,9 +45,9 @@ def test_the_tasks_in_their_order(cloud):
 
     said = {}
     for heading, language, script in manual.all_blocks("docs/tasks.md"):
-        if heading == "Use Flux":
-            flux_sees_it_as_current(cloud, yaml.safe_load(script))
-        elif language == "sh":
+        if heading == "Delete":
+            flux_sees_it_as_current(cloud, manual.documents("docs/gitops.md", "Kustomization")[0])
+        if language == "sh":
             before = cloud.get(DEPLOYMENT) and pod()
             said[heading] = cloud.shell(script)
             if heading.startswith(("Rotate", "Upgrade", "Restart", "Add files")):
@@ -84,13 +84,21 @@ def test_a_preview_and_then_a_rollout(cloud, tmp_path):
     assert all(cloud.status(kind)["installedImage"].endswith(":2026.2") for kind in (NEUTRON, AGENT))
 
 
+@pytest.mark.fast
 @pytest.mark.parametrize("page", sorted(set(manual.PAGES) - set(RUN_WHOLE)))
 def test_no_shell_block_is_unaccounted_for(page):
     headings = {heading for heading, language, _ in manual.all_blocks(page) if language == "sh"}
     assert headings == set(RUN_BY.get(page, ()))
 
 
-@pytest.mark.parametrize("page", manual.PAGES)
+@pytest.mark.fast
+def test_every_command_and_every_page_is_listed():
+    assert [name for name in COMMANDS if f"`{name}`" not in manual.page("docs/commands.md")] == []
+    assert [page for page in manual.PAGES[1:] if f"]({page})" not in manual.page("README.md")] == []
+
+
+@pytest.mark.fast
+@pytest.mark.parametrize("page", [*manual.PAGES, "examples/README.md"])
 def test_every_link_leads_to_a_file_and_a_heading(page):
     prose = re.sub(r"`[^`\n]+`", "", manual.page(page))
     for link in re.findall(r"\]\((?!https?:)([^)]+)\)", prose):
