@@ -1,5 +1,5 @@
-# What the rest of CobaltCore provides. Each `status` is written by that object's own operator; it stands here for
-# the sandbox and for `neutronctl render`.
+# Do not apply this to a real cluster. These are stand-ins, for the sandbox and `neutronctl render`, for what the rest
+# of CobaltCore provides. There, each `status` is written by that object's own operator.
 apiVersion: external-secrets.io/v1
 kind: ClusterSecretStore
 metadata: {name: openbao-cluster-store}
