@@ -108,5 +108,6 @@ def details(resource: Json) -> Text:
         parts += [Text(), Text(printable(f"Waiting for {short}"), "yellow"), Text(printable(f"  {redact(long)}"))]
     if pending := pending_lines(resource.get("status") or {}):
         command = f"neutronctl restart -n {metadata['namespace']} {metadata['name']}"
-        parts += [Text(), Text(f"Pending until the next restart (`{command}`):"), *(Text(f"  {e}") for e in pending)]
+        parts += [Text(), Text(f"Pending until the next restart (`{command}`):")]
+        parts += [Text(printable(f"  {line}")) for line in pending]
     return Text("\n").join(parts)

@@ -30,6 +30,11 @@ def test_status():
     assert "hunter2" not in details and "\nReady" not in details
 
 
+def test_a_pending_restart():
+    status = {"pendingRestarts": [{"kind": "Deployment", "name": "neutron", "changes": [HOSTILE]}]}
+    assert is_text(steps.details(examples.neutron(metadata={"generation": 1}) | {"status": status}).plain)
+
+
 def test_an_error(monkeypatch, capsys):
     def refuse(**options):
         raise UserError(f"the server said:\n  {HOSTILE}")
