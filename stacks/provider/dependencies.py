@@ -47,13 +47,15 @@ async def laid_over(view: View, resource: Json, sources: Iterable[pulumi.Resourc
     return overlay
 
 
-def _named_keys(spec: Json) -> Iterator[str]:
-    """Those in its references to Secrets."""
-    for field, value in spec.items():
-        if isinstance(value, dict):
-            yield from _named_keys(value)
-        elif field == "key":
-            yield value
+def _named_keys(node: object) -> Iterator[str]:
+    """The keys that a spec's references name. A toleration or a selector has a `key` too, but no `name`."""
+    if isinstance(node, dict):
+        if text_at(node, "name") and (key := text_at(node, "key")):
+            yield key
+        node = list(node.values())
+    if isinstance(node, list):
+        for child in node:
+            yield from _named_keys(child)
 
 
 def _encoded(text: str) -> str:
