@@ -1,4 +1,4 @@
-"""How a demo speaks."""
+"""What a demo prints: headings, lines with the time since its start, and plain text."""
 
 import time
 
@@ -8,7 +8,7 @@ from rich.text import Text
 
 class Printer:
     def __init__(self) -> None:
-        self._console = Console(highlight=False, markup=False)
+        self._console = Console(highlight=False, markup=False, emoji=False)
         self._started = time.monotonic()
 
     def heading(self, text: str) -> None:
