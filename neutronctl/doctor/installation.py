@@ -14,6 +14,7 @@ from neutronctl.doctor.findings import Finding, Findings
 
 OPERATOR_LABEL = "neutron.c5c3.io/operator=true"
 _APPLY_CRDS = "neutronctl crds | kubectl apply --server-side --force-conflicts -f -"
+_FALSE = ("false", "f", "0", "no", "n", "off")  # as the operator reads a boolean flag
 _WEBHOOK_CONFIGURATIONS = [
     Kind("admissionregistration.k8s.io/v1", name, f"{name.lower()}s", namespaced=False)
     for name in ("MutatingWebhookConfiguration", "ValidatingWebhookConfiguration")
@@ -32,7 +33,7 @@ def flag(deployment: Json, name: str) -> str | None:
 
 
 def runs_controllers(deployment: Json) -> bool:
-    return flag(deployment, "enable-controllers") != "false"
+    return (flag(deployment, "enable-controllers") or "").lower() not in _FALSE
 
 
 async def definitions(client: Client) -> Findings:
