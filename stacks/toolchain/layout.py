@@ -51,14 +51,16 @@ class Toolchain:
 
     @classmethod
     def at(cls, root: Path) -> "Toolchain":
-        advice = f"the toolchain in {root} is damaged ({{}}); run `neutronctl setup --force`"
+        def damaged(cause: str) -> UserError:
+            return UserError(f"the toolchain in {root} is damaged ({cause}); run `neutronctl setup --force`")
+
         for program in PROGRAMS:
             if not os.access(root / program, os.X_OK):
-                raise UserError(advice.format(f"{program} is missing or not executable"))
+                raise damaged(f"{program} is missing or not executable")
         try:
             return cls(root / CLI, json.loads((root / RECORD).read_bytes())["version"])
-        except (OSError, ValueError, KeyError) as error:
-            raise UserError(advice.format(f"{RECORD} cannot be read")) from error
+        except (OSError, ValueError, KeyError, TypeError) as error:
+            raise damaged(f"{RECORD} cannot be read") from error
 
     @property
     def root(self) -> Path:
