@@ -11,12 +11,11 @@ import click
 
 from kube.kinds import NAMESPACE, SECRET, Json
 from neutron_base.errors import UserError
-from neutronctl.options import connect
+from neutronctl.options import CLUSTERS_NAMESPACE, connect
 
 if TYPE_CHECKING:
     from kube.blocking import BlockingClient
 
-CLUSTERS_NAMESPACE = "c5c3-clusters"
 _TOKEN_SECRET = "target-cluster-access-token"
 _NAMESPACES = "neutron.c5c3.io/namespaces"  # the access chart's annotation on that Secret
 _SUBDOMAIN = re.compile(r"(?=.{1,253}\Z)[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*")

@@ -12,9 +12,8 @@ import click
 
 from crds import duration
 from neutron_base.errors import UserError
-from neutronctl.options import F
+from neutronctl.options import CLUSTERS_NAMESPACE, PULL_POLICIES, F
 
-_PULL_POLICIES = ("Always", "IfNotPresent", "Never")
 _LEVELS = {"debug": logging.DEBUG, "info": logging.INFO, "error": logging.ERROR, "panic": logging.CRITICAL}
 _BACKENDS = ("file", "s3", "gs", "azblob", "postgres", "https", "http")
 _ADDRESSES = ("metrics_bind_address", "health_probe_bind_address", "webhook_bind_address")
@@ -69,7 +68,7 @@ def _flag(name: str, default: object, text: str, **options: Any) -> Callable[[F]
 @_flag("--context", None, "The kubeconfig context to use.")
 @_flag("--namespace", "", "Watch only this namespace.")
 @_flag("--shard-selector", "", "Run only the resources that match this label selector. Each has its own Lease.")
-@_flag("--clusters-namespace", "c5c3-clusters", "Where target clusters are registered. Empty turns them off.")
+@_flag("--clusters-namespace", CLUSTERS_NAMESPACE, "Where target clusters are registered. Empty turns them off.")
 @_flag("--leader-elect", False, "Run the loop only while holding the Lease.")
 @_flag("--leader-elect-lease-duration", "15s", "How long a standby waits for a silent leader.", callback=_seconds)
 @_flag("--enable-controllers", True, "false serves the webhooks alone.")
@@ -104,8 +103,8 @@ def command(
     **flags: Any,
 ) -> None:
     """Run the control loop and the webhooks."""
-    if (policy := flags["default_image_pull_policy"]) and policy not in _PULL_POLICIES:
-        raise UserError(f'invalid --default-image-pull-policy "{policy}": must be one of {", ".join(_PULL_POLICIES)}')
+    if (policy := flags["default_image_pull_policy"]) and policy not in PULL_POLICIES:
+        raise UserError(f'invalid --default-image-pull-policy "{policy}": must be one of {", ".join(PULL_POLICIES)}')
     if not (flags["enable_controllers"] or flags["enable_webhooks"]):
         raise UserError("--enable-controllers=false requires --enable-webhooks=true: there would be nothing to run")
     if flags["leader_elect_lease_duration"] < 1:

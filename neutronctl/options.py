@@ -13,6 +13,17 @@ if TYPE_CHECKING:
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+CLUSTERS_NAMESPACE = "c5c3-clusters"
+PULL_POLICIES = ("Always", "IfNotPresent", "Never")
+
+
+def file_options(*, required: bool) -> Callable[[F], F]:
+    """Adds the parameters `paths` and `recursive`, which work as in kubectl."""
+    text = "A file, a folder or -. Repeatable."
+    paths = click.option("-f", "--filename", "paths", multiple=True, required=required, metavar="PATH", help=text)
+    recursive = click.option("-R", "--recursive", is_flag=True, help="Read the folders within folders too.")
+    return lambda command: paths(recursive(command))
+
 
 def cluster_options(command: F) -> F:
     """Adds the parameters `namespace`, `kubeconfig` and `context`, which work as in kubectl."""
@@ -31,7 +42,7 @@ def _pairs(ctx: click.Context, parameter: click.Parameter, values: tuple[str, ..
 def target_options(command: F) -> F:
     """Adds the parameters `contexts` and `clusters_namespace`, which say how target clusters are reached."""
     command = click.option(
-        "--clusters-namespace", default="c5c3-clusters", show_default=True, help="Where clusters are registered."
+        "--clusters-namespace", default=CLUSTERS_NAMESPACE, show_default=True, help="Where clusters are registered."
     )(command)
     return click.option(
         "--cluster-context",

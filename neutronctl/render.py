@@ -14,6 +14,7 @@ from kube.kinds import Json
 from kube.objects import merged
 from neutron_base.errors import UserError
 from neutronctl.files import inputs_among, placed_in, resources_among
+from neutronctl.options import PULL_POLICIES, file_options
 from stacks.preview.applying import as_stored
 from stacks.preview.masking import masked_manifest
 from stacks.preview.reads import awaited_input
@@ -33,16 +34,9 @@ _Dumper.add_representer(str, _Dumper.represent_text)
 
 
 @click.command("render")
-@click.option(
-    "-f", "--filename", "paths", multiple=True, required=True, metavar="PATH", help="A file, a folder or -. Repeatable."
-)
-@click.option("-R", "--recursive", is_flag=True, help="Read the folders within folders too.")
+@file_options(required=True)
 @click.option("-n", "--namespace", help="The namespace of objects that name none.  [default: default]")
-@click.option(
-    "--default-image-pull-policy",
-    type=click.Choice(["Always", "IfNotPresent", "Never"]),
-    help="As the operator's flag.",
-)
+@click.option("--default-image-pull-policy", type=click.Choice(PULL_POLICIES), help="As the operator's flag.")
 @click.option("--operator-namespace", default="", help="Where the operator runs; a NetworkPolicy lets it in.")
 def command(
     paths: tuple[str, ...],

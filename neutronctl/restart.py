@@ -9,7 +9,7 @@ import click
 from kube.kinds import Json, kind_of
 from kube.objects import current_condition, dig
 from neutron_base.errors import UserError
-from neutronctl.options import cluster_options, connect, find_resource, kind_option, target_options
+from neutronctl.options import CLUSTERS_NAMESPACE, cluster_options, connect, find_resource, kind_option, target_options
 
 if TYPE_CHECKING:
     from kube.blocking import BlockingClient
@@ -36,7 +36,7 @@ def command(
     behind: bool = False,
     timeout: float = 300,
     contexts: Mapping[str, str] | None = None,
-    clusters_namespace: str = "c5c3-clusters",
+    clusters_namespace: str = CLUSTERS_NAMESPACE,
 ) -> None:
     """Restart the pods of the Neutron or agent NAME, by their update strategy.
 

@@ -5,13 +5,11 @@ import click
 from crds import documents
 from crds.reading.sources import texts
 from neutron_base.errors import UserError
+from neutronctl.options import file_options
 
 
 @click.command("validate")
-@click.option(
-    "-f", "--filename", "paths", multiple=True, required=True, metavar="PATH", help="A file, a folder or -. Repeatable."
-)
-@click.option("-R", "--recursive", is_flag=True, help="Read the folders within folders too.")
+@file_options(required=True)
 @click.option("--warnings-as-errors", is_flag=True, help="Exit 1 on a warning too.")
 def command(paths: tuple[str, ...], recursive: bool, warnings_as_errors: bool) -> None:
     """Check resources in files, without a cluster.

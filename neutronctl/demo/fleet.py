@@ -5,6 +5,7 @@ import yaml
 from kube.kinds import AGENT, CLUSTER_ROLLOUT, DEPLOYMENT, NEUTRON, Json
 from kube.objects import condition, merged, text_at
 from neutronctl.demo.environment import EXAMPLES, NAMESPACE, Environment, require
+from neutronctl.options import CLUSTERS_NAMESPACE
 from reconcile_loop.runtime.registration import LABEL
 from sandbox import Sandbox
 from sandbox.manifests import read
@@ -23,7 +24,7 @@ def _place(stage: Environment, target: Sandbox) -> None:
     target.apply(EXAMPLES / "minimal" / "inputs.yaml")
     metadata, data = {"name": TARGET, "labels": {LABEL: "true"}}, {"kubeconfig": target.kubeconfig.read_text()}
     stage.sandbox.apply(
-        {"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "stringData": data}, "c5c3-clusters"
+        {"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "stringData": data}, CLUSTERS_NAMESPACE
     )
     check_login = {"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "network-check"}}
     target.apply(check_login, NAMESPACE)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from neutron_base.errors import UserError
-from neutronctl.options import cluster_options, connect, target_options
+from neutronctl.options import cluster_options, connect, file_options, target_options
 
 if TYPE_CHECKING:
     from stacks.preview.report import Risk
@@ -16,8 +16,7 @@ if TYPE_CHECKING:
 
 @click.command("preview")
 @click.argument("names", nargs=-1, metavar="[NAME]...")
-@click.option("-f", "--filename", "paths", multiple=True, metavar="PATH", help="A file, a folder or -. Repeatable.")
-@click.option("-R", "--recursive", is_flag=True, help="Read the folders within folders too.")
+@file_options(required=False)
 @click.option("-A", "--all-namespaces", is_flag=True, help="Without -f: look for drift in every namespace.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, in a format that is stable.")
 @click.option("--markdown", is_flag=True, help="Print Markdown, for a pull request.")

@@ -12,6 +12,7 @@ from kube.identity import IDENTITY_ANNOTATION, identify
 from kube.kinds import SECRET, Json, Kind
 from kube.objects import annotation, is_terminating, label
 from neutron_base.errors import UserError
+from neutronctl.options import CLUSTERS_NAMESPACE
 from reconcile_loop.runtime import registration
 from stacks.live_view import LiveView
 
@@ -25,7 +26,7 @@ class RegisteredClusters(LiveView):
     def __init__(
         self,
         management: BlockingClient,
-        clusters_namespace: str = "c5c3-clusters",
+        clusters_namespace: str = CLUSTERS_NAMESPACE,
         contexts: Mapping[str, str] | None = None,
         kubeconfig: str | None = None,
     ) -> None:
