@@ -3,6 +3,7 @@
 import click
 
 from neutron_base.errors import UserError
+from neutronctl import formatting
 from neutronctl.options import cluster_options, connect, find_resource, kind_option
 
 
@@ -28,7 +29,7 @@ def command(
 
     with connect(kubeconfig, context) as client:
         resource = find_resource(client, name, kind, namespace)
-        title, pointers = revisions.title(resource), revisions.pointers(resource)
+        title, pointers = formatting.title(resource), revisions.pointers(resource)
         requested = requested_revision(resource)
         if requested != pointers["requested"]:
             raise UserError(f"the operator has not taken in the latest edit of {title}; see `neutronctl status`")

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from kube.kinds import Json
+from neutronctl import formatting
 from neutronctl.options import cluster_options, connect, find_resource, kind_option, target_options
 
 if TYPE_CHECKING:
@@ -49,7 +50,7 @@ def command(
     if as_json:
         click.echo(json.dumps({"version": 1, "revisions": entries}, indent=2))
         return
-    click.secho(revisions.title(resource), bold=True)
+    click.secho(formatting.title(resource), bold=True)
     for entry in entries:
         roles = f" ({', '.join(_ROLES[role] for role in entry['roles'])})" if entry["roles"] else ""
         click.echo(printable(f"{entry['revision']}  {entry['time']}  {entry['result']}{roles}"))

@@ -9,6 +9,7 @@ import click
 from kube.kinds import Json, kind_of
 from kube.objects import current_condition, dig
 from neutron_base.errors import UserError
+from neutronctl import formatting
 from neutronctl.options import CLUSTERS_NAMESPACE, cluster_options, connect, find_resource, kind_option, target_options
 
 if TYPE_CHECKING:
@@ -47,7 +48,7 @@ def command(
     """
     with connect(kubeconfig, context) as client:
         resource = find_resource(client, name, kind, namespace)
-        title = f"{resource['kind']} {resource['metadata']['namespace']}/{name}"
+        title = formatting.title(resource)
         if dig(resource, "spec", "updateStrategy", "type") != "OnDelete":
             if nodes or behind:
                 raise UserError(f"--node and --behind are for an agent under OnDelete; {title} rolls its pods itself")

@@ -16,11 +16,8 @@ from kube.errors import ApiError
 from kube.kinds import Json, kind_of
 from kube.objects import dig
 from neutron_base.errors import UserError
+from neutronctl.formatting import title
 from stacks.preview.masking import MASK, masked_config
-
-
-def title(resource: Json) -> str:
-    return "{kind} {namespace}/{name}".format_map(resource["metadata"] | {"kind": resource["kind"]})
 
 
 def pointers(resource: Json) -> Json:

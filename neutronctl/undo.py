@@ -6,6 +6,7 @@ import click
 
 from kube.kinds import NEUTRON, Json
 from neutron_base.errors import UserError
+from neutronctl import formatting
 from neutronctl.options import cluster_options, connect, find_resource, kind_option, target_options
 
 if TYPE_CHECKING:
@@ -43,7 +44,9 @@ def command(
         view.verify([resource])
         revision = chosen(resource, revisions.records_of(resource, view), revision)
         revisions.request(client, resource, revision)
-    click.echo(f"{revisions.title(resource)} goes back to revision {revision}. Its spec is unchanged: revert that too.")
+    click.echo(
+        f"{formatting.title(resource)} goes back to revision {revision}. Its spec is unchanged: revert that too."
+    )
 
 
 def chosen(resource: Json, records: "Records", asked: str | None) -> str:
@@ -52,7 +55,7 @@ def chosen(resource: Json, records: "Records", asked: str | None) -> str:
     from crds import admission
     from neutronctl import revisions
 
-    title, accepted = revisions.title(resource), revisions.pointers(resource)["accepted"]
+    title, accepted = formatting.title(resource), revisions.pointers(resource)["accepted"]
     good = [entry["revision"] for entry in records.history if entry["result"] == ROLLED_OUT]
     left = (accepted, resource["status"]["revisions"]["requested"])
     revision = asked or next((each for each in reversed(good) if each not in left), "")

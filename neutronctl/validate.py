@@ -5,6 +5,7 @@ import click
 from crds import documents
 from crds.reading.sources import texts
 from neutron_base.errors import UserError
+from neutronctl.formatting import counted
 from neutronctl.options import file_options
 
 
@@ -53,4 +54,4 @@ def _say(label: str, colour: str, text: str) -> None:
 
 
 def _count(number: int, noun: str, after: str = "") -> str:
-    return f"{number} {noun}{'s' * (number != 1)}{after}" if number else ""
+    return counted(number, noun) + after if number else ""

@@ -2,6 +2,7 @@
 
 import click
 
+from neutronctl.formatting import column_widths
 from neutronctl.options import cluster_options, connect, find_resource
 
 
@@ -63,7 +64,7 @@ def list_(name: str, timeout: float, namespace: str | None, kubeconfig: str | No
     for dump in answer["dumps"]:
         release = dump.get("release", "unknown") + (f" (expanded to {to})" if (to := dump.get("expandedTo")) else "")
         rows.append((dump["name"], release, f"{dump.get('size', 0) / 1024:,.0f} KiB", dump.get("cloud", "this one")))
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    widths = column_widths(rows)
     for row in rows:
         click.echo(plain("  ".join(map(str.ljust, row, widths)).rstrip()))
     if more := answer.get("omitted"):

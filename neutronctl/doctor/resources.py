@@ -8,11 +8,7 @@ from kube.client import Client
 from kube.kinds import Json
 from neutronctl.doctor.findings import Finding, Findings
 from neutronctl.doctor.installation import flag, runs_controllers
-
-
-def title(resource: Json) -> str:
-    metadata = resource["metadata"]
-    return f"{resource['kind']} {'/'.join(metadata[key] for key in ('namespace', 'name') if key in metadata)}"
+from neutronctl.formatting import title
 
 
 async def listed(client: Client, namespace: str | None, labels: str = "") -> list[Json]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from crds.documents import printable
+from neutronctl.formatting import counted
 from neutronctl.preview import wording
 from stacks.preview.report import Preview
 
@@ -56,7 +57,7 @@ def _section(preview: Preview) -> Iterator[str]:
     for diff in preview.config if preview.exists else ():
         yield from (f"**{_escaped(diff.file)}**", _fenced(diff.lines))
     if preview.stages:
-        yield f"<details><summary>{wording.counted(len(preview.stages), 'stage')}</summary>"
+        yield f"<details><summary>{counted(len(preview.stages), 'stage')}</summary>"
         yield _fenced(_stage_lines(preview))
         yield "</details>"
     yield from (f"> **Warning:** {_escaped(note)}" for note in wording.notes(preview))

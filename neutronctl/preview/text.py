@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import click
 
 from crds.documents import printable
+from neutronctl.formatting import counted
 from neutronctl.preview import wording
 from stacks.preview.report import Preview
 
@@ -45,7 +46,7 @@ def _body(preview: Preview) -> Iterator[str]:
         yield from (_line(2, line, _COLOURS.get(line[0])) for line in wording.stage_lines(stage))
     for diff in preview.config:
         if diff.new and not preview.exists:
-            yield _line(1, f"{diff.file}: new, {wording.counted(len(diff.lines), 'line')}", "cyan")
+            yield _line(1, f"{diff.file}: new, {counted(len(diff.lines), 'line')}", "cyan")
             continue
         yield _line(1, diff.file, "cyan")
         yield from (_line(2, f"{line[0]} {line[1:]}", _COLOURS.get(line[0])) for line in diff.lines)

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
+from neutronctl.formatting import counted
 from stacks.preview.masking import MASK
 from stacks.preview.pods import CONFIG_FIELD
 from stacks.preview.report import FieldChange, ObjectChange, PodChange, Preview, Stage, Stop, risk_of
@@ -19,10 +20,6 @@ _STOPS = {
     "suspended": "Waits at",
     "error": "Could not be previewed",
 }
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
 
 
 def title(preview: Preview) -> str:

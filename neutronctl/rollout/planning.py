@@ -13,6 +13,7 @@ from crds.rollout import RolloutSpec
 from kube.errors import ApiError
 from kube.kinds import ROLLOUT_KINDS, Json
 from kube.objects import dig
+from neutronctl.formatting import counted
 from neutronctl.preview import text, wording
 from neutronctl.rollout.progress import settings_of
 from reconcile_loop.controllers.rollouts import checks, fields, preconditions, record
@@ -104,7 +105,7 @@ def draw(planned: RolloutPlan) -> str:
         members = [each for name, each in planned.targets if name == wave["name"]]
         if wave["name"] or members:
             heading = f"Wave {wave['name']} ({settings_of(wave)})" if wave["name"] else "In no wave"
-            blocks.append(click.style(f"{heading}: {wording.counted(len(members), 'target')}", bold=True))
+            blocks.append(click.style(f"{heading}: {counted(len(members), 'target')}", bold=True))
             blocks += [textwrap.indent(group, "  ") for group in _grouped(members)]
     closing = [click.style(printable(f"Warning: {each}"), fg="yellow") for each in planned.warnings]
     closing += [click.style(printable(f"Obstacle: {each}"), fg="red") for each in planned.obstacles]

@@ -5,6 +5,7 @@ from rich.text import Text
 from crds.documents import printable
 from kube.kinds import Json
 from kube.objects import dig, text_at
+from neutronctl.formatting import column_widths
 from reconcile_loop.controllers.rollouts import record
 from reconcile_loop.controllers.rollouts.record import Entry, State
 
@@ -28,7 +29,7 @@ def draw(rollout: Json) -> Text:
         whole = message.partition(f"{rows[0].title}: ")[0]
         message = f"{whole}Nothing is patched until no target is Blocked"
     lines += [Text(f"  {printable(line)}") for line in message.splitlines()]
-    widths = [max(map(len, column)) for column in zip(*map(_cells, entries), strict=True)]
+    widths = column_widths(map(_cells, entries))
     for wave in [*(dig(rollout, "spec", "waves") or ()), {"name": ""}] if entries else ():
         members = [entry for entry in entries if entry.wave == wave["name"]]
         if members or wave["name"]:

@@ -11,6 +11,7 @@ from crds.documents import printable
 from kube.kinds import Json
 from kube.objects import current_condition, dig, is_terminating, text_at
 from neutron_base.redact import redact
+from neutronctl.formatting import column_widths
 
 _BESIDE_READY = ("RolledOut", "ExtraConfigHealthy", "BackupReady", "Restored", "Suspended")
 _STYLES = {"True": "green", "False": "yellow"}
@@ -60,7 +61,7 @@ def _revision(resource: Json) -> str:
 
 def _columns(rows: Sequence[Sequence[str]]) -> Text:
     rows = [[printable(cell) for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    widths = column_widths(rows)
     lines = (
         Text("  ").join(Text(cell.ljust(width), _STYLES.get(cell, "")) for cell, width in zip(row, widths, strict=True))
         for row in rows
