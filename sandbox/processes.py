@@ -45,7 +45,7 @@ class ProcessGroup:
         self._servers: list[Server] = []
         self._ports: list[socket.socket] = []
         reading, writing = os.pipe()
-        self._lifeline = os.fdopen(writing, "wb")
+        self._reaper_pipe = os.fdopen(writing, "wb")
         quiet: dict[str, Any] = {"stdin": reading, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
         self._leader = subprocess.Popen(["cat"], process_group=0, **quiet)
         reap = ["sh", "-c", _REAP, "reaper", str(self._leader.pid), str(self.folder)]
@@ -80,14 +80,14 @@ class ProcessGroup:
         return int(holder.getsockname()[1])
 
     def close(self) -> None:
-        if self._lifeline.closed:
+        if self._reaper_pipe.closed:
             return
         for server in reversed(self._servers):
             server.kill()
         # A line and not just the end of the pipe, which a forked copy of the owner would hold open.
         self._leader.kill()
-        with contextlib.suppress(BrokenPipeError), self._lifeline:
-            self._lifeline.write(b"\n")
+        with contextlib.suppress(BrokenPipeError), self._reaper_pipe:
+            self._reaper_pipe.write(b"\n")
         self._reaper.wait()
         self._leader.wait()
         for holder in self._ports:

@@ -30,30 +30,30 @@ def command(keep: bool, short: bool, real: bool) -> None:
     from sandbox.operator import Operator
     from stacks import toolchain
 
-    story = Printer()
-    story.plain(
-        "The API server, its controllers, the operator and Pulumi are real. The pods are simulated: no container"
+    printer = Printer()
+    printer.plain(
+        "The API server, its controllers, the operator and Pulumi are real. The pods are simulated: no container\n"
+        "runs, and stand-ins play the kubelet and mariadb-operator. `demo --real` runs real Neutron."
     )
-    story.plain("runs, and stand-ins play the kubelet and mariadb-operator. `demo --real` runs real Neutron.")
-    story.heading("A control plane and the operator")
-    toolchain.ensure(story.line)
+    printer.heading("A control plane and the operator")
+    toolchain.ensure(printer.line)
     with ExitStack() as stack:
-        sandbox = stack.enter_context(Sandbox("management", progress=story.line))
-        stage = Environment(story, sandbox, stack.enter_context(Operator(sandbox)))
-        one_cluster.play(stage)
+        sandbox = stack.enter_context(Sandbox("management", progress=printer.line))
+        environment = Environment(printer, sandbox, stack.enter_context(Operator(sandbox)))
+        one_cluster.play(environment)
         clusters = [sandbox]
         if not short:
-            story.heading("A second cluster, with a Neutron placed on it")
+            printer.heading("A second cluster, with a Neutron placed on it")
             clusters.append(
-                stack.enter_context(Sandbox(fleet.TARGET, crds=False, neighbour_crds=False, progress=story.line))
+                stack.enter_context(Sandbox(fleet.TARGET, crds=False, neighbour_crds=False, progress=printer.line))
             )
-            fleet.play(stage, clusters[-1])
-        story.heading(f"Done, with {stage.operator.runs()} Pulumi runs")
+            fleet.play(environment, clusters[-1])
+        printer.heading(f"Done, with {environment.operator.runs()} Pulumi runs")
         if keep:
-            story.plain("It stays up until Ctrl-C. In another shell:")
-            story.plain(f"  export KUBECONFIG={sandbox.kubeconfig}")
+            printer.plain("It stays up until Ctrl-C. In another shell:")
+            printer.plain(f"  export KUBECONFIG={sandbox.kubeconfig}")
             for cluster in clusters:
                 kinds = "neutrons,neutronmetadataagents,all" if cluster is sandbox else "all"
-                story.plain(f"  {cluster.kubectl_path} --kubeconfig {cluster.kubeconfig} -n {NAMESPACE} get {kinds}")
+                printer.plain(f"  {cluster.kubectl_path} --kubeconfig {cluster.kubeconfig} -n {NAMESPACE} get {kinds}")
             signal.pause()
     return None

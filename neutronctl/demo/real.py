@@ -17,8 +17,8 @@ from sandbox.real.virtualenvs import RELEASES
 from stacks.toolchain import ensure
 
 
-class _Story(Printer):
-    """Also tells what the Neutron's pods and conditions do."""
+class _CloudPrinter(Printer):
+    """Also prints each change of the Neutron's pods and conditions."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -48,45 +48,45 @@ class _Story(Printer):
 
 def run(keep: bool) -> None:
     old, new = RELEASES[-2:]
-    story = _Story()
+    printer = _CloudPrinter()
     check_machine()
-    story.heading("A control plane, MariaDB, OVN and Keystone, in a private network")
-    ensure(story.line)
-    with RealSandbox("demo", releases=(old, new), progress=story.line) as sandbox, Operator(sandbox):
+    printer.heading("A control plane, MariaDB, OVN and Keystone, in a private network")
+    ensure(printer.line)
+    with RealSandbox("demo", releases=(old, new), progress=printer.line) as sandbox, Operator(sandbox):
         cloud = Cloud(sandbox, "cloud")
         cloud.prepare(database_password="demo", service_password="demo", broker_password="demo")
 
-        story.heading(f"One Neutron resource, at {old}")
+        printer.heading(f"One Neutron resource, at {old}")
         cloud.apply(cloud.neutron(old))
-        story.follow(cloud, old)
+        printer.follow(cloud, old)
         cloud.join_keystone()
 
-        story.heading("A tenant's network, through the API and in OVN")
-        network_id = _build_network(cloud, story)
+        printer.heading("A tenant's network, through the API and in OVN")
+        network_id = _build_network(cloud, printer)
         before = cloud.ovn.nbctl("show")
-        story.plain(before.rstrip())
+        printer.plain(before.rstrip())
 
-        story.heading(f"The upgrade to {new}, while a client keeps calling")
+        printer.heading(f"The upgrade to {new}, while a client keeps calling")
         with Traffic(cloud, network_id) as traffic:
             cloud.edit(**release_fields(new))
-            story.follow(cloud, new)
+            printer.follow(cloud, new)
         if traffic.failures:
             raise UserError(f"{len(traffic.failures)} of {traffic.requests} requests failed: {traffic.failures[0]}")
-        story.line(f"{traffic.requests} requests, none failed", "green")
+        printer.line(f"{traffic.requests} requests, none failed", "green")
         if sorted(cloud.ovn.nbctl("show").splitlines()) != sorted(before.splitlines()):
             raise UserError(f"the upgrade changed OVN's northbound database:\n{cloud.ovn.nbctl('show')}")
-        story.line("The switch, its ports and the router are as they were", "green")
+        printer.line("The switch, its ports and the router are as they were", "green")
         if keep:
-            _stay(cloud, story)
+            _keep_running(cloud, printer)
 
 
-def _build_network(cloud: Cloud[RealSandbox], story: _Story) -> str:
-    story.line(f"GET /v2.0/networks without a token: {cloud.call('GET', 'networks', token='').status}")
+def _build_network(cloud: Cloud[RealSandbox], printer: _CloudPrinter) -> str:
+    printer.line(f"GET /v2.0/networks without a token: {cloud.call('GET', 'networks', token='').status}")
     token = cloud.token()
 
     def create(noun: str, **fields: object) -> str:
         answer = cloud.call("POST", f"{noun}s", {noun: {"name": "demo", **fields}}, token=token)
-        story.line(f"POST /v2.0/{noun}s: {answer.status}")
+        printer.line(f"POST /v2.0/{noun}s: {answer.status}")
         return str(answer.json()[noun]["id"])
 
     network = create("network")
@@ -96,11 +96,11 @@ def _build_network(cloud: Cloud[RealSandbox], story: _Story) -> str:
     return network
 
 
-def _stay(cloud: Cloud[RealSandbox], story: _Story) -> None:
+def _keep_running(cloud: Cloud[RealSandbox], printer: _CloudPrinter) -> None:
     clouds = cloud.sandbox.processes.folder / "clouds.yaml"
     clouds.write_text(yaml.safe_dump({"clouds": {"demo": cloud.client_settings()}}))
-    story.heading("It stays up until Ctrl-C. In another shell:")
-    story.plain(f"export KUBECONFIG={cloud.sandbox.kubeconfig} OS_CLIENT_CONFIG_FILE={clouds} OS_CLOUD=demo")
-    story.plain(f"{cloud.sandbox.kubectl_path} get neutrons,pods -n {cloud.namespace}")
-    story.plain("uvx --from python-openstackclient openstack network list")
+    printer.heading("It stays up until Ctrl-C. In another shell:")
+    printer.plain(f"export KUBECONFIG={cloud.sandbox.kubeconfig} OS_CLIENT_CONFIG_FILE={clouds} OS_CLOUD=demo")
+    printer.plain(f"{cloud.sandbox.kubectl_path} get neutrons,pods -n {cloud.namespace}")
+    printer.plain("uvx --from python-openstackclient openstack network list")
     signal.pause()

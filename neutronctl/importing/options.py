@@ -18,7 +18,7 @@ from neutronctl.importing.draft import Draft, Outcome
 _LOGS = "the pods log to standard error; see spec.logging"
 _PER_MACHINE = "it names one machine, and every pod would claim that name"
 # These follow from running in pods, whatever the cloud had.
-_THE_PODS_DECIDE = {
+_FIXED_IN_PODS = {
     **{("DEFAULT", name): _LOGS for name in ("use_stderr", "log_config_append", "log_file", "log_dir")},
     **{("DEFAULT", name): _PER_MACHINE for name in ("host", "my_ip", "my_ipv6")},
     ("DEFAULT", "state_path"): "the pods have their own writable folder",
@@ -74,7 +74,7 @@ def _why_dropped(draft: Draft, value: Value, known: Catalog, with_plugins: bool)
         return "it is repeated and runs over several lines, which spec.extraConfig cannot hold"
     if value.option:
         unused = why_unused(draft.kind, value.option, value.lines)
-        return _THE_PODS_DECIDE.get(value.name) or unused or why_unwritable(draft.kind, value.name, value.last)
+        return _FIXED_IN_PODS.get(value.name) or unused or why_unwritable(draft.kind, value.name, value.last)
     if section in known and not with_plugins:
         advice = suggestion(key, sorted(known[section].options))
         return f"Neutron {draft.spec['openStackRelease']} has no such option, and ignores it{advice}"
@@ -123,7 +123,7 @@ def _keep_defaults(draft: Draft, ours: Values) -> None:
         if name in draft.values or name in draft.taken or same_value(value.option, default, value.lines):
             continue
         owned = owned_keys.find(draft.kind, *name)
-        if (owned and owned.refused) or name in _THE_PODS_DECIDE or name in _NO_DEFAULT:
+        if (owned and owned.refused) or name in _FIXED_IN_PODS or name in _NO_DEFAULT:
             _operators_value(draft, value)
         else:
             _set(draft, value.written_as, default if default or (value.option and value.option.multi) else [""])

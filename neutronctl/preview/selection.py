@@ -26,7 +26,7 @@ class Selection:
     sources: dict[OwnerKey, Document] = field(default_factory=dict)
 
     def narrow(self, results: list[Preview]) -> list[Preview]:
-        """Without the resources that were only suspected of reading an input, and with a line for each fault."""
+        """Without the possible readers that turn out to read no changed input, and with a line for each fault."""
         if not (self.sources or self.inputs):
             return results
         kept = []
@@ -101,7 +101,7 @@ def from_files(
             live = view.get(*address) if view.watches(*address[:3]) else None
             if _content(stored := applied(written, live, manager)) != _content(live or {}):
                 chosen.inputs[address] = stored
-    chosen.resources += [obj for obj in _suspects(view, chosen.inputs) if _key(obj) not in chosen.sources]
+    chosen.resources += [obj for obj in _possible_readers(view, chosen.inputs) if _key(obj) not in chosen.sources]
     return chosen
 
 
@@ -132,25 +132,25 @@ def _clusters_for(written: Json, resources: list[Json], inputs_on: str | None) -
     return {str(dig(obj, "spec", "targetClusterRef", "name") or MANAGEMENT) for obj in beside} or {MANAGEMENT}
 
 
-def _suspects(view: RegisteredClusters, inputs: dict[Address, Json]) -> list[Json]:
+def _possible_readers(view: RegisteredClusters, inputs: dict[Address, Json]) -> list[Json]:
     """The live resources that could read one of the inputs. An OVNCentral may be in another namespace or cluster."""
     if not inputs:
         return []
     places = {(cluster, namespace) for cluster, _, namespace, _ in inputs}
     namespaces = {namespace for _, namespace in places}
     try:
-        everyone = _live(view, None)
+        resources = _live(view, None)
     except ApiError:
-        everyone = [obj for namespace in sorted(namespaces - {""}) for obj in _live(view, namespace)]
+        resources = [obj for namespace in sorted(namespaces - {""}) for obj in _live(view, namespace)]
 
-    def suspect(obj: Json) -> bool:
+    def may_read(obj: Json) -> bool:
         namespace, central = _key(obj).namespace, dig(obj, "spec", "ovn", "centralRef")
         through_ovn = (central or dig(obj, "spec", "chassisRef")) and (
             dig(central, "namespace") or namespace
         ) in namespaces
         return bool(through_ovn or places & {(cluster_of(obj), namespace), (cluster_of(obj), "")})
 
-    return list(filter(suspect, everyone))
+    return list(filter(may_read, resources))
 
 
 def _require_crds(view: RegisteredClusters) -> None:

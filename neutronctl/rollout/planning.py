@@ -53,7 +53,7 @@ def plan(rollout: Json, view: LiveView, progress: Progress) -> RolloutPlan:
         title = title if namespace else title.replace("/", f"/{resource['metadata']['namespace']}/")
         obstacles = (*preconditions.before_start(spec, target, rivals), *_missing_checks(spec, target, view))
         result.obstacles += [f"{title}: {found}" for found in obstacles]
-        result.warnings += [f"{title}: {found}" for found in _contested(resource, _patch(spec, resource))]
+        result.warnings += [f"{title}: {found}" for found in _field_conflicts(resource, _patch(spec, resource))]
         if approvals := dig(resource, "spec", "approvals"):
             result.warnings.append(f"{title}: it waits for `neutronctl approve` before any {', '.join(approvals)}")
     patched = [fields.merge(target.resource, _patch(spec, target.resource)) for target in selected]
@@ -86,7 +86,7 @@ def _missing_checks(spec: RolloutSpec, target: Selected, view: LiveView) -> Iter
             yield checks.missing(places)
 
 
-def _contested(resource: Json, patch: Json) -> Iterator[str]:
+def _field_conflicts(resource: Json, patch: Json) -> Iterator[str]:
     """The patched fields that are applied from somewhere else, and would be put back from there."""
     changed = fields.changes(resource, patch)
     for entry in dig(resource, "metadata", "managedFields") or ():

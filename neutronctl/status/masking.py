@@ -1,4 +1,4 @@
-"""Making a pod's words fit to show."""
+"""Takes credentials and control characters out of a pod's messages and logs."""
 
 from collections.abc import Iterable
 

@@ -1,4 +1,4 @@
-"""Why a resource's pods are not well: their own reasons, and what a failed Job last said."""
+"""Why a resource's pods are unhealthy: their own reasons, and the end of a failed Job's log."""
 
 import contextlib
 from collections.abc import Iterator
@@ -29,13 +29,13 @@ def describe(client: BlockingClient, resource: Json) -> list[str]:
         label(pod, "app.kubernetes.io/component") or label(pod, JOB_NAME): pod for pod in pods if label(pod, JOB_NAME)
     }
     failed = [pod for pod in newest.values() if _of_failing_job(client, pod)]
-    unwell = [
+    unhealthy = [
         (pod, why)
         for pod in pods
         if (why := _reason(pod)) and (pod in failed or dig(pod, "status", "phase") != "Failed")
     ]
-    lines = [f"  {pod['metadata']['name']}: {masked(why)}" for pod, why in unwell[:_SHOWN_PODS]]
-    lines += [f"  and {len(unwell) - _SHOWN_PODS} more"] if len(unwell) > _SHOWN_PODS else []
+    lines = [f"  {pod['metadata']['name']}: {masked(why)}" for pod, why in unhealthy[:_SHOWN_PODS]]
+    lines += [f"  and {len(unhealthy) - _SHOWN_PODS} more"] if len(unhealthy) > _SHOWN_PODS else []
     return [
         *(["Pods that are not well:", *lines] if lines else []),
         *(line for pod in failed for line in _log(client, pod, resource)),

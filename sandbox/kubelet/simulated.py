@@ -34,7 +34,7 @@ class ProxiedRequest(NamedTuple):
     path: str
 
 
-class _Course(NamedTuple):
+class _Progression(NamedTuple):
     steps: Iterator[Step]
     state: State
     timer: asyncio.Task[None]
@@ -58,7 +58,7 @@ class SimulatedKubelet(BaseKubelet):
         self.requests: list[ProxiedRequest] = []
         """What has come through the service proxy."""
         self._logs: dict[str, str] = {}
-        self._courses: defaultdict[str, dict[tuple[str, Rule], _Course]] = defaultdict(dict)
+        self._progressions: defaultdict[str, dict[tuple[str, Rule], _Progression]] = defaultdict(dict)
         self._stopping: dict[str, asyncio.Task[None]] = {}
         self._keys: dict[Kind, dict[Key, frozenset[str]]] = {SECRET: {}, CONFIG_MAP: {}}
         self._blocked: defaultdict[tuple[Kind, Key], set[Key]] = defaultdict(set)
@@ -179,13 +179,13 @@ class SimulatedKubelet(BaseKubelet):
 
     def _follow(self, pod: Json, container: Json, rule: Rule, steps: Iterator[Step]) -> State:
         """Where a container has got to in the steps that a rule began. The pod is looked at again for the next."""
-        courses, key = self._courses[pod["metadata"]["uid"]], (container["name"], rule)
-        course = courses.get(key)
-        if not course or course.timer.done():
-            steps = course.steps if course else steps
+        progressions, key = self._progressions[pod["metadata"]["uid"]], (container["name"], rule)
+        current = progressions.get(key)
+        if not current or current.timer.done():
+            steps = current.steps if current else steps
             state, seconds = next(steps)
-            course = courses[key] = _Course(steps, state, self._wake_after(pod, seconds))
-        return course.state
+            current = progressions[key] = _Progression(steps, state, self._wake_after(pod, seconds))
+        return current.state
 
     def _wake_after(self, pod: Json, seconds: float) -> asyncio.Task[None]:
         async def wait() -> None:
@@ -230,7 +230,7 @@ class SimulatedKubelet(BaseKubelet):
 
     def _forget(self, pod: Json) -> None:
         super()._forget(pod)
-        for by_uid in (self._logs, self._courses, self._stopping):
+        for by_uid in (self._logs, self._progressions, self._stopping):
             by_uid.pop(pod["metadata"]["uid"], None)
 
     def _source_changed(self, kind: Kind, obj: Json) -> None:

@@ -49,8 +49,8 @@ class Host:
 
     def close(self) -> None:
         assert self._supervisor.stdin
-        with contextlib.suppress(BrokenPipeError), self._supervisor.stdin as lifeline:
-            lifeline.write(b"\n")
+        with contextlib.suppress(BrokenPipeError), self._supervisor.stdin as pipe:
+            pipe.write(b"\n")
         if self._supervisor.wait():
             raise SandboxError(f"the node did not end cleanly:\n{self._log.read_text()}")
 

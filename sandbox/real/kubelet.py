@@ -28,7 +28,7 @@ class RealKubelet(BaseKubelet):
         super().__init__(client, nodes, tunnel, tls)
         self._network, self._images = network, images
         self._running: dict[str, RunningPod] = {}
-        self._lives: dict[str, asyncio.Task[None]] = {}
+        self._pod_tasks: dict[str, asyncio.Task[None]] = {}
         self._node_places: dict[str, Place] = {}
         self._node_lock = threading.Lock()
 
@@ -71,7 +71,7 @@ class RealKubelet(BaseKubelet):
             place = await asyncio.to_thread(self._place, pod, self._address_of(pod))
             changed = partial(self._pods.wake, key_of(pod))
             self._running[uid] = RunningPod(pod, self.client, self._network, self._images, place, changed)
-            self._lives[uid] = self.spawn(self._live(pod))
+            self._pod_tasks[uid] = self.spawn(self._run_pod(pod))
         states = dict(self._running[uid].states)
         await self._report(pod, states)
         if phase_of(pod, states) == "Failed":
@@ -83,7 +83,7 @@ class RealKubelet(BaseKubelet):
             return self.node(node)
         return Place(self._network.attach(address), address, pod["metadata"]["name"], self._node_root(node))
 
-    async def _live(self, pod: Json) -> None:
+    async def _run_pod(self, pod: Json) -> None:
         running = self._running[pod["metadata"]["uid"]]
         try:
             if pod["metadata"]["uid"] in self._addresses:
@@ -96,7 +96,7 @@ class RealKubelet(BaseKubelet):
         uid = pod["metadata"]["uid"]
         if running := self._running.get(uid):
             await running.end(pod["metadata"].get("deletionGracePeriodSeconds", 0))
-            await asyncio.wait([self._lives[uid]])
+            await asyncio.wait([self._pod_tasks[uid]])
         return True
 
     def _forget(self, pod: Json) -> None:

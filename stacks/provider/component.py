@@ -1,4 +1,4 @@
-"""One component's turn: from its inputs to the standalone driver, and from there to its outputs."""
+"""Constructs one component: from its inputs to the standalone driver, and from there to its outputs."""
 
 import asyncio
 import contextlib
@@ -76,7 +76,7 @@ class Components:
             request = _Request(name, token, urn, given.values, opts, sources, trees, clusters)
             if missing := [*given.unknown, *settings.unknown]:
                 placed = not settings.unknown and not set(given.unknown) & {*_PLACE}
-                return _not_yet(request, missing, placed=placed)
+                return _with_unknown_inputs(request, missing, placed=placed)
             return await self._run(request)
 
     async def _run(self, request: _Request) -> ConstructResult:
@@ -129,7 +129,7 @@ def _outputs(member: StackResource) -> Json:
     return {name: found.get(name, absent) for name in output_names(member.owner.key.kind)}
 
 
-def _not_yet(request: _Request, missing: list[str], *, placed: bool) -> ConstructResult:
+def _with_unknown_inputs(request: _Request, missing: list[str], *, placed: bool) -> ConstructResult:
     """`placed` says that the namespace, the name and the cluster are known."""
     key = OwnerKey(request.kind, text_at(request.values, "namespace"), text_at(request.values, "name"))
     own = [tree for tree in request.trees if tree.root == request.urn and tree.connection]

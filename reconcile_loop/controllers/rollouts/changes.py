@@ -24,10 +24,10 @@ class Change(Protocol):
     def is_made(self, entry: Entry, target: Json) -> bool: ...
 
     def note_made(self, entry: Entry) -> tuple[str, str]:
-        """Sets the entry's generation, and gives the reason and the words of the event."""
+        """Sets the entry's generation, and gives the reason and the message of the event."""
 
     def taken_up(self, entry: Entry, target: Json) -> bool:
-        """Whether conditions of the current generation speak of the change, or of its undoing."""
+        """Whether conditions of the current generation reflect the change, or its rollback."""
 
     def shortfall(self, entry: Entry, target: Json) -> str:
         """Why the target is not healthy with the change, or without it once it is reverted."""
@@ -92,7 +92,9 @@ class SpecPatch:
             return f"someone else changed {fields.dotted(edited)}"
         restored = fields.merge(target, self.backward(entry, target))
         old, new = (text_at(version, "spec", "openStackRelease") for version in (restored, target))
-        return (_past_return(target, old, new) if old != new else "") or preconditions.inadmissible(restored, target)
+        return (_why_irreversible(target, old, new) if old != new else "") or preconditions.inadmissible(
+            restored, target
+        )
 
     def backward(self, entry: Entry, target: Json) -> Json:
         return fields.restoring(target, self.forward(entry), entry.undo)
@@ -155,7 +157,7 @@ class Acceptance:
         if accepted not in (entry.revision, entry.previous) and not self.is_made(entry, target):
             return f"someone else has accepted revision {accepted}"
         newer = text_at(target, "status", "targetRelease") or text_at(target, "status", "installedRelease")
-        return _past_return(target, entry.previous_release, newer)
+        return _why_irreversible(target, entry.previous_release, newer)
 
     def backward(self, entry: Entry, target: Json) -> Json:
         return {"metadata": {"annotations": {ACCEPT: self._request(entry, back=True)}}}
@@ -174,7 +176,7 @@ def _wanted(entry: Entry) -> str:
     return entry.previous if entry.reverted else entry.revision
 
 
-def _past_return(target: Json, old: str, new: str) -> str:
+def _why_irreversible(target: Json, old: str, new: str) -> str:
     """Why a Neutron cannot go back from the release `new` to `old`."""
     if target["kind"] != NEUTRON.name:
         return ""

@@ -57,10 +57,10 @@ def advance(turn: RolloutContext, entry: Entry, target: Json) -> tuple[str, str]
             why, where = text_at(condition(job, "Failed"), "message"), entry.cluster and f" on {entry.cluster}"
             return "CheckFailed", f"it failed the check {name}: {why}; see `{logs}`{where}"
         source = _cron_job(turn, check, entry, target) if job is None else None
-        trouble = next((f": {each}" for each in (job, source) if isinstance(each, str)), "")
+        detail = next((f": {each}" for each in (job, source) if isinstance(each, str)), "")
         if isinstance(source, dict) and entry.state is State.CHECKING:
             turn.decision.jobs[address] = _job(source, address, entry, target, turn.spec.timeout_seconds)
-        turn.move(entry, State.CHECKING, f"waiting for {title}{trouble}")
+        turn.move(entry, State.CHECKING, f"waiting for {title}{detail}")
         turn.wake_at(turn.now + _POLL_SECONDS)
         return ("TimedOut", f"not checked within {turn.spec.timeout}: {entry.message}") if turn.overdue(entry) else None
     return None
@@ -86,14 +86,14 @@ def _job(cron_job: Json, address: Address, entry: Entry, target: Json, timeout: 
         "TARGET_ENDPOINT": text_at(target, "status", "endpoint"),
     }
 
-    def told(container: Json) -> Json:
+    def with_variables(container: Json) -> Json:
         own = [variable for variable in container.get("env") or () if variable["name"] not in values]
         return container | {"env": [*({"name": name, "value": value} for name, value in values.items()), *own]}
 
     template = cron_job["spec"]["jobTemplate"]
     spec = {"activeDeadlineSeconds": int(timeout) + 1, **template["spec"], "ttlSecondsAfterFinished": _KEPT_SECONDS}
     pod = spec["template"]["spec"]
-    pod = pod | {key: list(map(told, pod[key])) for key in ("initContainers", "containers") if key in pod}
+    pod = pod | {key: list(map(with_variables, pod[key])) for key in ("initContainers", "containers") if key in pod}
     metadata = {
         "name": address.name,
         "namespace": address.namespace,

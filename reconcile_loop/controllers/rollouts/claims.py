@@ -30,19 +30,23 @@ class Claims:
         self.holders: dict[str, str] = {}
         self.claimants: dict[str, str] = {}
         self.senior_claimants: dict[str, str] = {}
-        """Those that this rollout gives way to."""
+        """The claimants that are older than this rollout, and so go first."""
         self.repeating: dict[str, str] = {}
         """Older rollouts that repeat. Between rounds too, no other may accept their targets' edits."""
         for other in others:
             if other["metadata"].get("uid") == rollout["metadata"].get("uid") or is_terminating(other):
                 continue
-            if record.repeats(other) and not record.has_patches(rollout) and _seniority(other) < _seniority(rollout):
+            if (
+                record.repeats(other)
+                and not record.has_patches(rollout)
+                and _creation_order(other) < _creation_order(rollout)
+            ):
                 self.repeating |= dict.fromkeys((entry.uid for entry in record.entries_of(other)), _name(other))
             if record.phase_of(other) in record.ACTIVE:
                 self.holders |= _targets(other)
             elif is_claiming(other):
                 self.claimants |= _targets(other)
-                if _seniority(other) < _seniority(rollout):
+                if _creation_order(other) < _creation_order(rollout):
                     self.senior_claimants |= _targets(other)
 
 
@@ -57,5 +61,5 @@ def _name(rollout: Json) -> str:
     return f"{'' if record.namespace_of(rollout) else 'cluster/'}{rollout['metadata']['name']}"
 
 
-def _seniority(rollout: Json) -> tuple[str, str]:
+def _creation_order(rollout: Json) -> tuple[str, str]:
     return rollout["metadata"].get("creationTimestamp") or _NOT_CREATED_YET, _name(rollout)

@@ -1,4 +1,4 @@
-"""One turn of the machine: what it knows, what it has decided so far, and the targets' clocks."""
+"""The state of one call of `decide`: its inputs, what it has decided so far, and the targets' timeouts."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -14,7 +14,7 @@ from reconcile_loop.controllers.rollouts.changes import Acceptance, Change, Spec
 from reconcile_loop.controllers.rollouts.claims import Claims
 from reconcile_loop.controllers.rollouts.record import Entry, State
 
-_ON_THE_CLOCK = (State.BLOCKED, State.PATCHING, State.UPDATING, State.CHECKING, State.REVERTING, State.RESTORING)
+_TIMED_STATES = (State.BLOCKED, State.PATCHING, State.UPDATING, State.CHECKING, State.REVERTING, State.RESTORING)
 
 
 class Address(NamedTuple):
@@ -125,7 +125,7 @@ class RolloutContext:
 
     def move(self, entry: Entry, state: State, message: str = "", *, reset_clock: bool = False) -> None:
         if state is not entry.state:
-            if entry.state in _ON_THE_CLOCK:
+            if entry.state in _TIMED_STATES:
                 entry.spent_seconds = round(entry.spent_seconds + max(self.now - seconds(entry.since), 0.0), 3)
             entry.since = self.stamp
         if reset_clock:
@@ -136,14 +136,14 @@ class RolloutContext:
         return seconds(entry.since) + self.spec.timeout_seconds - entry.spent_seconds
 
     def overdue(self, entry: Entry) -> bool:
-        """If it is not, the machine looks again when it will be."""
+        """If it is not, the rollout is reconciled again at the deadline."""
         if self.now < self.deadline(entry):
             self.wake_at(self.deadline(entry))
             return False
         return True
 
     def refused_for_good(self, entry: Entry) -> str:
-        """The API server's word on the entry's patch, if trying again is no use or has gone on for the timeout."""
+        """The API server's refusal of the entry's patch, if trying again is no use or has gone on for the timeout."""
         refusal = self.refusals.get((entry.kind, entry.path))
         if refusal is None:
             return ""
@@ -151,11 +151,11 @@ class RolloutContext:
         return entry.message if refusal.final or self.overdue(entry) else ""
 
     def await_health(self, entry: Entry, target: Json, state: State) -> bool | None:
-        """True once it is healthy, False if it was not in time, and None until then. Parking stops its clock."""
-        if parked := self.change.taken_up(entry, target) and health.approval_wanted(target):
+        """True once it is healthy, False if it was not in time, None until then. A wait for approval is not timed."""
+        if awaited := self.change.taken_up(entry, target) and health.approval_wanted(target):
             if entry.state is not State.AWAITING_APPROVAL:
-                self.say("TargetAwaitingApproval", f"{entry.title}: {parked}")
-            self.move(entry, State.AWAITING_APPROVAL, parked)
+                self.say("TargetAwaitingApproval", f"{entry.title}: {awaited}")
+            self.move(entry, State.AWAITING_APPROVAL, awaited)
             return None
         cause = self.change.shortfall(entry, target)
         if cause or entry.state is not State.CHECKING:

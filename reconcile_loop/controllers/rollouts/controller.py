@@ -1,4 +1,4 @@
-"""The controller of rollouts: gather what the machine needs, store what it decides, and make its patches."""
+"""The controller of rollouts: gather the inputs of `decide`, store its status, and make its patches."""
 
 import asyncio
 import logging
@@ -18,7 +18,7 @@ from reconcile_loop.runtime.store import Change, key_of
 
 log = logging.getLogger(__name__)
 
-# No watch tells when a webhook or a policy changes its mind.
+# No watch reports that a webhook or a policy would now admit a patch.
 _TRIAL_SECONDS = 30.0
 _FINAL_REFUSALS = (400, 403, 422)
 
@@ -65,7 +65,7 @@ class RolloutController:
         others = await self._others(key.namespace, live=claims.must_know_rivals(rollout))
         reads: dict[Address, Json | str | None] = {}
 
-        async def turn(rollout: Json, refusals: Refusals) -> Decision:
+        async def decision_for(rollout: Json, refusals: Refusals) -> Decision:
             kinds = [NEUTRON, AGENT, *([NAMESPACE] if rollout["spec"].get("namespaceSelector") else [])]
             while True:
                 targets = [target for kind in kinds for target in await self._cached(kind, key.namespace)]
@@ -75,19 +75,19 @@ class RolloutController:
                 unread = list(decision.unread)
                 reads.update(zip(unread, await asyncio.gather(*map(self._read, unread)), strict=True))
 
-        decision = await turn(rollout, {})
+        decision = await decision_for(rollout, {})
         if refusals := await self._try(key.namespace, decision.trials):
-            await self._report(rollout, await turn(rollout, refusals))
+            await self._report(rollout, await decision_for(rollout, refusals))
             return Result(_TRIAL_SECONDS)
         if failures := await self._create(decision.jobs):
             reads |= failures
-            decision = await turn(rollout, {})
+            decision = await decision_for(rollout, {})
         rollout = await self._report(rollout, decision)
         if decision.patches and not await self._is_current(rollout):
             return Result(1)
         for patch in decision.patches:
             if refusal := await self._patch(key, patch):
-                decision = await turn(rollout, {(patch.kind, patch.name): refusal})
+                decision = await decision_for(rollout, {(patch.kind, patch.name): refusal})
                 await self._report(rollout, decision)
                 return Result(decision.after, f"patching {patch.kind}/{patch.name}: {refusal.message}")
         return Result(decision.after)

@@ -9,7 +9,7 @@ from reconcile_loop.controllers.rollouts.record import Entry, State
 _IN_FLIGHT = (State.UPDATING, State.AWAITING_APPROVAL, State.CHECKING, State.SOAKING)
 _STARTING = (State.BLOCKED, State.PATCHING)
 _MOST_RELAPSES = 2
-# What a target said before the operator started may be old news. A soak ends only once it has had time to say more.
+# A target's status from before the operator started may be stale. A soak ends only after time for an update.
 _CATCH_UP_SECONDS = 15.0
 
 
@@ -18,8 +18,8 @@ def acknowledge(turn: RolloutContext) -> None:
     for entry in turn.entries:
         if entry.state is State.PATCHING and (target := turn.target(entry)) and turn.change.is_made(entry, target):
             turn.move(entry, State.UPDATING, reset_clock=True)
-            reason, news = turn.change.note_made(entry)
-            turn.say(reason, f"{entry.title} of wave {entry.wave} {news}")
+            reason, detail = turn.change.note_made(entry)
+            turn.say(reason, f"{entry.title} of wave {entry.wave} {detail}")
 
 
 def advance(turn: RolloutContext) -> PhaseStatus | None:
@@ -83,7 +83,7 @@ def _follow(turn: RolloutContext, entry: Entry) -> None:
     elif interference := turn.change.interference(entry, target):
         _fail(turn, entry, "Conflict", interference, by_others=True)
     elif entry.state in _IN_FLIGHT and target["metadata"]["generation"] >= entry.generation:
-        _judge(turn, entry, target)
+        _check_health(turn, entry, target)
 
 
 def _begin(turn: RolloutContext, entry: Entry, target: Json) -> None:
@@ -108,7 +108,7 @@ def _begin(turn: RolloutContext, entry: Entry, target: Json) -> None:
         turn.patch(entry, target, change.forward(entry), turn.signature)
 
 
-def _judge(turn: RolloutContext, entry: Entry, target: Json) -> None:
+def _check_health(turn: RolloutContext, entry: Entry, target: Json) -> None:
     soak = turn.waves[entry.wave].soak_seconds
     if entry.state is State.SOAKING:
         cause = turn.change.shortfall(entry, target)

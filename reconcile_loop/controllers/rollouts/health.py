@@ -46,13 +46,13 @@ def shortfall_at(target: Json, wanted: str) -> str:
 
 
 def approval_wanted(target: Json) -> str:
-    """What it says while it is parked before a migration."""
+    """Its message while a migration awaits approval."""
     database = current_condition(target, "DatabaseReady")
     return database["message"] if database.get("reason") == AWAITING_APPROVAL else ""
 
 
 def fingerprint(target: Json) -> str:
-    """Changes with any lapse, also one that came and went between two looks."""
+    """Changes with any lapse, also one that began and ended between two reads."""
     return " ".join((str(target["metadata"]["generation"]), *_transitions(target)))
 
 

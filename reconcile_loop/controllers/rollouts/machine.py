@@ -27,13 +27,13 @@ def decide(
     watching_since: float = 0.0,
     reads: Reads | None = None,
 ) -> Decision:
-    """Call it again whenever it has changed the status: one turn takes one step.
+    """Call it again whenever it has changed the status: one call takes one step.
 
-    `refusals` answer the patches or trials of the turn before, by kind and name. `watching_since` is when this process
+    `refusals` answer the patches or trials of the call before, by kind and name. `watching_since` is when this process
     took over. `reads` answer `Decision.unread`. With a namespace selector, `targets` also holds the Namespaces.
     """
     if not record.may_go_on(rollout):
-        return Decision(_restamped(rollout))
+        return Decision(_with_observed_generation(rollout))
     if record.phase_of(rollout) == "Pending":
         if record.abort_of(rollout) and not record.repeats(rollout):
             return _report(rollout, now, Decision({}), _ABORTED_EARLY, [], _ABORTED)
@@ -42,16 +42,16 @@ def decide(
             return _report(rollout, now, Decision({}), invalid, record.entries_of(rollout))
     turn = RolloutContext(rollout, targets, others, now, refusals or {}, watching_since, reads)
     if cause := rounds.cause_for_next(turn):
-        standing = rounds.begin_next(turn, cause)
+        outcome = rounds.begin_next(turn, cause)
     elif record.phase_of(rollout) == "Pending":
-        standing = start.try_to_start(turn)
+        outcome = start.try_to_start(turn)
         if record.abort_of(rollout):
-            standing, turn.stop, turn.decision = _ABORTED_EARLY, _ABORTED, Decision({})
+            outcome, turn.stop, turn.decision = _ABORTED_EARLY, _ABORTED, Decision({})
     elif record.is_over(rollout):
-        return Decision(_restamped(rollout))
+        return Decision(_with_observed_generation(rollout))
     else:
-        standing = _go_on(turn)
-    decision = _report(turn.rollout, now, turn.decision, standing, turn.entries, turn.stop)
+        outcome = _go_on(turn)
+    decision = _report(turn.rollout, now, turn.decision, outcome, turn.entries, turn.stop)
     decision.status["waves"] = [_wave(name, turn.entries) for name in turn.waves]
     return decision
 
@@ -65,33 +65,33 @@ def _go_on(turn: RolloutContext) -> PhaseStatus:
         rollback.wind_down(turn)
         return PhaseStatus("Aborted", "Aborted", f"{turn.stop.message}\nThe rollback was aborted")
     forward.acknowledge(turn)
-    if not abort and (standing := forward.advance(turn)):
-        return standing
+    if not abort and (outcome := forward.advance(turn)):
+        return outcome
     stop = turn.stop = turn.stop or _ABORTED._replace(roll_back=abort == record.ROLLBACK)
     forward.wind_down(turn)
     if stop.roll_back:
         return _roll_back(turn, stop)
-    phase = _halted(stop)
+    phase = _phase_after(stop)
     return PhaseStatus(phase, phase, stop.message, text_at(turn.rollout, "status", "currentWave"))
 
 
 def _roll_back(turn: RolloutContext, stop: Stop) -> PhaseStatus:
     if left := rollback.advance(turn):
-        parked = [entry for entry in left if entry.state is State.AWAITING_APPROVAL]
-        lines = [f"Rolling back after: {stop.message}", *(f"{entry.title}: {entry.message}" for entry in parked)]
+        awaiting = [entry for entry in left if entry.state is State.AWAITING_APPROVAL]
+        lines = [f"Rolling back after: {stop.message}", *(f"{entry.title}: {entry.message}" for entry in awaiting)]
         return PhaseStatus(
-            "AwaitingApproval" if parked else "Progressing", "RollingBack", "\n".join(lines), left[0].wave
+            "AwaitingApproval" if awaiting else "Progressing", "RollingBack", "\n".join(lines), left[0].wave
         )
     restored = sum(entry.state is State.RESTORED for entry in turn.entries)
     others = [entry for entry in turn.entries if entry.state in (State.KEPT, State.RESTORE_FAILED)]
     lines = [stop.message, f"Restored {restored} target(s)", *(f"{e.title} is {e.state}: {e.message}" for e in others)]
     if any(entry.state is State.RESTORE_FAILED for entry in others):
         return PhaseStatus("Failed", "Failed", "\n".join(lines))
-    phase = "RolledBack" if restored else _halted(stop)
+    phase = "RolledBack" if restored else _phase_after(stop)
     return PhaseStatus(phase, phase, "\n".join(lines))
 
 
-def _halted(stop: Stop) -> str:
+def _phase_after(stop: Stop) -> str:
     return "Aborted" if stop.reason == _ABORTED.reason else "Failed"
 
 
@@ -99,31 +99,31 @@ def _report(
     rollout: Json,
     now: float,
     decision: Decision,
-    standing: PhaseStatus,
+    outcome: PhaseStatus,
     entries: Iterable[Entry] = (),
     stop: Stop | None = None,
 ) -> Decision:
-    message = standing.message
+    message = outcome.message
     if len(message) > _LONGEST_MESSAGE:
         message = f"{message[:_LONGEST_MESSAGE]} ... (status.targets has the rest)"
     conditions = Conditions(rollout, now)
-    idle = standing.reason == record.NOTHING_HELD and record.repeats(rollout)
-    news = conditions.set("Ready", standing.phase == "Succeeded" or idle, standing.reason, message)
-    conditions.set("Progressing", standing.phase == "Progressing", standing.reason, message)
+    idle = outcome.reason == record.NOTHING_HELD and record.repeats(rollout)
+    changed = conditions.set("Ready", outcome.phase == "Succeeded" or idle, outcome.reason, message)
+    conditions.set("Progressing", outcome.phase == "Progressing", outcome.reason, message)
     if stop:
         conditions.set(record.STOPPED, True, stop.reason, stop.message)
     else:
         conditions.remove(record.STOPPED)
-    if news and standing.reason in _ANNOUNCED:
-        decision.events.append(Event("Warning" if standing.reason in _WARNINGS else "Normal", standing.reason, message))
-    if standing.phase in record.FINISHED:
+    if changed and outcome.reason in _ANNOUNCED:
+        decision.events.append(Event("Warning" if outcome.reason in _WARNINGS else "Normal", outcome.reason, message))
+    if outcome.phase in record.FINISHED:
         decision.after = None
     decision.status = {
-        "phase": standing.phase,
+        "phase": outcome.phase,
         "message": message,
         "conditions": conditions.as_list(),
         "observedGeneration": conditions.generation,
-        **present(currentWave=standing.wave, targets=record.stored(entries)),
+        **present(currentWave=outcome.wave, targets=record.stored(entries)),
     }
     if not record.has_patches(rollout):
         decision.status |= present(round=record.round_of(rollout), spent=_still_spent(rollout))
@@ -140,7 +140,7 @@ def _wave(name: str, entries: list[Entry]) -> Json:
     return {"name": name, "targets": len(states), "passed": states.count(State.PASSED)}
 
 
-def _restamped(rollout: Json) -> Json:
+def _with_observed_generation(rollout: Json) -> Json:
     """An edit changes nothing about a finished rollout, but whoever waits for `observedGeneration` gets an answer."""
     stamp = {"observedGeneration": rollout["metadata"]["generation"]}
     status: Json = rollout["status"] | stamp

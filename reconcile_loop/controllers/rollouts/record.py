@@ -135,7 +135,7 @@ def phase_of(rollout: Json) -> str:
 
 
 def reason_of(rollout: Json) -> str:
-    """The finer word for its phase."""
+    """The reason of its Ready condition, which is more specific than its phase."""
     return text_at(condition(rollout, "Ready"), "reason")
 
 
@@ -152,7 +152,7 @@ def wants_retry(rollout: Json) -> bool:
 
 
 def for_this_round(rollout: Json, request: str) -> str:
-    """The word for an annotation, in the form that no other round takes for its own."""
+    """An annotation's value, in the form that counts only in the current round."""
     return request if has_patches(rollout) else f"{request}#{round_of(rollout)}"
 
 

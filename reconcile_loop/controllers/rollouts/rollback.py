@@ -26,7 +26,7 @@ def advance(turn: RolloutContext) -> list[Entry]:
         elif entry.restorable and (rival := turn.rivals.holders.get(entry.uid)):
             _keep(turn, entry, f"it is now held by the rollout {rival}")
     for entry in newest_first:
-        if entry.restorable and _has_room(turn, entry):
+        if entry.restorable and _may_start(turn, entry):
             _revert(turn, entry)
         if entry.restorable:
             break
@@ -41,7 +41,7 @@ def wind_down(turn: RolloutContext) -> None:
             turn.move(entry, State.RESTORED, "the rollback was aborted before it was healthy")
 
 
-def _has_room(turn: RolloutContext, entry: Entry) -> bool:
+def _may_start(turn: RolloutContext, entry: Entry) -> bool:
     busy = [other for other in turn.entries if other.state in _IN_FLIGHT]
     alike = all((other.wave, other.kind) == (entry.wave, entry.kind) for other in busy)
     return alike and len(busy) < turn.waves[entry.wave].max_parallel and entry.uid not in turn.rivals.claimants

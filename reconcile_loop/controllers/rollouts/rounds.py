@@ -78,8 +78,8 @@ def wait_to_start(turn: RolloutContext) -> PhaseStatus | None:
     if turn.now < end:
         turn.wake_at(end)
         return _settling(f"Waiting until {timestamp(end)} for the commit to reach every target")
-    if untried := _left_behind(turn):
-        return PhaseStatus("Pending", "Blocked", untried)
+    if incomplete := _incomplete_revert(turn):
+        return PhaseStatus("Pending", "Blocked", incomplete)
     return None
 
 
@@ -93,7 +93,7 @@ def _has_reported(entry: Entry, target: Json) -> bool:
     return acted and health.revision(target, "requested") == entry.revision
 
 
-def _left_behind(turn: RolloutContext) -> str:
+def _incomplete_revert(turn: RolloutContext) -> str:
     """A revert that has reached only an earlier wave must not let the later ones have what it took back."""
     reverted = next((entry for entry in turn.entries if entry.unfinished and entry.revision == entry.previous), None)
     if reverted is None:
@@ -109,7 +109,7 @@ def _left_behind(turn: RolloutContext) -> str:
 
 
 def skip_untouched(turn: RolloutContext) -> None:
-    """A target with nothing to accept or to prove passes at once, unless a later one depends on its word."""
+    """A target with nothing to accept or to prove passes at once, unless a later one depends on its health."""
     later: set[tuple[str, str]] = set()
     for entry in reversed(turn.entries):
         if turn.change.is_needed(entry, turn.resources[entry.uid]):
