@@ -59,7 +59,12 @@ def crashes(pod: Json, container: Json, crash: Crash) -> Iterator[Step]:
             yield Step(backing_off(pod, container, restarts, said), seconds)
 
 
+def back_off_seconds(restarts: int) -> int:
+    """How long a real kubelet waits before it starts a container again that it has restarted this often."""
+    return min(10 << (restarts - 1), LONGEST_BACK_OFF)
+
+
 def backing_off(pod: Json, container: Json, restarts: int, last_message: str) -> State:
-    seconds = min(10 * 2 ** (restarts - 1), LONGEST_BACK_OFF)
+    seconds = back_off_seconds(restarts)
     message = f"back-off {seconds}s restarting failed container={container['name']} pod={pod['metadata']['name']}"
     return State("CrashLoopBackOff", message, restarts=restarts, last_exit_code=1, last_message=last_message)

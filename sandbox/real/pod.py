@@ -13,6 +13,7 @@ from kube.client import Client
 from kube.errors import KubeError
 from kube.kinds import Json
 from sandbox.errors import SandboxError
+from sandbox.kubelet.failures import back_off_seconds, backing_off
 from sandbox.kubelet.references import references
 from sandbox.kubelet.status import INITIALIZING, State, States
 from sandbox.real import pod_inputs
@@ -94,10 +95,8 @@ class RunningPod:
             history = replace(history, last_exit_code=code, last_message=said)
             # The first restart comes at once.
             if history.restarts:
-                delay = min(5 * 2**history.restarts, 300)
-                message = f"back-off {delay}s restarting failed container={name} pod={self._pod['metadata']['name']}"
-                self._set(name, replace(history, waiting="CrashLoopBackOff", message=message))
-                await self._pause(delay)
+                self._set(name, replace(backing_off(self._pod, spec, history.restarts, said), last_exit_code=code))
+                await self._pause(back_off_seconds(history.restarts))
         return False
 
     def _new_storage(self) -> Storage:
