@@ -13,6 +13,7 @@ from crds.rollout import RolloutSpec
 from kube.errors import ApiError
 from kube.kinds import ROLLOUT_KINDS, Json
 from kube.objects import dig
+from neutronctl.formatting import counted
 from neutronctl.preview import text, wording
 from neutronctl.rollout.progress import settings_of
 from reconcile_loop.controllers.rollouts import checks, fields, preconditions, record
@@ -52,7 +53,7 @@ def plan(rollout: Json, view: LiveView, progress: Progress) -> RolloutPlan:
         title = title if namespace else title.replace("/", f"/{resource['metadata']['namespace']}/")
         obstacles = (*preconditions.before_start(spec, target, rivals), *_missing_checks(spec, target, view))
         result.obstacles += [f"{title}: {found}" for found in obstacles]
-        result.warnings += [f"{title}: {found}" for found in _contested(resource, _patch(spec, resource))]
+        result.warnings += [f"{title}: {found}" for found in _field_conflicts(resource, _patch(spec, resource))]
         if approvals := dig(resource, "spec", "approvals"):
             result.warnings.append(f"{title}: it waits for `neutronctl approve` before any {', '.join(approvals)}")
     patched = [fields.merge(target.resource, _patch(spec, target.resource)) for target in selected]
@@ -85,7 +86,7 @@ def _missing_checks(spec: RolloutSpec, target: Selected, view: LiveView) -> Iter
             yield checks.missing(places)
 
 
-def _contested(resource: Json, patch: Json) -> Iterator[str]:
+def _field_conflicts(resource: Json, patch: Json) -> Iterator[str]:
     """The patched fields that are applied from somewhere else, and would be put back from there."""
     changed = fields.changes(resource, patch)
     for entry in dig(resource, "metadata", "managedFields") or ():
@@ -104,7 +105,7 @@ def draw(planned: RolloutPlan) -> str:
         members = [each for name, each in planned.targets if name == wave["name"]]
         if wave["name"] or members:
             heading = f"Wave {wave['name']} ({settings_of(wave)})" if wave["name"] else "In no wave"
-            blocks.append(click.style(f"{heading}: {wording.counted(len(members), 'target')}", bold=True))
+            blocks.append(click.style(f"{heading}: {counted(len(members), 'target')}", bold=True))
             blocks += [textwrap.indent(group, "  ") for group in _grouped(members)]
     closing = [click.style(printable(f"Warning: {each}"), fg="yellow") for each in planned.warnings]
     closing += [click.style(printable(f"Obstacle: {each}"), fg="red") for each in planned.obstacles]
