@@ -21,6 +21,8 @@ _QUOTED = re.compile(r"""[bu]?(\\?["'])((?:(?!\1)(?:\\.|.))*+)""")
 _LINE, _WORD, _IN_QUERY = re.compile(r"[^\r\n]+"), re.compile(r"\S+"), re.compile(r"""[^\s&"]*""")
 _IN_MAPPING = re.compile(r"\[[^\]\n]*+\]?|[^\s,{}]*")
 _PROSE = re.compile(r"(?i:secret|token)s?: [A-Za-z]+:? \S|password: (YES|NO)\)|_key *= */(etc|var|run)/")
+# Every match of `_URL`, `_BLOCK` or `_SENSITIVE` holds one of these.
+_HINT = re.compile(r"://|authorization|pass|pwd|secret|token|key")
 
 Span = tuple[int, int]
 
@@ -30,6 +32,8 @@ def redact(text: str, known: Iterable[str] = (), mask: str = MASK) -> str:
 
     Takes linear time, and changes nothing when applied again.
     """
+    if not known and text.isascii() and not _HINT.search(text.lower()):
+        return text
     values = {part for value in known for part in (value, *(value[start:end] for start, end in _logins(value)))}
     values |= {spelling for value in values for spelling in (unquote(value), quote(value, safe=""))}
     literals = [mask, *(value for value in values if len(value) >= _SHORTEST_KNOWN)]

@@ -116,3 +116,8 @@ def test_redacting_again_changes_nothing(text, mask):
 def test_a_long_repetitive_text_is_no_obstacle(piece):
     """Quadratic matching would take hours here."""
     assert redact("x://u:" + piece * (300_000 // len(piece)) + "\nend").endswith("end")
+
+
+@pytest.mark.parametrize("name", ["PWD", "db_passphrase", "APIKEY", "Tokens", "\u017fecret", "api_\u212aey"])
+def test_a_sensitive_name_is_found_in_any_case(name):
+    assert redact(f"{name}=hunter2") == f"{name}=***"
