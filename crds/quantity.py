@@ -2,6 +2,7 @@
 
 import re
 from decimal import MAX_EMAX, MIN_EMIN, ROUND_UP, Context, Decimal
+from functools import lru_cache
 
 _NUMBER = r"(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))"
 PATTERN = rf"^{_NUMBER}(([KMGTPE]i)|[numkMGTPE]|([eE]{_NUMBER}))?$"
@@ -37,6 +38,7 @@ def parse(value: str | int) -> Decimal:
     return _split(value)[0]
 
 
+@lru_cache(maxsize=256, typed=True)
 def canonical(value: str | int) -> str:
     """The form that the API server stores: `0.5` is `500m`, `1024Mi` is `1Gi`. Raises ValueError."""
     amount, suffix = _split(value)

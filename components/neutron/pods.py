@@ -27,6 +27,8 @@ PROCESS_MEMORY = "368Mi"
 
 _OWNER_READS = 0o400
 _ONE_MORE_NONE_LESS = {"type": "RollingUpdate", "rollingUpdate": {"maxSurge": 1, "maxUnavailable": 0}}
+_DEFAULT_UWSGI = Uwsgi.model_construct()
+_DEFAULT_JOBS = Jobs.model_construct()
 
 
 def command(program: str, *arguments: str) -> list[str]:
@@ -35,7 +37,7 @@ def command(program: str, *arguments: str) -> list[str]:
 
 
 def uwsgi_of(spec: NeutronSpec) -> Uwsgi:
-    return (spec.api_server and spec.api_server.uwsgi) or Uwsgi()
+    return (spec.api_server and spec.api_server.uwsgi) or _DEFAULT_UWSGI
 
 
 def has_ovn_identity(spec: NeutronSpec) -> bool:
@@ -75,7 +77,7 @@ def mounts(ctx: NeutronContext, *, migration: bool = False, tmp: bool = False) -
 
 def job_pod(ctx: NeutronContext, main: Json, used: Sequence[Mount]) -> Json:
     """A pod that runs once. Each setting that `spec.jobs` leaves out comes from `spec.deployment`."""
-    own, api = ctx.spec.jobs or Jobs(), ctx.spec.deployment
+    own, api = ctx.spec.jobs or _DEFAULT_JOBS, ctx.spec.deployment
     node_affinity = present(nodeAffinity=(api.affinity or {}).get("nodeAffinity"))
     return pod(
         ctx,

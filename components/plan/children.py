@@ -43,9 +43,17 @@ def _matches(document: Json, live: Json) -> bool:
     return live.get("data") == document.get("data") if document["kind"] == SECRET.name else covered(document, live)
 
 
+def _named(objects: list[Json], name: str) -> Json | None:
+    for obj in objects:
+        if obj["metadata"]["name"] == name:
+            return obj
+    return None
+
+
 class Children:
     def __init__(self, owner: Owner, home: Namespace, refusals: Mapping[ChildId, Refusal]) -> None:
         self._owner, self._home, self._refusals = owner, home, refusals
+        self._marks = {"metadata": {"namespace": home.name, **owner.marks()}}
         self.decided: dict[ChildId, Child] = {}
         self._related: dict[Kind, list[Json]] = {}
         self._owned: dict[Kind, list[Json]] = {}
@@ -65,8 +73,7 @@ class Children:
 
     def live(self, kind: Kind, name: str) -> Json | None:
         """The object of that name, whoever owns it."""
-        known = next((obj for obj in self.related(kind) if obj["metadata"]["name"] == name), None)
-        return known or self._home.get(kind, name)
+        return _named(self.related(kind), name) or self._home.get(kind, name)
 
     def declare(
         self,
@@ -98,12 +105,12 @@ class Children:
             # Pulumi sends nothing unless the inputs differ from those of its last write.
             nonce = annotation(live, NONCE_ANNOTATION) if in_sync else live["metadata"]["resourceVersion"]
             bookkeeping |= {NONCE_ANNOTATION: nonce} if nonce else {}
-        document = merged(merged(document, carry or {}), {"metadata": {"annotations": bookkeeping}})
+        document = merged(merged(document, carry) if carry else document, {"metadata": {"annotations": bookkeeping}})
         verdict = Verdict.REPLACE if replace and live else Verdict.DECLARE
         return self._decide(Child(child_id, verdict, live, document, in_sync, scaled, None if in_sync else trim))
 
     def _marked(self, document: Json) -> Json:
-        return merged(document, {"metadata": {"namespace": self._home.name, **self._owner.marks()}})
+        return merged(document, self._marks)
 
     def hash_of(self, document: Json) -> str:
         """The hash that the child has once this manifest is written."""
@@ -111,7 +118,7 @@ class Children:
 
     def drop(self, kind: Kind, name: str) -> bool:
         """Delete the child of that name if it is ours. True while it is still there."""
-        live = next((obj for obj in self.owned(kind) if obj["metadata"]["name"] == name), None)
+        live = _named(self.owned(kind), name)
         if live is None:
             return False
         if not is_terminating(live):
@@ -148,8 +155,8 @@ class Children:
         """Mark as ours, and change in no other way, what was handed over to us and no step has declared."""
         for kind in self.kinds:
             with contextlib.suppress(ReadError):
-                for live in filter(self._owner.inherits, self.related(kind)):
-                    if ChildId(kind, live["metadata"]["name"]) not in self.decided:
+                for live in self.related(kind):
+                    if (kind, live["metadata"]["name"]) not in self.decided and self._owner.inherits(live):
                         self.declare(owned_part(live))
 
     def verdicts(self, *, hold_all: bool = False) -> dict[ChildId, Child]:

@@ -87,7 +87,9 @@ class PlanContext(Generic[SpecT]):
 
     def set_status(self, field: str, value: object) -> None:
         """An empty value removes the field."""
-        self.status = {key: old for key, old in (self.status | {field: value}).items() if key != field or value}
+        self.status = self.status | {field: value}
+        if not value:
+            del self.status[field]
 
     def result(self, step: Callable[[Self], Done[T] | Wait | Fail]) -> T:
         """The value of an earlier step."""

@@ -30,12 +30,19 @@ def _selector(key: str) -> Any:
 def _selects(key: str, item: Any) -> bool:
     """Whether a `k:` or `v:` key names a list item. The key also holds defaults that the item may leave out."""
     if key.startswith("k:") and isinstance(item, dict):
-        return all(item.get(name, value) == value for name, value in _selector(key).items())
+        for name, value in _selector(key).items():  # noqa: SIM110 - a generator would double the cost
+            if item.get(name, value) != value:
+                return False
+        return True
     return key.startswith("v:") and bool(_selector(key) == item)
 
 
 def fields_of(item: Any, fields: Json) -> Json | None:
-    return next((below for key, below in fields.items() if _selects(key, item)), None)
+    for key in fields:
+        if _selects(key, item):
+            below: Json = fields[key]
+            return below
+    return None
 
 
 def covers(declared: Any, fields: Json | None, live: Any) -> bool:

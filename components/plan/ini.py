@@ -34,9 +34,10 @@ def literal(value: str) -> str:
 
 def quoted(value: str) -> str:
     """The text that the parser takes for `value`: it trims the first line, and strips a pair of quotes from it."""
-    first, *more = value.split("\n")
-    in_quotes = len(first) > 0 and first[0] == first[-1] and first[0] in "\"'"
-    return "\n ".join([f'"{first}"' if in_quotes or first != first.strip() else first, *more])
+    first, line_break, rest = value.partition("\n")
+    if first != first.strip() or (first and first[0] in "\"'" and first[0] == first[-1]):
+        first = f'"{first}"'
+    return first + (line_break + rest).replace("\n", "\n ") if line_break else first
 
 
 def fits(value: str) -> bool:
@@ -71,10 +72,17 @@ def render_uncached(sections: Values) -> str:
 
 
 def _in_order(sections: Values) -> _Lines:
-    return tuple(
-        (name, tuple((key, line) for key in sorted(options) for line in as_lines(options[key])))
-        for name, options in sorted(sections.items())
-    )
+    return tuple((name, _lines(sections[name])) for name in sorted(sections))
+
+
+def _lines(options: Mapping[str, str | list[str]]) -> tuple[tuple[str, str], ...]:
+    lines = []
+    for key, value in sorted(options.items()):
+        if isinstance(value, str):
+            lines.append((key, value))
+        else:
+            lines += [(key, line) for line in as_lines(value)]
+    return tuple(lines)
 
 
 def _render(sections: _Lines) -> str:

@@ -17,10 +17,12 @@ _SECRET_FIELDS = ("secret_ref", "secret_key_ref", "image_pull_secrets")
 
 def named_secrets(block: BaseModel) -> Iterator[str]:
     """Every Secret that a spec, or a block of one, refers to. It is the user's, whether or not a step reads it."""
-    for field, value in block:
+    for field, value in vars(block).items():
+        if value is None or isinstance(value, (str, int)):  # most fields, and far cheaper to tell than a model
+            continue
         for item in value if isinstance(value, list) else [value]:
             if isinstance(item, BaseModel):
-                yield from [dict(item)["name"]] if field.endswith(_SECRET_FIELDS) else named_secrets(item)
+                yield from [vars(item)["name"]] if field.endswith(_SECRET_FIELDS) else named_secrets(item)
 
 
 def user_options(spec: NeutronSpec | AgentSpec) -> set[tuple[str, str]]:

@@ -30,7 +30,11 @@ def commitments(status: Json) -> Json:
 
 
 def controller_of(obj: Json) -> Json | None:
-    return next((ref for ref in dig(obj, "metadata", "ownerReferences") or () if ref.get("controller")), None)
+    references: list[Json] = dig(obj, "metadata", "ownerReferences") or []
+    for reference in references:
+        if reference.get("controller"):
+            return reference
+    return None
 
 
 def _labelled_owner(obj: Json) -> OwnerKey | None:

@@ -13,7 +13,7 @@ from components.plan.rollout import judge_rollout
 from components.plan.steps import ContextT, Pipeline, StepRunner
 from components.plan.upkeep import keep_up
 from components.plan.view import ReadError
-from kube.objects import condition, dig
+from kube.objects import dig, entries
 
 
 class PipelineRun(Generic[ContextT]):
@@ -24,7 +24,8 @@ class PipelineRun(Generic[ContextT]):
     ) -> None:
         self._pipeline, self._ctx, self._timer, self._refusal = pipeline, ctx, timer, refusal
         self._runner = StepRunner(pipeline, ctx, timer)
-        self._plan = Plan(ctx.owner, {}, installed=all(condition(ctx.resource, each) for each in pipeline.conditions))
+        reported = [entry.get("type") for entry in entries(ctx.resource, "status", "conditions")]
+        self._plan = Plan(ctx.owner, {}, installed=all(each in reported for each in pipeline.conditions))
 
     def plan(self) -> Plan:
         ctx, plan, runner = self._ctx, self._plan, self._runner

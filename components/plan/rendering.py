@@ -1,6 +1,6 @@
 """Which rendering a workload gets: the one that it runs, until something restarts it anyway, and then the newest."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
@@ -55,9 +55,9 @@ def added_options(ctx: AnyContext, number: int) -> Sections:
     return sections
 
 
-def _changes(ctx: AnyContext, workload: Json) -> Iterator[Change[AnyContext]]:
+def _changes(ctx: AnyContext, workload: Json) -> list[Change[AnyContext]]:
     component = label(pod_template(workload), "app.kubernetes.io/component")
-    return (change for change in ctx.changes if component in change.components and change.when(ctx))
+    return [change for change in ctx.changes if component in change.components and change.when(ctx)]
 
 
 def with_config(ctx: AnyContext, workload: Json, number: int) -> Json:
@@ -69,18 +69,18 @@ def with_config(ctx: AnyContext, workload: Json, number: int) -> Json:
     return copy
 
 
-def _digests(ctx: AnyContext, workload: Json, renderings: range) -> dict[str, str | None]:
-    changes = (change for change in _changes(ctx, workload) if change.since in renderings)
+def _digests(ctx: AnyContext, changes: Iterable[Change[AnyContext]]) -> dict[str, str | None]:
     return {digest_annotation(what): digest(ctx) for change in changes for what, digest in change.digests.items()}
 
 
 def _render(ctx: AnyContext, contract: Json, number: int, live: Json | None) -> Json:
     workload = with_config(ctx, contract, number)
-    for key, digest in _digests(ctx, workload, range(number + 1)).items():
+    changes = [change for change in _changes(ctx, workload) if change.since <= number]
+    for key, digest in _digests(ctx, changes).items():
         if value := digest or annotation(pod_template(live), key):
             pod_template(workload)["metadata"].setdefault("annotations", {})[key] = value
-    for change in _changes(ctx, workload):
-        if change.since <= number and change.edit:
+    for change in changes:
+        if change.edit:
             change.edit(ctx, workload)
     return merged(workload, {"metadata": {"annotations": {_RENDERING: str(number)}}}) if number > 1 else workload
 
@@ -111,7 +111,7 @@ def _later_inputs(ctx: AnyContext, workload: Json, running: int) -> str:
 
     It is empty while one is missing, since no new pod could start then.
     """
-    digests = _digests(ctx, workload, range(running + 1, NEWEST + 1))
+    digests = _digests(ctx, (change for change in _changes(ctx, workload) if running < change.since <= NEWEST))
     known = {key: digest.encode() for key, digest in digests.items() if digest}
     return framed_digest(known)[:16] if len(known) == len(digests) else ""
 
@@ -142,9 +142,9 @@ def _has_served(ctx: AnyContext, live: Json) -> bool:
 def pending_restarts(ctx: AnyContext, children: Iterable[Child]) -> list[Json]:
     """The status's list of the workloads that a restart would change."""
     entries = []
-    for child in sorted(children, key=lambda child: child.id):
+    for child in sorted((each for each in children if each.id.kind in WORKLOAD_KINDS), key=lambda each: each.id):
         workload = child.manifest or child.live
-        if child.id.kind in WORKLOAD_KINDS and workload and (number := rendering_of(workload)) < NEWEST:
+        if workload and (number := rendering_of(workload)) < NEWEST:
             changes = [change.summary for change in _changes(ctx, workload) if change.since > number]
             inputs = ctx.kept.get(child.id) or _noted_inputs(ctx, child.id)
             entry = {"kind": child.id.kind.name, "name": child.id.name, "changes": changes}

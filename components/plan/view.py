@@ -119,7 +119,7 @@ class Namespace:
         return ObjectRef(self.cluster, kind, self.name if kind.namespaced else "", name)
 
     def get(self, kind: Kind, name: str) -> Json | None:
-        return self.view.get(*self.ref(kind, name))
+        return self.view.get(self.cluster, kind, self.name if kind.namespaced else "", name)
 
     def listed(self, kind: Kind, labels: Labels) -> list[Json] | None:
         return listed(self.view, self.cluster, kind, self.name, labels)
