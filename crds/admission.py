@@ -46,7 +46,8 @@ def review(obj: Json, old: Json | None = None, *, priority_class: PriorityClasse
     schema = list(islice(schema_faults(DEFINITIONS[kind.text].spec, root["spec"]), MOST_FAULTS + 1))
     if not isinstance(root["spec"].value, dict):
         return Review(schema)
-    rules = _rules(root, Node(default(old) if old else None)["spec"], priority_class)
+    stored = root if old is obj else Node(default(old) if old else None)
+    rules = _rules(root, stored["spec"], priority_class)
     result = Review()
     for item in chain(schema, _beyond(schema, rules)):
         if isinstance(item, Caution):

@@ -3,6 +3,7 @@
 Anything of the wrong type is left as it is, for validation to name. An empty list or map is never taken for absent.
 """
 
+from functools import cache
 from typing import Any
 
 from crds.agent import NovaMetadata
@@ -39,7 +40,11 @@ def without_nulls(value: Any) -> Any:
 
 def _copy(value: Any, depth: int, keep_nulls: bool) -> Any:
     if depth and isinstance(value, dict):
-        return {k: _copy(v, depth - 1, keep_nulls) for k, v in value.items() if keep_nulls or v is not None}
+        return {
+            key: item if isinstance(item, str) else _copy(item, depth - 1, keep_nulls)
+            for key, item in value.items()
+            if keep_nulls or item is not None
+        }
     if depth and isinstance(value, list):
         return [_copy(item, depth - 1, keep_nulls) for item in value]
     return value
@@ -62,15 +67,21 @@ def _fill(block: Json, name: str, value: Any) -> None:
         block[name] = value
 
 
+@cache
+def _defaults(model: type[Model], fields: tuple[str, ...]) -> Json:
+    """Those of the model's fields, by their JSON names."""
+    return {str(field.alias): field.default for field in map(model.model_fields.__getitem__, fields)}
+
+
 def _fill_from(block: Json, model: type[Model], *fields: str) -> None:
-    for field in map(model.model_fields.__getitem__, fields):
-        _fill(block, str(field.alias), field.default)
+    for name, value in _defaults(model, fields).items():
+        _fill(block, name, value)
 
 
 def _schema_defaults(block: Json, model: type[Model], *fields: str) -> None:
     """The API server's way: only an absent field is filled."""
-    for field in map(model.model_fields.__getitem__, fields):
-        block.setdefault(str(field.alias), field.default)
+    for name, value in _defaults(model, fields).items():
+        block.setdefault(name, value)
 
 
 def _items(value: Any) -> list[Json]:

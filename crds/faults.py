@@ -80,7 +80,8 @@ class Node:
         return self.value is not None
 
     def __getitem__(self, name: str) -> "Node":
-        return Node(self.mapping.get(name), f"{self.path}.{name}" if self.path else name)
+        value = self.value.get(name) if isinstance(self.value, dict) else None
+        return Node(value, f"{self.path}.{name}" if self.path else name)
 
     @property
     def mapping(self) -> dict[str, Any]:
@@ -102,11 +103,14 @@ class Node:
 
     def entries(self) -> list[tuple[str, "Node"]]:
         """The entries of a map, sorted by key."""
-        return [(key, self.entry(key)) for key in sorted(key for key in self.mapping if isinstance(key, str))]
+        if not isinstance(self.value, dict):
+            return []
+        return [(key, self.entry(key)) for key in sorted(key for key in self.value if isinstance(key, str))]
 
     def items(self) -> list["Node"]:
-        items = self.value if isinstance(self.value, list) else ()
-        return [Node(item, f"{self.path}[{index}]") for index, item in enumerate(items)]
+        if not isinstance(self.value, list):
+            return []
+        return [Node(item, f"{self.path}[{index}]") for index, item in enumerate(self.value)]
 
     def fault(self, type: str, detail: str) -> Fault:
         return Fault(self.path, type, detail)

@@ -28,12 +28,12 @@ def excess(spec: Any) -> str:
         for value in level:
             if isinstance(value, str):
                 characters += len(value)
-            elif isinstance(value, dict | list):
+            elif isinstance(value, (dict, list)):
                 values += len(value)
                 if values > SPEC_VALUES:
                     return f"has more than {SPEC_VALUES} values"
                 if isinstance(value, dict):
-                    characters += sum(len(str(key)) for key in value)
+                    characters += sum(map(len, map(str, value)))
                 below += value.values() if isinstance(value, dict) else value
         if characters > SPEC_CHARACTERS:
             return f"is larger than {SPEC_CHARACTERS // MIB} MiB"

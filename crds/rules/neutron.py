@@ -74,8 +74,9 @@ def _backends(spec: Node) -> Findings:
 def _identity(spec: Node) -> Findings:
     yield from addresses.http_url(spec["keystoneEndpoint"])
     yield from addresses.http_url(spec["keystonePublicEndpoint"])
-    for block in (spec, spec["nova"]):
-        yield from one_line(_FILE, block["region"], *(block["serviceUser"][name] for name in _ACCOUNT_NAMES))
+    for block in filter(None, (spec, spec["nova"])):
+        account = block["serviceUser"]
+        yield from one_line(_FILE, block["region"], *(account[name] for name in _ACCOUNT_NAMES))
 
 
 def _ovn(ovn: Node) -> Findings:
@@ -111,9 +112,9 @@ def _backup(backup: Node, metadata: Node) -> Findings:
 
 def _pods(spec: Node, name: str, priority_class: pods.PriorityClasses | None) -> Findings:
     api, workers, jobs, rpc = pod_blocks(spec)
-    for block in (api, workers, rpc):
+    for block in filter(None, (api, workers, rpc)):
         yield from pods.deployment(block)
-    for block in (api, workers, jobs, rpc):
+    for block in filter(None, (api, workers, jobs, rpc)):
         yield from pods.requests_within_limits(block["resources"])
         yield from pods.priority_class(block["priorityClassName"], priority_class)
         yield from pods.placement(block)

@@ -45,6 +45,8 @@ def deployment(block: Node) -> Findings:
 
 
 def vertical_autoscaling(block: Node) -> Findings:
+    if not block:
+        return
     for bound in ("minAllowed", "maxAllowed"):
         if block[bound].mapping.keys() - {"cpu", "memory"}:
             yield block[bound].invalid(f"{bound} may only name cpu and memory")
