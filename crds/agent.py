@@ -4,14 +4,12 @@ from typing import Literal
 
 from pydantic import Field
 
-from crds import native, options, release
+from crds import native, options, release, spec_fields
 from crds.backends import Messaging
 from crds.model import INT32_MAX, Int32, Model, NonEmpty, Port, cel, checked_by
 from crds.references import (
     TARGET_CLUSTER_RULES,
-    ExtraMounts,
     LocalRef,
-    NamedRef,
     OvnClientSecret,
     SecretRef,
     client_secret_rule,
@@ -93,20 +91,16 @@ class AgentSpec(Model):
     )
     priority_class_name: str | None = Field(None, description="A PriorityClass, which must exist.")
     logging: Logging = Field(default_factory=Logging, description="Log format and levels.")
-    target_cluster_ref: NamedRef | None = Field(None, description="A registered cluster for the children. Immutable.")
+    target_cluster_ref: spec_fields.TargetClusterRef = None
     extra_config: options.ExtraConfig = None
     extra_config_from: options.ExtraConfigFrom = None
     extra_config_sections: options.ExtraConfigSections = None
     pod_annotations: dict[str, str] | None = Field(None, description="Added to every pod.")
     pod_labels: dict[str, str] | None = Field(None, description="Added to every pod, and to no selector.")
     image_pull_secrets: list[LocalRef] | None = Field(None, description="Registry credentials for the pods.")
-    extra_mounts: ExtraMounts | None = Field(None, description="Secrets and ConfigMaps to mount as folders.")
-    change_policy: Literal["Immediate", "Held"] = Field(
-        "Immediate",
-        description="`Held` keeps each later edit waiting for `neutronctl accept` or a rollout. "
-        "Repairs and rotations go on.",
-    )
-    suspend: bool = Field(False, description="Stop all writes to the children. Deletion still works.")
+    extra_mounts: spec_fields.OptionalExtraMounts = None
+    change_policy: spec_fields.ChangePolicy = "Immediate"
+    suspend: spec_fields.Suspend = False
 
     @property
     def extra_options(self) -> dict[str, dict[str, list[str]]]:

@@ -4,15 +4,13 @@ from typing import Literal
 
 from pydantic import Field
 
-from crds import native, options, release
+from crds import native, options, release, spec_fields
 from crds.backends import Account, Cache, Database, Messaging
 from crds.backup import Backup
 from crds.model import STORED, Model, NonEmpty, cel
 from crds.references import (
     TARGET_CLUSTER_RULES,
-    ExtraMounts,
     LocalRef,
-    NamedRef,
     OvnClientSecret,
     SecretStoreRef,
     client_secret_rule,
@@ -147,7 +145,7 @@ class NeutronSpec(Model):
         None, description="The store that must be ready; the ClusterSecretStore `openbao-cluster-store` when unset."
     )
     require_secret_store: bool = Field(True, description="`false` takes plain Secrets and waits for no store.")
-    target_cluster_ref: NamedRef | None = Field(None, description="A registered cluster for the children. Immutable.")
+    target_cluster_ref: spec_fields.TargetClusterRef = None
     extra_config: options.ExtraConfig = None
     extra_config_from: options.ExtraConfigFrom = None
     extra_config_sections: options.ExtraConfigSections = None
@@ -156,16 +154,12 @@ class NeutronSpec(Model):
         None, description="Added to every pod, those of Jobs included, and to no selector."
     )
     image_pull_secrets: list[LocalRef] | None = Field(None, description="Registry credentials for every pod and Job.")
-    extra_mounts: ExtraMounts | None = Field(None, description="Secrets and ConfigMaps to mount as folders.")
+    extra_mounts: spec_fields.OptionalExtraMounts = None
     approvals: list[Literal["Expand", "Contract", "DBSync"]] | None = Field(
         None, description="Migrations that wait for `neutronctl approve`."
     )
-    change_policy: Literal["Immediate", "Held"] = Field(
-        "Immediate",
-        description="`Held` keeps each later edit waiting for `neutronctl accept` or a rollout. "
-        "Repairs and rotations go on.",
-    )
-    suspend: bool = Field(False, description="Stop all writes to the children. Deletion still works.")
+    change_policy: spec_fields.ChangePolicy = "Immediate"
+    suspend: spec_fields.Suspend = False
 
     @property
     def extra_options(self) -> dict[str, dict[str, list[str]]]:
