@@ -43,7 +43,7 @@ def clear_the_way(ctx: NeutronContext, names: Sequence[str]) -> bool:
 
 def ours(ctx: NeutronContext, kind: Kind) -> list[Json]:
     """Also those that a restored or recreated resource has not taken up yet."""
-    return [live for live in ctx.children.related(kind) if ctx.owner.owns(live) or ctx.owner.inherits(live)]
+    return [live for live in ctx.children.related(kind) if ctx.owner.owns_or_inherits(live)]
 
 
 def is_under_way(ctx: NeutronContext, names: Sequence[str], *, pods: bool = False) -> bool:

@@ -7,12 +7,12 @@ from urllib.parse import urlsplit
 from components.neutron.connection import database_port
 from components.neutron.context import NeutronContext, deployments
 from components.neutron.jobs import ending
-from components.plan.child import pod_spec
+from components.plan.child import own_container, pod_spec
 from crds import release
 from crds.release import Release
 from crds.shared import Database
 from kube.kinds import CONFIG_MAP, JOB, SECRET, SERVICE, Json, Kind
-from kube.objects import dig, present, secret_data
+from kube.objects import dig, present, secret_data, text_at
 
 
 def known(ctx: NeutronContext, field: str) -> Any:
@@ -44,9 +44,7 @@ def release_of(image: str) -> Release | None:
 
 def image_of(live: Json | None) -> str:
     """That of our own container, beside any that a policy has added."""
-    name, containers = dig(live, "metadata", "name") or "", pod_spec(live).get("containers") or ()
-    ours = (each for each in containers if each["name"] == "neutron-api" or name.endswith(f"-{each['name']}"))
-    return next((str(each["image"]) for each in ours), "")
+    return text_at(own_container(text_at(live, "metadata", "name"), pod_spec(live).get("containers") or ()), "image")
 
 
 def recall(ctx: NeutronContext) -> None:
@@ -62,7 +60,7 @@ def recall(ctx: NeutronContext) -> None:
 
 def _ours(ctx: NeutronContext, kind: Kind, name: str) -> Json | None:
     live = ctx.children.live(kind, name)
-    return live if live and (ctx.owner.owns(live) or ctx.owner.inherits(live)) else None
+    return live if live and ctx.owner.owns_or_inherits(live) else None
 
 
 def _infer(ctx: NeutronContext) -> None:

@@ -1,5 +1,6 @@
 """One child of a resource, and the planner's verdict on it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
@@ -68,6 +69,12 @@ def pod_template(obj: Json | None) -> Json:
 
 def pod_spec(obj: Json | None) -> Json:
     return pod_template(obj).get("spec") or {}
+
+
+def own_container(name: str, containers: Iterable[Json]) -> Json:
+    """Ours among any that a policy has added, or nothing. A Job or Deployment is named after it, except the API's."""
+    ours = (each for each in containers if each.get("name") == "neutron-api" or name.endswith(f"-{each.get('name')}"))
+    return next(ours, {})
 
 
 def mounted(obj: Json | None) -> set[ChildId]:

@@ -91,7 +91,7 @@ class Children:
             return self._hold(child_id, live, Failure(child_id, objection))
         if is_terminating(live):
             return self._hold(child_id, live)
-        if replace and live and not (self._owner.owns(live) or self._owner.inherits(live)):
+        if replace and live and not self._owner.owns_or_inherits(live):
             cause = f"it was not created by this {self._owner.key.kind}, and cannot be adopted as it is; delete it"
             message = f"refusing to replace pre-existing {child_id.kind.name} {self._home.name}/{child_id.name}"
             return self._hold(child_id, live, Failure(child_id, f"{message}: {cause}"))

@@ -18,6 +18,7 @@ RECORD_LABEL = "neutron.c5c3.io/record"
 ORPHAN_ANNOTATION = "neutron.c5c3.io/orphan"
 RELEASED_ANNOTATION = "neutron.c5c3.io/released"
 """On a child that was let go on purpose: who may take it up again, and the status to start from."""
+COMMITMENTS = ("installedRelease", "installedImage", "targetRelease", "upgradePhase")
 
 _LABEL_VALUE_LIMIT = 63
 _SUFFIXES = {"ConfigMap": "-config-[0-9a-f]{8}", "Job": "-db-[a-z]+"}
@@ -25,8 +26,7 @@ _SUFFIXES = {"ConfigMap": "-config-[0-9a-f]{8}", "Job": "-db-[a-z]+"}
 
 def commitments(status: Json) -> Json:
     """The part of a status that later steps take for granted, and that the children alone could not bring back."""
-    names = ("installedRelease", "installedImage", "targetRelease", "upgradePhase")
-    return {name: value for name in names if (value := text_at(status, name))}
+    return {name: value for name in COMMITMENTS if (value := text_at(status, name))}
 
 
 def controller_of(obj: Json) -> Json | None:
@@ -121,6 +121,9 @@ class Owner:
         held = controller_of(obj) or _labelled_owner(obj) or label(obj, STACK_LABEL)
         return not held and _named_owner(obj) == (self.key.kind, self.key.name)
 
+    def owns_or_inherits(self, obj: Json) -> bool:
+        return self.owns(obj) or self.inherits(obj)
+
     def inherited_status(self, obj: Json) -> Json:
         return commitments(_release_note(obj)) if self.inherits(obj) else {}
 
@@ -142,7 +145,7 @@ class Owner:
         """Why we may not write the object that has a child's name, or None if we may."""
         if (self.cluster or self.stack) and len(self.key.name) > _LABEL_VALUE_LIMIT:
             return f"refusing to claim children for {self.key}: a label holds at most {_LABEL_VALUE_LIMIT} characters"
-        if live is None or self.owns(live) or self.inherits(live):
+        if live is None or self.owns_or_inherits(live):
             return None
         name = f"{live['metadata']['namespace']}/{live['metadata']['name']}"
         holder = _holder(live)

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
+from components.plan.child import own_container
 from components.plan.context import AnyContext
 from components.plan.outcome import WORKLOAD_WAIT
 from kube.kinds import POD, Json
-from kube.objects import condition, dig, is_terminating, is_true, seconds, text_at
+from kube.objects import condition, dig, is_terminating, is_true, label, seconds, text_at
 
 JOB_NAME = "batch.kubernetes.io/job-name"
 
@@ -32,18 +33,12 @@ def has_ended(pod: Json) -> bool:
 
 
 def has_started(pod: Json) -> bool:
-    """Whether one of its main containers has. An injected sidecar can make the phase say either."""
-    main = dig(pod, "spec", "containers") or [{}]
-    states = [each for each in dig(pod, "status", "containerStatuses") or () if each.get("name") == _ours(pod, main)]
+    """Whether the container of a Job's pod has. An injected sidecar can make the phase say either."""
+    name = own_container(label(pod, JOB_NAME), dig(pod, "spec", "containers") or ()).get("name")
+    states = [each for each in dig(pod, "status", "containerStatuses") or () if each.get("name") == name]
     if not states:
         return dig(pod, "status", "phase") not in (None, "Pending")
     return not dig(states[0], "state", "waiting") or bool(states[0].get("restartCount"))
-
-
-def _ours(pod: Json, containers: list[Json]) -> str | None:
-    """A Job is named after its container."""
-    job = text_at(pod, "metadata", "labels", JOB_NAME)
-    return next((each["name"] for each in containers if each.get("name") and job.endswith(each["name"])), None)
 
 
 def failure(pod: Json) -> str:

@@ -11,7 +11,7 @@ from pydantic import Field, ValidationError
 
 from components.plan.child import ChildId
 from components.plan.children import manifest
-from components.plan.ownership import RECORD_LABEL, Owner, commitments
+from components.plan.ownership import COMMITMENTS, RECORD_LABEL, Owner, commitments
 from components.plan.view import Namespace, OwnerKey
 from crds.model import Model
 from crds.neutron import NeutronStatus
@@ -19,8 +19,7 @@ from kube.kinds import CONFIG_MAP, SECRET, Json
 from kube.objects import dig, is_terminating, merged, text_at
 
 _VERSION = "recordVersion"
-_COMMITMENTS = ("installedRelease", "installedImage", "targetRelease", "upgradePhase")
-_MIRRORED = (*_COMMITMENTS, "schema", "backup", "restore", "revisions", "pendingRestarts", _VERSION)
+_MIRRORED = (*COMMITMENTS, "schema", "backup", "restore", "revisions", "pendingRestarts", _VERSION)
 
 
 class _HistoryEntry(Model):
@@ -80,7 +79,7 @@ class Records:
         rest = {name: value for name, value in status.items() if name not in _MIRRORED}
         recorded = _mirrored(self._content)
         if theirs == mine and status.get("installedRelease"):
-            recorded = {name: recorded[name] for name in recorded if name not in _COMMITMENTS} | commitments(status)
+            recorded = {name: recorded[name] for name in recorded if name not in COMMITMENTS} | commitments(status)
         return rest | recorded
 
     def writes(self, status: Json, history: list[Json], specs: Mapping[str, str]) -> list[Json]:
