@@ -6,7 +6,7 @@ from components.neutron.upgrade import is_rolling
 from components.plan.children import manifest
 from components.plan.containers import labels, resources, selector
 from components.plan.outcome import WORKLOAD_WAIT, Done, Outcome, Wait
-from components.plan.pod_states import explained, pods_of
+from components.plan.pod_states import JOB_NAME, explained, pods_of
 from components.plan.rendering import rendered
 from components.plan.volumes import CONFIG_FOLDER, SECRET_OPTIONS_PATH
 from components.plan.workloads import available, declare_workload, rolled_out
@@ -127,6 +127,6 @@ def _budget(ctx: NeutronContext) -> Json:
         bound = budget.model_dump(by_alias=True, exclude_none=True)
     else:
         bound = {"minAvailable": 1} if fewest_replicas(ctx.spec) > 1 else {"maxUnavailable": 1}
-    not_of_a_job = {"key": "batch.kubernetes.io/job-name", "operator": "DoesNotExist"}
+    not_of_a_job = {"key": JOB_NAME, "operator": "DoesNotExist"}
     matching = {"matchLabels": selector(ctx, _COMPONENT), "matchExpressions": [not_of_a_job]}
     return manifest(PDB, ctx.name, labels(ctx), spec={"selector": matching, **bound})

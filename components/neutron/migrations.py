@@ -11,7 +11,7 @@ from components.neutron.context import NeutronContext
 from components.neutron.jobs import clear_the_way, count_once, ending, runs_image, take_turn, with_job_trouble
 from components.plan.annotations import POD_SPEC_HASH
 from components.plan.children import manifest
-from components.plan.containers import container, resources
+from components.plan.containers import container
 from components.plan.digests import digest
 from components.plan.messaging import TRANSPORT_URL
 from components.plan.reasons import Reason
@@ -178,7 +178,7 @@ def _job(ctx: NeutronContext, migration: Migration) -> Json:
         pods.command("neutron-db-manage", *migration.arguments),
         used,
         env=ctx.env(pods.DATABASE_URL, TRANSPORT_URL),
-        resources=resources(ctx.spec.jobs.resources if ctx.spec.jobs else None, pods.CPU_REQUEST, pods.PROCESS_MEMORY),
+        resources=pods.job_resources(ctx, pods.PROCESS_MEMORY),
     )
     template = pods.job_template(ctx, main, used)
     return manifest(JOB, job_name(ctx, migration), spec={"backoffLimit": 4, "template": template})

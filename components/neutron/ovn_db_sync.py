@@ -4,7 +4,7 @@ from components.neutron import pods
 from components.neutron.context import NeutronContext
 from components.neutron.jobs import count_once, ending
 from components.plan.children import manifest
-from components.plan.containers import container, labels, resources
+from components.plan.containers import container, labels
 from components.plan.outcome import Done, Outcome, Proceed
 from components.plan.ownership import controller_of
 from components.plan.rendering import rendered
@@ -50,20 +50,23 @@ def _failure(job: str) -> str:
     )
 
 
-def _cron_job(ctx: NeutronContext, name: str, block: OvnDbSync, schedule: str) -> Json:
+def sync_template(ctx: NeutronContext, name: str, mode: str, component: str = "") -> Json:
+    """The pod of one run. `name` is its container's."""
     used = pods.mounts(ctx)
     main = container(
         ctx,
-        _COMPONENT,
-        pods.command("neutron-ovn-db-sync-util", "--ovn-neutron_sync_mode", block.sync_mode),
+        name,
+        pods.command("neutron-ovn-db-sync-util", "--ovn-neutron_sync_mode", mode),
         used,
         env=ctx.env(*pods.WORKER_VARIABLES),
-        resources=resources(
-            ctx.spec.jobs.resources if ctx.spec.jobs else None, pods.CPU_REQUEST, "256Mi", limit_memory=False
-        ),
+        resources=pods.job_resources(ctx, "256Mi", limit_memory=False),
     )
+    return pods.job_template(ctx, main, used, component)
+
+
+def _cron_job(ctx: NeutronContext, name: str, block: OvnDbSync, schedule: str) -> Json:
     metadata = {"labels": labels(ctx, _COMPONENT)}
-    template = pods.job_template(ctx, main, used, _COMPONENT)
+    template = sync_template(ctx, _COMPONENT, block.sync_mode, _COMPONENT)
     job = {"metadata": metadata, "spec": {"activeDeadlineSeconds": 3600, "backoffLimit": 0, "template": template}}
     spec = {"schedule": schedule, "suspend": block.suspend, "concurrencyPolicy": "Forbid", "jobTemplate": job}
     return manifest(CRON_JOB, name, labels(ctx), spec=spec)

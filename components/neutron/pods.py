@@ -6,7 +6,7 @@ from typing import Any
 from components.neutron.context import NeutronContext
 from components.plan import volumes
 from components.plan.children import manifest
-from components.plan.containers import NEUTRON_ID, container, labels, pod, selector, template
+from components.plan.containers import NEUTRON_ID, container, labels, pod, resources, selector, template
 from components.plan.messaging import TRANSPORT_URL, broker_ca
 from components.plan.mounted_inputs import SecretKeys
 from components.plan.volumes import CONFIG_FOLDER, OVN_TLS_FOLDER, STATE_FOLDER, Mount
@@ -90,6 +90,10 @@ def job_pod(ctx: NeutronContext, main: Json, used: Sequence[Mount]) -> Json:
         tolerations=api.tolerations if own.tolerations is None else own.tolerations,
         affinity=node_affinity if own.affinity is None else own.affinity,
     )
+
+
+def job_resources(ctx: NeutronContext, memory: str, *, limit_memory: bool = True) -> Json:
+    return resources((ctx.spec.jobs or _DEFAULT_JOBS).resources, CPU_REQUEST, memory, limit_memory=limit_memory)
 
 
 def job_template(ctx: NeutronContext, main: Json, used: Sequence[Mount], component: str = "") -> Json:

@@ -7,6 +7,7 @@ from components.plan.child import pod_spec
 from components.plan.context import AnyContext
 from components.plan.volumes import SECRET_OPTIONS_PATH, Mount, secret_options, secret_options_name
 from crds.quantity import canonical
+from crds.shared import Image
 from kube.kinds import Json
 from kube.objects import present
 
@@ -53,13 +54,15 @@ def resources(block: Json | None, cpu: str, memory: str, *, limit_memory: bool =
     return present(requests=requests, limits=limits, claims=block.get("claims"))
 
 
-def container(ctx: AnyContext, name: str, command: Sequence[str], mounts: Sequence[Mount], **fields: Any) -> Json:
-    image = ctx.spec.image
+def image_fields(ctx: AnyContext, image: Image) -> Json:
     policy = image.pull_policy or ctx.settings.default_pull_policy or ("IfNotPresent" if image.digest else "Always")
+    return {"image": image.reference, "imagePullPolicy": policy}
+
+
+def container(ctx: AnyContext, name: str, command: Sequence[str], mounts: Sequence[Mount], **fields: Any) -> Json:
     return {
         "name": name,
-        "image": image.reference,
-        "imagePullPolicy": policy,
+        **image_fields(ctx, ctx.spec.image),
         "command": list(command),
         "securityContext": RESTRICTED,
         "volumeMounts": [entry.mount for entry in mounts],

@@ -9,9 +9,10 @@ from components.neutron.backup.requests import Request
 from components.neutron.backup.state import UNDER_WAY, first_run, of_backup, of_restore
 from components.neutron.connection import db_connection_secret
 from components.neutron.context import NeutronContext
+from components.neutron.ovn_db_sync import sync_template
 from components.plan import volumes
 from components.plan.children import manifest
-from components.plan.containers import container, labels, resources
+from components.plan.containers import container, image_fields, labels
 from crds.backup import Backup
 from kube.kinds import CRON_JOB, JOB, Json
 from kube.objects import present
@@ -70,11 +71,10 @@ def _template(ctx: NeutronContext, block: Backup, suffix: str, name: str, compon
     env: list[Json] = [present(name=variable, value=value) for variable, value in values.items()]
     for variable, key in secrets.items():
         env.append({"name": variable, "valueFrom": {"secretKeyRef": {"name": database.secret_ref.name, "key": key}}})
-    block_resources = resources(ctx.spec.jobs.resources if ctx.spec.jobs else None, pods.CPU_REQUEST, "256Mi")
-    main = container(ctx, suffix, ["/bin/sh", "-c", script(name)], used, env=env, resources=block_resources)
-    image = block.image
-    policy = image.pull_policy or ctx.settings.default_pull_policy or ("IfNotPresent" if image.digest else "Always")
-    template = pods.job_template(ctx, main | {"image": image.reference, "imagePullPolicy": policy}, used, component)
+    main = container(
+        ctx, suffix, ["/bin/sh", "-c", script(name)], used, env=env, resources=pods.job_resources(ctx, "256Mi")
+    )
+    template = pods.job_template(ctx, main | image_fields(ctx, block.image), used, component)
     # Otherwise each mount changes the group of every file on the claim, also of other clouds' files.
     template["spec"]["securityContext"]["fsGroupChangePolicy"] = "OnRootMismatch"
     return template
@@ -127,16 +127,5 @@ def load_job(ctx: NeutronContext, block: Backup, request: Request, request_id: s
 
 
 def repair_job(ctx: NeutronContext) -> Json:
-    used = pods.mounts(ctx)
-    main = container(
-        ctx,
-        REPAIR,
-        pods.command("neutron-ovn-db-sync-util", "--ovn-neutron_sync_mode", "repair"),
-        used,
-        env=ctx.env(*pods.WORKER_VARIABLES),
-        resources=resources(
-            ctx.spec.jobs.resources if ctx.spec.jobs else None, pods.CPU_REQUEST, "256Mi", limit_memory=False
-        ),
-    )
-    job = _job(ctx, REPAIR, pods.job_template(ctx, main, used), retries=2)
+    job = _job(ctx, REPAIR, sync_template(ctx, REPAIR, "repair"), retries=2)
     return staging.staged(ctx, job) if staging.is_staged(ctx) else job
