@@ -7,12 +7,12 @@ import re
 from collections.abc import Callable
 
 from components.neutron import schema
-from components.neutron.backup import manifests
+from components.neutron.backup import manifests, restore_status
 from components.neutron.backup.manifests import BACKUP, CHECK, LOAD, REPAIR
-from components.neutron.backup.requests import Request
+from components.neutron.backup.restore_requests import current_request, take_request
 from components.neutron.backup.runs import drive, missing_claim, report_of
 from components.neutron.backup.state import (
-    RESTORED,
+    CANCELLABLE,
     UNDER_WAY,
     note_restore,
     of_backup,
@@ -21,26 +21,21 @@ from components.neutron.backup.state import (
 )
 from components.neutron.backup.taking import take
 from components.neutron.context import NeutronContext
-from components.neutron.jobs import clear_the_way, is_under_way, take_turn, with_job_trouble
+from components.neutron.jobs import clear_the_way, is_under_way, take_turn
 from components.neutron.migrations import Progress, migration_jobs
 from components.neutron.pausing import pause_all, still_running
 from components.neutron.progress import schema_as_it_is
 from components.plan.containers import selector
-from components.plan.digests import digest
-from components.plan.outcome import DATABASE_WAIT, NEXT_PASS, WORKLOAD_WAIT, Fail, Wait
-from components.plan.result import Event
-from crds.backup import RESTORE, Backup
+from components.plan.outcome import WORKLOAD_WAIT, Fail, Wait
+from crds.backup import Backup
 from crds.neutron import NeutronSpec
 from kube.kinds import DEPLOYMENT, JOB, POD, Json
-from kube.objects import annotation, dig
-
-_HARMLESS = UNDER_WAY[:3]
-_REMEMBERED = 50
+from kube.objects import dig
 
 
 def advance(ctx: NeutronContext) -> Wait | Fail | None:
     """None where the Database step is to go on: no restore is under way, or only its start is left."""
-    _take_request(ctx)
+    take_request(ctx)
     act = _PHASES.get(of_restore(ctx, "phase"))
     outcome = act(ctx) if act else None
     phase = of_restore(ctx, "phase")
@@ -52,7 +47,7 @@ def advance(ctx: NeutronContext) -> Wait | Fail | None:
         outcome = Fail("RestoreFailed", f"{message}. Nothing starts until a restore succeeds", message)
     if phase in ("Refused", "Cancelled") and is_under_way(ctx, [f"{ctx.name}-{CHECK}"]):
         ctx.children.drop(JOB, f"{ctx.name}-{CHECK}")
-    _show(ctx, outcome)
+    restore_status.set_condition(ctx, outcome)
     return outcome
 
 
@@ -65,79 +60,6 @@ def keep_stopped(ctx: NeutronContext) -> None:
             ctx.conditions.set(type_, False, "RestoreInProgress", "The workloads are stopped for a restore")
 
 
-def _request_id(value: str) -> str:
-    return digest(value.encode())[:16]
-
-
-def _take_request(ctx: NeutronContext) -> None:
-    asked, last = annotation(ctx.resource, RESTORE), of_restore(ctx, "request")
-    earlier = of_restore(ctx, "earlier") or []
-    if asked == last:
-        return
-    if not asked or _request_id(asked) in earlier:
-        if of_restore(ctx, "phase") in _HARMLESS:
-            _announce(ctx, "Cancelled", "RestoreCancelled", "was cancelled before anything was overwritten")
-        return
-    earlier = [*earlier, _request_id(last)][-_REMEMBERED:] if last else earlier
-    undo = of_restore(ctx, "overwritten") and of_restore(ctx, "undo")
-    note_restore(ctx, request=asked, earlier=earlier, undo=undo, dump=None, refusal=None)
-    try:
-        name = Request.parse(asked).dump
-    except ValueError as error:
-        _refuse(ctx, str(error))
-        return
-    seen = [of_backup(ctx, "lastDump") or {}, *(of_backup(ctx, "inspection", "dumps") or ())]
-    note_restore(ctx, dump=next((d for d in seen if d.get("name") == name and d.get("image")), {"name": name}))
-    _announce(ctx, "Checking", "RestoreInitiated", "was asked for")
-
-
-def _title(ctx: NeutronContext) -> str:
-    return f"The restore of {name}" if (name := of_restore(ctx, "dump", "name")) else "The restore"
-
-
-def _announce(ctx: NeutronContext, phase: str, reason: str, what: str) -> None:
-    note_restore(ctx, phase=phase)
-    ctx.events.append(Event("Warning" if phase == "Refused" else "Normal", reason, f"{_title(ctx)} {what}"))
-
-
-def _enter(ctx: NeutronContext, phase: str, doing: str) -> Wait:
-    _announce(ctx, phase, f"Restore{phase}", f"is {doing}")
-    return _waiting(ctx, doing, after=NEXT_PASS)
-
-
-def _refuse(ctx: NeutronContext, cause: str) -> Wait:
-    """For good: a restore must not begin by itself days later, when the cause has gone."""
-    note_restore(ctx, refusal=cause)
-    _announce(ctx, "Refused", "RestoreRefused", f"was refused: {cause}")
-    return Wait(None, "", NEXT_PASS)
-
-
-def _show(ctx: NeutronContext, outcome: Wait | Fail | None) -> None:
-    phase, current = of_restore(ctx, "phase"), annotation(ctx.resource, RESTORE) == of_restore(ctx, "request")
-    if outcome and outcome.reason:
-        ctx.conditions.set(RESTORED, False, outcome.reason, outcome.message)
-    elif phase == "Starting":
-        ctx.conditions.set(RESTORED, False, "RestoreInProgress", f"{_title(ctx)} is starting the workloads")
-    elif phase == "Complete" and current:
-        ctx.conditions.set(RESTORED, True, "RestoreComplete", f"{_title(ctx)} is complete")
-    elif phase == "Refused" and current:
-        message = f"{_title(ctx)} was refused, and nothing was stopped or overwritten: {of_restore(ctx, 'refusal')}"
-        ctx.conditions.set(RESTORED, False, "RestoreRefused", message)
-    else:
-        ctx.conditions.remove(RESTORED)
-
-
-def _waiting(ctx: NeutronContext, doing: str, *jobs: str, after: float = DATABASE_WAIT) -> Wait:
-    message = f"{_title(ctx)} is {doing}"
-    return Wait("RestoreInProgress", with_job_trouble(ctx, message, jobs) if jobs else message, after)
-
-
-def _failed(ctx: NeutronContext, job: str) -> Fail:
-    cause = report_of(ctx, ctx.children.live(JOB, job)).error or "the dump has changed since it was checked"
-    message = f"{_title(ctx)} failed in Job {job}: {cause}"
-    return Fail("RestoreFailed", f"{message}. The workloads stay stopped; delete that Job to run it again", message)
-
-
 def fits(spec: NeutronSpec, dump: Json) -> bool:
     """Whether the spec names the dump's release, and its tag or digest from whichever registry."""
     wanted, named = (re.split("[:@]", image)[-1] for image in (dump["image"], spec.image.reference))
@@ -148,45 +70,40 @@ def _spec_mismatch(ctx: NeutronContext) -> Wait | None:
     dump, database = of_restore(ctx, "dump"), of_restore(ctx, "database")
     if dump.get("image") and not fits(ctx.spec, dump):
         advice = f"set spec.openStackRelease to {dump.get('release')} and spec.image to {dump['image']}"
-    elif of_restore(ctx, "phase") not in _HARMLESS and database != schema.identity(ctx.spec.database):
+    elif of_restore(ctx, "phase") not in CANCELLABLE and database != schema.identity(ctx.spec.database):
         advice = f"point spec.database at {database} again"
     else:
         return None
     held = dig(ctx.resource, "spec", "changePolicy") == "Held"
-    message = f"{_title(ctx)} waits for the spec that goes with it: {advice}{', and accept that' if held else ''}"
+    message = f"{restore_status.title(ctx)} waits for the spec that goes with it: {advice}{', and accept that' if held else ''}"
     return Wait("RestoreAwaitingSpec", message, None, announce=True)
-
-
-def _asked(ctx: NeutronContext) -> tuple[Request, str]:
-    value = of_restore(ctx, "request")
-    return Request.parse(value), _request_id(value)
 
 
 def _check(ctx: NeutronContext) -> Wait:
     block, name = ctx.spec.backup, f"{ctx.name}-{CHECK}"
     if block is None:
-        return _refuse(ctx, "spec.backup is not set")
+        return restore_status.refuse(ctx, "spec.backup is not set")
     if cause := missing_claim(ctx, block):
-        return _refuse(ctx, cause)
+        return restore_status.refuse(ctx, cause)
     if ctx.home.listed(POD, {key: [value] for key, value in selector(ctx).items()}) is None:
-        return _refuse(ctx, "the operator may not list pods, so it could not tell when they have stopped")
+        return restore_status.refuse(ctx, "the operator may not list pods, so it could not tell when they have stopped")
     if mismatch := _spec_mismatch(ctx):
         return mismatch
-    request, run = _asked(ctx)
+    request, run = current_request(ctx)
     progress = drive(ctx, manifests.check_job(ctx, block, request, run), run)
     if progress is Progress.RUNNING:
-        return _waiting(ctx, "checking the dump", name)
+        return restore_status.waiting(ctx, "checking the dump", name)
     report = report_of(ctx, ctx.children.live(JOB, name))
     if progress is Progress.FAILED and (report.error or not report.dumps):
-        return _refuse(ctx, report.error)
+        return restore_status.refuse(ctx, report.error)
     # Without a report it is the spec's, since the Job fails for any other.
     assumed = {"release": ctx.spec.open_stack_release, "image": ctx.spec.image.reference} | of_restore(ctx, "dump")
     note_restore(ctx, dump=report.dumps[0] if report.dumps else assumed, database=schema.identity(ctx.spec.database))
     if mismatch := _spec_mismatch(ctx):
         return mismatch
     if progress is Progress.FAILED:
-        return _refuse(ctx, f"Job {name} failed")
-    return _enter(ctx, "BackingUp", "dumping what is there")
+        return restore_status.refuse(ctx, f"Job {name} failed")
+    return restore_status.enter(ctx, "BackingUp", "dumping what is there")
 
 
 def _still_as_checked(ctx: NeutronContext) -> Backup | None:
@@ -197,50 +114,52 @@ def _still_as_checked(ctx: NeutronContext) -> Backup | None:
 
 def _back_up(ctx: NeutronContext) -> Wait:
     if not (block := _still_as_checked(ctx)):
-        return _enter(ctx, "Checking", "checking the dump")
-    request, run = _asked(ctx)
+        return restore_status.enter(ctx, "Checking", "checking the dump")
+    request, run = current_request(ctx)
     if request.backup and not of_restore(ctx, "overwritten"):
         outcome = take(ctx, block, f"Restore {run} of {of_restore(ctx, 'database')}")
         if outcome and outcome.reason != "BackupInProgress":
-            return _refuse(ctx, f"what is in the database now could not be dumped. {outcome.message}")
+            return restore_status.refuse(ctx, f"what is in the database now could not be dumped. {outcome.message}")
         if outcome:
-            return _waiting(ctx, f"dumping what is there. {outcome.message}")
+            return restore_status.waiting(ctx, f"dumping what is there. {outcome.message}")
         note_restore(ctx, undo=of_backup(ctx, "lastDump", "name"))
-    elif (obstacle := take_turn(ctx)) or not clear_the_way(ctx, _others(ctx)):
-        return _waiting(ctx, f"waiting for {obstacle or 'a migration or backup to end'}", *_others(ctx))
-    return _enter(ctx, "Stopping", "stopping the workloads")
+    elif (obstacle := take_turn(ctx)) or not clear_the_way(ctx, _conflicting_jobs(ctx)):
+        return restore_status.waiting(
+            ctx, f"waiting for {obstacle or 'a migration or backup to end'}", *_conflicting_jobs(ctx)
+        )
+    return restore_status.enter(ctx, "Stopping", "stopping the workloads")
 
 
-def _others(ctx: NeutronContext) -> list[str]:
+def _conflicting_jobs(ctx: NeutronContext) -> list[str]:
     return [*migration_jobs(ctx), f"{ctx.name}-{BACKUP}", f"{ctx.name}-{REPAIR}"]
 
 
 def _stop(ctx: NeutronContext) -> Wait:
     if not _still_as_checked(ctx):
-        return _enter(ctx, "Checking", "checking the dump")
+        return restore_status.enter(ctx, "Checking", "checking the dump")
     if running := still_running(ctx):
-        return _waiting(ctx, f"waiting for {running} to stop", after=WORKLOAD_WAIT)
+        return restore_status.waiting(ctx, f"waiting for {running} to stop", after=WORKLOAD_WAIT)
     note_restore(ctx, overwritten=True)
-    return _enter(ctx, "Loading", "loading the dump")
+    return restore_status.enter(ctx, "Loading", "loading the dump")
 
 
 def _load(ctx: NeutronContext) -> Wait | Fail:
-    name, (request, run) = f"{ctx.name}-{LOAD}", _asked(ctx)
+    name, (request, run) = f"{ctx.name}-{LOAD}", current_request(ctx)
     if ctx.spec.backup is None:
-        return Wait("RestoreAwaitingSpec", f"{_title(ctx)} waits for spec.backup to be set again", None)
+        return Wait("RestoreAwaitingSpec", f"{restore_status.title(ctx)} waits for spec.backup to be set again", None)
     if of_restore(ctx, "database") != schema.identity(ctx.spec.database) and (mismatch := _spec_mismatch(ctx)):
         return mismatch
     document = manifests.load_job(ctx, ctx.spec.backup, request, run)
-    match drive(ctx, document, run, _others(ctx), start=not still_running(ctx)):
+    match drive(ctx, document, run, _conflicting_jobs(ctx), start=not still_running(ctx)):
         case Progress.RUNNING:
-            return _waiting(ctx, "loading the dump", name)
+            return restore_status.waiting(ctx, "loading the dump", name)
         case Progress.FAILED:
-            return _failed(ctx, name)
-    _set_the_record(ctx, next(iter(report_of(ctx, ctx.children.live(JOB, name)).dumps), of_restore(ctx, "dump")))
-    return _enter(ctx, "SyncingOVN", "bringing OVN in line")
+            return restore_status.failed(ctx, name)
+    _record_loaded_schema(ctx, next(iter(report_of(ctx, ctx.children.live(JOB, name)).dumps), of_restore(ctx, "dump")))
+    return restore_status.enter(ctx, "SyncingOVN", "bringing OVN in line")
 
 
-def _set_the_record(ctx: NeutronContext, dump: Json) -> None:
+def _record_loaded_schema(ctx: NeutronContext, dump: Json) -> None:
     """The image that is left behind counts as an unfinished upgrade's, so that no plain db-sync runs it unasked."""
     release, image, _ = schema_as_it_is(ctx)
     older = schema.known(ctx, "olderImages") or []
@@ -264,12 +183,12 @@ def _sync_ovn(ctx: NeutronContext) -> Wait | Fail:
     if mismatch := _spec_mismatch(ctx):
         return mismatch
     ctx.status["installedImage"] = ctx.spec.image.reference
-    progress = drive(ctx, manifests.repair_job(ctx), _asked(ctx)[1])
+    progress = drive(ctx, manifests.repair_job(ctx), current_request(ctx)[1])
     if progress is Progress.FAILED:
-        return _failed(ctx, name)
+        return restore_status.failed(ctx, name)
     if progress is Progress.RUNNING or any(left):
-        return _waiting(ctx, "bringing OVN in line", name)
-    return _enter(ctx, "Starting", "starting the workloads")
+        return restore_status.waiting(ctx, "bringing OVN in line", name)
+    return restore_status.enter(ctx, "Starting", "starting the workloads")
 
 
 def _start(ctx: NeutronContext) -> Wait | None:
@@ -279,7 +198,7 @@ def _start(ctx: NeutronContext) -> Wait | None:
     api = ctx.children.live(DEPLOYMENT, ctx.name)
     if dig(api, "spec", "replicas") and ctx.in_force and fits(ctx.in_force, of_restore(ctx, "dump")):
         note_restore(ctx, overwritten=None)
-        _announce(ctx, "Complete", "RestoreComplete", "is complete")
+        restore_status.announce(ctx, "Complete", "RestoreComplete", "is complete")
     return None
 
 

@@ -11,6 +11,8 @@ BACKUP_READY, RESTORED = "BackupReady", "Restored"
 """Both stand outside `Ready`."""
 ON_REQUEST = "request"
 UNDER_WAY = ("Checking", "BackingUp", "Stopping", "Loading", "SyncingOVN", "Starting")
+CANCELLABLE = UNDER_WAY[:3]
+"""The phases in which nothing has been overwritten yet."""
 
 
 def first_run(ctx: NeutronContext) -> NeutronContext:
