@@ -18,6 +18,7 @@ class Moved(NamedTuple):
 MOVED = {
     "components.agent.context": Moved([], {"AgentPass": "AgentContext"}),
     "components.neutron.context": Moved([], {"NeutronPass": "NeutronContext"}),
+    "components.neutron.schema": Moved(["components.neutron.inference"]),
     "components.plan.context": Moved([], {"Pass": "PlanContext", "AnyPass": "AnyContext"}),
     "components.plan.credentials": Moved([], {"Gate": "SecretRequirement"}),
     "components.plan.layout": Moved(["components.urns"]),

@@ -6,12 +6,12 @@ from components.neutron.config import config
 from components.neutron.context import NeutronContext, deployments
 from components.neutron.database import database, keep_database, likely_in_force, upkeep_spec
 from components.neutron.health import health_check
+from components.neutron.inference import recall
 from components.neutron.network_policy import network_policy
 from components.neutron.ovn import mirror_refused, ovn_client_secret, ovn_endpoints
 from components.neutron.ovn_db_sync import ovn_db_sync
 from components.neutron.route import http_route
 from components.neutron.rpc import rpc_servers
-from components.neutron.schema import recall
 from components.neutron.secrets import db_connection_secret, secrets, transport_url_secret
 from components.neutron.upkeep import keep_api, keep_workers
 from components.neutron.workers import workers
