@@ -31,23 +31,23 @@ _SERVERS = (*_API, *_WORKERS)
 _SETTLE_SECONDS = 10
 
 
-def _stay_up(ctx: NeutronContext, worker: Json) -> None:
+def _add_startup_probe(ctx: NeutronContext, worker: Json) -> None:
     """A worker serves nothing to probe. The probe can only run in a container that has outlived the delay."""
     alive = {"exec": {"command": ["/bin/sh", "-c", "kill -0 1"]}, "periodSeconds": 2, "timeoutSeconds": 5}
     main_container(worker)["startupProbe"] = {**alive, "initialDelaySeconds": _SETTLE_SECONDS, "failureThreshold": 30}
     worker["spec"]["minReadySeconds"] = _SETTLE_SECONDS
 
 
-def _has_another_writer(ctx: NeutronContext) -> bool:
+def _primary_address_differs(ctx: NeutronContext) -> bool:
     found = ctx.results.get(db_connection_secret)
     return bool(found and found.digest != found.first_digest)
 
 
-def _follow_the_writer(ctx: NeutronContext, server: Json) -> None:
+def _roll_on_primary_address(ctx: NeutronContext, server: Json) -> None:
     pod_template(server)["metadata"]["annotations"][digest_annotation(DIGEST)] = ctx.result(db_connection_secret).digest
 
 
-def _open_gate(ctx: AgentContext, agent: Json) -> None:
+def _run_gate_as_root(ctx: AgentContext, agent: Json) -> None:
     """Open vSwitch's socket belongs to root or to its own user, and others may not open it."""
     (gate,) = pod_spec(agent)["initContainers"]
     gate["command"][2] = gate_script(identity=bool(ctx.result(chassis).client_secret))
@@ -61,7 +61,7 @@ def _stop_on_signal(ctx: AgentContext, agent: Json) -> None:
     pod_spec(agent)["shareProcessNamespace"] = True
 
 
-def _stay_ready(ctx: AgentContext, agent: Json) -> None:
+def _set_min_ready_seconds(ctx: AgentContext, agent: Json) -> None:
     """The socket that the readiness probe looks for outlives a crash."""
     agent["spec"]["minReadySeconds"] = _SETTLE_SECONDS
 
@@ -111,17 +111,24 @@ CHANGES: tuple[Change[Any], ...] = (
         "enable_proxy_headers_parsing",
         lambda spec: spec.gateway and "true",
     ),
-    Change(2, _WORKERS, "a pod that crashes at its start replaces no healthy one", _stay_up),
+    Change(2, _WORKERS, "a pod that crashes at its start replaces no healthy one", _add_startup_probe),
     Change(
-        2, _SERVERS, "writes go to MariaDB's primary Service and port", _follow_the_writer, when=_has_another_writer
+        2,
+        _SERVERS,
+        "writes go to MariaDB's primary Service and port",
+        _roll_on_primary_address,
+        when=_primary_address_differs,
     ),
     _rolls_on(2, _SERVERS, "db-tls", "database certificates", lambda ctx: database_files(ctx.spec.database)),
     _rolls_on(2, (*_SERVERS, AGENT), "broker-ca", "broker CA", _broker_ca),
     _rolls_on(2, (AGENT,), "ovn-client", "OVN client certificate", _ovn_identity),
     _rolls_on(2, (AGENT,), "nova-ca", "Nova metadata CA", _nova_ca),
     Change(
-        2, (AGENT,), "wait-for-chassis works with any Open vSwitch and system-id, and says why it waits", _open_gate
+        2,
+        (AGENT,),
+        "wait-for-chassis works with any Open vSwitch and system-id, and says why it waits",
+        _run_gate_as_root,
     ),
     Change(2, (AGENT,), "the agent ends as soon as its pod is deleted", _stop_on_signal),
-    Change(2, (AGENT,), "a pod that crashes at its start halts the rollout", _stay_ready),
+    Change(2, (AGENT,), "a pod that crashes at its start halts the rollout", _set_min_ready_seconds),
 )

@@ -1,6 +1,6 @@
-"""Admission for our kinds: the one judge behind the webhooks, `neutronctl validate` and the planner.
+"""Admission for our kinds: the checks behind the webhooks, `neutronctl validate` and the planner.
 
-It repeats the CRDs' schema and CEL rules, so its word is the same with and without an API server.
+It repeats the CRDs' schema and CEL rules, so its result is the same with and without an API server.
 """
 
 from itertools import chain, islice
@@ -49,7 +49,7 @@ def review(obj: Json, old: Json | None = None, *, priority_class: PriorityClasse
     stored = root if old is obj else Node(default(old) if old else None)
     rules = _rules(root, stored["spec"], priority_class)
     result = Review()
-    for item in chain(schema, _beyond(schema, rules)):
+    for item in chain(schema, _without_mistyped(schema, rules)):
         if isinstance(item, Caution):
             result.cautions.append(item)
         elif len(result.faults) < MOST_FAULTS:
@@ -68,7 +68,7 @@ def _rules(root: Node, old: Node, priority_class: PriorityClasses | None) -> Fin
     return rollout.findings(root, old)
 
 
-def _beyond(schema: list[Fault], rules: Findings) -> Findings:
+def _without_mistyped(schema: list[Fault], rules: Findings) -> Findings:
     """Leaves out what rules make of a field that has the wrong type, which they read as empty."""
     unread = [fault.path for fault in schema if WRONG_TYPE in fault.detail]
     below = tuple(path + step for path in unread for step in ".[")

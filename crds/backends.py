@@ -1,4 +1,4 @@
-"""The services that Neutron stands on: database, cache, message bus and Keystone."""
+"""The services that Neutron depends on: database, cache, message bus and Keystone."""
 
 from typing import Annotated, Literal
 

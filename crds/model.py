@@ -25,7 +25,7 @@ ObjectName = Annotated[str, Field(min_length=1, pattern=OBJECT_NAME)]
 
 
 def cel(rule: str, message: str, **options: str) -> Json:
-    """A rule for the API server. `crds.rules` holds its twin, for the webhook and for files."""
+    """A rule for the API server. `crds.rules` repeats it, for the webhook and for files."""
     return {"rule": rule, "message": message, **options}
 
 

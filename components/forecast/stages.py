@@ -1,4 +1,4 @@
-"""`forecast`: `plan`, again and again, in a world where every write succeeds and every child turns ready."""
+"""`forecast`: `plan`, repeated on the assumption that every write succeeds and every child turns ready."""
 
 import itertools
 from collections.abc import Collection, Iterator, Mapping
@@ -92,7 +92,7 @@ def forecast(
         if not (planned.pending or awaited):
             return Forecast(stages, planned, gate_of(planned), resource, overlay)
         stages.append(Stage(planned, awaited, planned.status))
-        _carry_out(stages[-1], overlay, serials)
+        _apply(stages[-1], overlay, serials)
     unsettled = ", ".join(str(child.id) for child in planned.pending) or "the status"
     gate = Gate("Ready", "NeverSettles", f"{unsettled} would still change after {_MOST_PASSES} passes")
     return Forecast(stages, planned, gate, resource, overlay)
@@ -103,7 +103,7 @@ def _awaited(planned: Plan, now: float) -> list[Child]:
     return [child for child in children if child.live and (is_terminating(child.live) or under_way(child.live, now))]
 
 
-def _carry_out(stage: Stage, overlay: Overlay, serials: Iterator[int]) -> None:
+def _apply(stage: Stage, overlay: Overlay, serials: Iterator[int]) -> None:
     owner = stage.plan.owner
     for child in (*stage.children, *stage.awaited):
         if child.verdict is Verdict.DROP or is_terminating(child.live):

@@ -91,7 +91,7 @@ def _query(database: Database) -> str:
         mounted = {key for _, keys in database_files(database) for key in keys}
         files = {"ssl_ca": "ca.crt", "ssl_cert": "tls.crt", "ssl_key": "tls.key"}
         options += [f"{option}={DB_TLS_FOLDER}{name}" for option, name in files.items() if name in mounted]
-        # Given ssl_verify_cert or ssl_verify_identity, PyMySQL would forget the three files.
+        # Given ssl_verify_cert or ssl_verify_identity, PyMySQL would ignore the three files.
         if tls.mode in ("verify-ca", "verify-full"):
             options.append(f"ssl_check_hostname={flag(tls.mode == 'verify-full')}")
     return "&".join(options)

@@ -44,10 +44,10 @@ def database(ctx: NeutronContext) -> Outcome:
     restore.keep_stopped(ctx)
     if staged and isinstance(outcome, Wait | Fail):
         staging.hold_back(ctx)
-    return _with_patience(ctx, outcome)
+    return _defer_rotation(ctx, outcome)
 
 
-def _with_patience(ctx: NeutronContext, outcome: Outcome) -> Outcome:
+def _defer_rotation(ctx: NeutronContext, outcome: Outcome) -> Outcome:
     """A rotation that came with the edit waits for the edit's Jobs. One that comes while they run does not."""
     if not (isinstance(outcome, Wait) and outcome.reason in _RUNNING):
         schema.note(ctx, credentials=None)

@@ -32,10 +32,8 @@ def _infer(ctx: NeutronContext) -> None:
     """The oldest image that runs gives the installed release, and the Jobs say how far an upgrade has come."""
     jobs = {each: _ours(ctx, JOB, f"{ctx.name}-db-{each}") for each in ("sync", "expand", "contract")}
     images = [image for each in deployments(ctx.name) if (image := schema.image_of(_ours(ctx, *each)))]
-    wanted, synced = (
-        ctx.spec.image.reference,
-        schema.image_of(jobs["sync"]) if ending(jobs["sync"]) == "Complete" else "",
-    )
+    wanted = ctx.spec.image.reference
+    synced = schema.image_of(jobs["sync"]) if ending(jobs["sync"]) == "Complete" else ""
 
     def release_in(image: str) -> Release | None:
         return schema.release_of(image) or (release.parse(ctx.spec.open_stack_release) if image == wanted else None)

@@ -49,9 +49,8 @@ def provision(ctx: NeutronContext) -> Wait | Fail | None:
 
 def schema_of(database: Json) -> tuple[str, str]:
     """The MariaDB and the schema that a Database object stands for."""
-    return text_at(database, "spec", "mariaDbRef", "name"), text_at(database, "spec", "name") or database["metadata"][
-        "name"
-    ]
+    name = text_at(database, "spec", "name") or database["metadata"]["name"]
+    return text_at(database, "spec", "mariaDbRef", "name"), name
 
 
 def _claim(ctx: NeutronContext, server: str) -> Fail | None:

@@ -26,7 +26,7 @@ CPU_REQUEST = "70m"
 PROCESS_MEMORY = "368Mi"
 
 _OWNER_READS = 0o400
-_ONE_MORE_NONE_LESS = {"type": "RollingUpdate", "rollingUpdate": {"maxSurge": 1, "maxUnavailable": 0}}
+_DEFAULT_STRATEGY = {"type": "RollingUpdate", "rollingUpdate": {"maxSurge": 1, "maxUnavailable": 0}}
 _DEFAULT_UWSGI = Uwsgi.model_construct()
 _DEFAULT_JOBS = Jobs.model_construct()
 
@@ -140,7 +140,7 @@ def deployment(
     spec = {
         **({} if scaled else {"replicas": block.replicas}),
         "selector": matching,
-        "strategy": _ONE_MORE_NONE_LESS if block.strategy is None else block.strategy,
+        "strategy": _DEFAULT_STRATEGY if block.strategy is None else block.strategy,
         "template": template(ctx, pod_spec, component, ctx.digests),
     }
     return manifest(DEPLOYMENT, name, labels(ctx, component), spec=spec)

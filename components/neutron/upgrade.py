@@ -40,7 +40,7 @@ def begin(ctx: NeutronContext) -> Outcome:
 def advance(ctx: NeutronContext) -> Outcome:
     requested = ctx.spec.open_stack_release
     if requested == ctx.status.get("installedRelease"):
-        return _too_late(ctx) if contract_started(ctx) else _abort(ctx)
+        return _refuse_abort(ctx) if contract_started(ctx) else _abort(ctx)
     if mismatch := tag_mismatch(ctx.spec):
         return mismatch
     if requested != ctx.status.get("targetRelease"):
@@ -67,13 +67,13 @@ def advance(ctx: NeutronContext) -> Outcome:
 
 
 def _needs_expand_again(ctx: NeutronContext) -> bool:
-    """No pod may run an image, or use a database, that has gone round the expand phase and its approval."""
+    """No pod may run an image, or use a database, that has skipped the expand phase and its approval."""
     expanded = dig(schema.known(ctx, "started"), EXPAND.title)
     other_image = expanded is not None and expanded.partition(" ")[0] != ctx.spec.image.reference
     return schema.has_moved(ctx) or (other_image and EXPAND.title in (ctx.spec.approvals or ()))
 
 
-def _too_late(ctx: NeutronContext) -> Fail:
+def _refuse_abort(ctx: NeutronContext) -> Fail:
     message = (
         f"the upgrade {ctx.upgrade} cannot be aborted: contract has started, and may have dropped what "
         f"{ctx.status['installedRelease']} reads; ask for {ctx.status.get('targetRelease')} again, or restore a backup"
@@ -137,7 +137,7 @@ def _contracted(ctx: NeutronContext) -> Outcome:
 
 
 def _abort(ctx: NeutronContext) -> Outcome:
-    """The Jobs go first: left behind, they would pass for done in the next attempt."""
+    """The Jobs go first: left behind, they would count as done in the next attempt."""
     expand = job_name(ctx, EXPAND)
     if ctx.status["upgradePhase"] != "Expanding" or (schema.known(ctx, "started") and may_have_run(ctx, expand)):
         schema.note(ctx, expandedTo=ctx.status.get("targetRelease"))

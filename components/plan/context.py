@@ -23,7 +23,7 @@ RETAIN_ANNOTATION = "neutron.c5c3.io/retain-database"
 
 
 def retains_database(resource: Json) -> bool:
-    """Also for an orphan: in a foreground deletion the garbage collector takes the children before we can let go."""
+    """Also for an orphan: a foreground deletion removes the children before we can release them."""
     return "true" in (annotation(resource, RETAIN_ANNOTATION), annotation(resource, ORPHAN_ANNOTATION))
 
 

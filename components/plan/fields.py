@@ -1,7 +1,7 @@
 """Server-side apply's record of who set which field.
 
 Whoever changes a field takes it from us, so "we still own every field we declared" means "nobody changed one". That
-test is blind to the server's defaults, which a comparison of values is not.
+test ignores the server's defaults, which a comparison of values is not.
 """
 
 import json
@@ -47,7 +47,7 @@ def fields_of(item: Any, fields: Json) -> Json | None:
 
 def covers(declared: Any, fields: Json | None, live: Any) -> bool:
     if fields is None:
-        # The server may forget an empty value, and our claim to it.
+        # The server may drop an empty value, and our ownership of it.
         if isinstance(declared, dict):
             return all(covers(value, None, dig(live, key)) for key, value in declared.items())
         return not declared and not live
@@ -78,13 +78,13 @@ def declared_part(manifest: Json) -> Json:
     return body
 
 
-def _cut(live: Any, fields: Json) -> Any:
+def _restricted_to(live: Any, fields: Json) -> Any:
     if not fields:
         return live
     if isinstance(live, dict):
-        return {key: _cut(value, fields[f"f:{key}"]) for key, value in live.items() if f"f:{key}" in fields}
+        return {key: _restricted_to(value, fields[f"f:{key}"]) for key, value in live.items() if f"f:{key}" in fields}
     if isinstance(live, list):
-        return [_cut(item, found) for item in live if (found := fields_of(item, fields)) is not None]
+        return [_restricted_to(item, found) for item in live if (found := fields_of(item, fields)) is not None]
     return live
 
 
@@ -92,7 +92,7 @@ def owned_part(live: Json) -> Json:
     """The manifest whose apply would change nothing. For an object that we never applied, that is all of it."""
     metadata = live["metadata"]
     if fields := our_fields(live):
-        part: Json = _cut(live, fields)
+        part: Json = _restricted_to(live, fields)
     else:
         part = {key: value for key, value in live.items() if key != "status"}
         part["metadata"] = {k: v for k, v in metadata.items() if k in ("labels", "annotations", "ownerReferences")}

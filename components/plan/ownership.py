@@ -17,7 +17,7 @@ RECORD_LABEL = "neutron.c5c3.io/record"
 """On the record and the revisions, with the resource's kind."""
 ORPHAN_ANNOTATION = "neutron.c5c3.io/orphan"
 RELEASED_ANNOTATION = "neutron.c5c3.io/released"
-"""On a child that was let go on purpose: who may take it up again, and the status to start from."""
+"""On a child that was released on purpose: who may adopt it again, and the status to start from."""
 COMMITMENTS = ("installedRelease", "installedImage", "targetRelease", "upgradePhase")
 
 _LABEL_VALUE_LIMIT = 63
@@ -117,7 +117,7 @@ class Owner:
         return _labelled_owner(obj) == self.key
 
     def inherits(self, obj: Json) -> bool:
-        """Whether a resource of this kind and name let the object go or lost it, and nobody has taken it since."""
+        """Whether a resource of this kind and name released or lost the object, and nobody has adopted it since."""
         held = controller_of(obj) or _labelled_owner(obj) or label(obj, STACK_LABEL)
         return not held and _named_owner(obj) == (self.key.kind, self.key.name)
 
@@ -128,7 +128,7 @@ class Owner:
         return commitments(_release_note(obj)) if self.inherits(obj) else {}
 
     def release(self, obj: Json, status: Json) -> Json:
-        """The merge patch that lets an owned object go, so that a resource of the same name can take it up."""
+        """The merge patch that releases an owned object, so that a resource of the same name can adopt it."""
         metadata = obj["metadata"]
         note = {"kind": self.key.kind, "name": self.key.name} | commitments(status)
         others = [ref for ref in metadata.get("ownerReferences") or () if ref.get("uid") != self.uid]

@@ -1,4 +1,4 @@
-"""One plan: restore the status from the record, run the steps of the accepted spec, keep up, and report."""
+"""One plan: restore the status from the record, run the steps of the accepted spec, run upkeep, and report."""
 
 from collections.abc import Callable
 from typing import Generic
@@ -40,7 +40,7 @@ class PipelineRun(Generic[ContextT]):
         if plan.stop and not plan.stop.reason:
             plan.stop = PlanStop("waiting", "Ready", "NotAllReady", ctx.conditions.message("Ready"))
         if remembered:
-            self._remember(*remembered)
+            self._plan_records(*remembered)
         plan.status = {
             **ctx.status,
             "conditions": ctx.conditions.as_list(),
@@ -82,7 +82,7 @@ class PipelineRun(Generic[ContextT]):
         return records, revisions
 
     def _without_record(self, error: ReadError) -> None:
-        """The first gates know best what to say of a cluster that cannot be read. No child is written."""
+        """The first steps give the most exact reason for a cluster that cannot be read. No child is written."""
         for step in self._pipeline.lane[:2]:
             if not self._runner.run_one(step):
                 break
@@ -95,7 +95,7 @@ class PipelineRun(Generic[ContextT]):
     def _judge_rollout(self, *, in_force: bool = True) -> None:
         judge_rollout(self._ctx, self._pipeline.workloads_of(self._ctx), self._plan.children, in_force=in_force)
 
-    def _remember(self, records: Records, revisions: Revisions) -> None:
+    def _plan_records(self, records: Records, revisions: Revisions) -> None:
         ctx, plan = self._ctx, self._plan
         done = ctx.conditions.holds("Ready") and ctx.conditions.holds("RolledOut")
         report_held(ctx, revisions)

@@ -99,7 +99,7 @@ class Revisions:
                 self._pinned = not held and named != self.requested
                 return named
         edited = self.requested != self._before.get("requested")
-        # Going back to what runs changes nothing, so it needs nobody's word.
+        # Going back to what runs changes nothing, so it needs no accepting.
         if not (self.in_force and earlier) or (edited and self.requested == self.in_force):
             return self.requested
         self._pinned = bool(self._before.get("pinned") and not edited and not held)

@@ -18,7 +18,7 @@ class Settings:
     namespace_scoped: bool = False
     """The operator watches one namespace, and cannot read a ClusterSecretStore."""
     admitted: bool = False
-    """Webhooks have checked the resource, so what they let stand on an update stands here too."""
+    """Webhooks have checked the resource, so what they admit on an update is admitted here too."""
     stack: str = ""
     """The standalone stack that owns the children; empty under the operator."""
 

@@ -13,7 +13,7 @@ from kube.kinds import CONFIG_MAP, CRON_JOB, JOB, SECRET, SQL_KINDS
 from kube.objects import annotation, seconds
 
 # A rotation that comes with an edit waits this long for it, so that the pods restart once.
-_PATIENCE_SECONDS = 60.0
+_ROTATION_DELAY_SECONDS = 60.0
 _OBSERVED = ("endpoint", "desiredNumberScheduled", "numberReady")
 
 
@@ -33,11 +33,11 @@ def keep_up(
         ctx.children.withdraw(lambda child: child.id.kind == CRON_JOB and not annotation(child.manifest, PAUSED))
     elif not (step.upkeep and revisions.in_force) and outcome.reason != "InvalidSpec":
         return None
-    young = ctx.view.now - seconds(revisions.accepted_since()) < _PATIENCE_SECONDS
+    just_accepted = ctx.view.now - seconds(revisions.accepted_since()) < _ROTATION_DELAY_SECONDS
     if isinstance(outcome, Wait) and (
-        outcome.after == NEXT_PASS or (outcome.brief and young and _all_exist(ctx, workloads))
+        outcome.after == NEXT_PASS or (outcome.brief and just_accepted and _all_exist(ctx, workloads))
     ):
-        ctx.look_again(_PATIENCE_SECONDS)
+        ctx.look_again(_ROTATION_DELAY_SECONDS)
         return None
     if in_force := revisions.get(revisions.in_force):
         second = _run(pipeline, ctx, in_force, timer)
@@ -45,7 +45,7 @@ def keep_up(
         second = found
     else:
         return None
-    _take_in(first, second)
+    _merge_runs(first, second)
     return second
 
 
@@ -84,17 +84,17 @@ def _find_in_force(
     return second
 
 
-def _take_in(first: StepRunner[ContextT], second: StepRunner[ContextT]) -> None:
+def _merge_runs(first: StepRunner[ContextT], second: StepRunner[ContextT]) -> None:
     """The first run keeps what the schema's migration needs, and the conditions of the steps that it reached."""
     ctx, upkeep = first.ctx, second.ctx
 
-    def wins(child: Child) -> bool:
+    def overrides(child: Child) -> bool:
         if child.id not in ctx.children.decided:
             return True
         still_wanted = child.id.kind in (CONFIG_MAP, SECRET) and child.verdict is Verdict.DROP
         return child.id.kind not in (JOB, *SQL_KINDS) and not still_wanted
 
-    ctx.children.decided |= {child.id: child for child in upkeep.children.decided.values() if wins(child)}
+    ctx.children.decided |= {child.id: child for child in upkeep.children.decided.values() if overrides(child)}
     assert first.stopped_at
     reached = {first.stopped_at[0].condition, *(step.condition for step in first.steps)}
     ctx.conditions.take(upkeep.conditions, {step.condition for step in second.steps} - reached)

@@ -1,4 +1,4 @@
-"""What the planner may know about the world.
+"""What the planner may read from the clusters.
 
 A read ends in one of four ways: found (the object), absent (None), failed (`ReadError`), or not fetched yet
 (`NotFetched`). The planner never catches the last: whoever drives it fetches what is named and plans again.

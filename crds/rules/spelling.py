@@ -1,18 +1,18 @@
-"""Names that are one typing slip from a known one."""
+"""Names that are one typo away from a known one."""
 
 from collections.abc import Iterable
 
 
 def near_miss(typed: str, known: Iterable[str]) -> str | None:
     """The first known name with one letter added, dropped or changed, or two swapped. Case and dashes do not count."""
-    return next((name for name in sorted(known) if _one_slip_apart(_plain(typed), _plain(name))), None)
+    return next((name for name in sorted(known) if _one_edit_apart(_plain(typed), _plain(name))), None)
 
 
 def _plain(name: str) -> str:
     return name.lower().replace("-", "_")
 
 
-def _one_slip_apart(typed: str, name: str) -> bool:
+def _one_edit_apart(typed: str, name: str) -> bool:
     same = next((index for index, (a, b) in enumerate(zip(typed, name, strict=False)) if a != b), None)
     if same is None:
         return abs(len(typed) - len(name)) <= 1

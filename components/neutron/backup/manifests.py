@@ -104,26 +104,26 @@ def backup_cron_job(ctx: NeutronContext, block: Backup) -> Json:
     return manifest(CRON_JOB, f"{ctx.name}-{BACKUP}", labels(ctx), spec=timing | {"jobTemplate": job})
 
 
-def _naming(ctx: NeutronContext, request: Request) -> dict[str, str]:
+def _dump_variables(ctx: NeutronContext, request: Request) -> dict[str, str]:
     return {"DUMP": request.dump, "OF_CLOUD": request.cloud or cloud_of(ctx)}
 
 
 def inspect_job(ctx: NeutronContext, block: Backup, request: Request | None) -> Json:
     """It checks the dump that the request names, and otherwise lists all."""
-    values = _naming(ctx, request) | {"REQUEST": ""} if request else {}
+    values = _dump_variables(ctx, request) | {"REQUEST": ""} if request else {}
     return _job(ctx, INSPECT, _template(ctx, block, INSPECT, "check" if request else "list", **values), retries=0)
 
 
 def check_job(ctx: NeutronContext, block: Backup, request: Request, request_id: str) -> Json:
     """It fails without an error for a dump of another release or image than the spec's."""
     wanted = {"REQUEST": request_id, "RELEASE": ctx.spec.open_stack_release, "IMAGE": ctx.spec.image.reference}
-    return _job(ctx, CHECK, _template(ctx, block, CHECK, "check", **_naming(ctx, request), **wanted), retries=0)
+    return _job(ctx, CHECK, _template(ctx, block, CHECK, "check", **_dump_variables(ctx, request), **wanted), retries=0)
 
 
 def load_job(ctx: NeutronContext, block: Backup, request: Request, request_id: str) -> Json:
     dump = of_restore(ctx, "dump")
     wanted = {"REQUEST": request_id, "RELEASE": dump["release"], "IMAGE": dump["image"]}
-    return _job(ctx, LOAD, _template(ctx, block, LOAD, "load", **_naming(ctx, request), **wanted), retries=2)
+    return _job(ctx, LOAD, _template(ctx, block, LOAD, "load", **_dump_variables(ctx, request), **wanted), retries=2)
 
 
 def repair_job(ctx: NeutronContext) -> Json:

@@ -27,6 +27,7 @@ from components.neutron.pausing import pause_all, still_running
 from components.neutron.progress import schema_as_it_is
 from components.plan.containers import selector
 from components.plan.outcome import WORKLOAD_WAIT, Fail, Wait
+from components.plan.revisions import is_held
 from crds.backup import Backup
 from crds.neutron import NeutronSpec
 from kube.kinds import DEPLOYMENT, JOB, POD, Json
@@ -74,8 +75,8 @@ def _spec_mismatch(ctx: NeutronContext) -> Wait | None:
         advice = f"point spec.database at {database} again"
     else:
         return None
-    held = dig(ctx.resource, "spec", "changePolicy") == "Held"
-    message = f"{restore_status.title(ctx)} waits for the spec that goes with it: {advice}{', and accept that' if held else ''}"
+    advice += ", and accept that" if is_held(ctx.resource) else ""
+    message = f"{restore_status.title(ctx)} waits for the spec that goes with it: {advice}"
     return Wait("RestoreAwaitingSpec", message, None, announce=True)
 
 
@@ -178,7 +179,7 @@ def _record_loaded_schema(ctx: NeutronContext, dump: Json) -> None:
 
 
 def _sync_ovn(ctx: NeutronContext) -> Wait | Fail:
-    """The migrations' Jobs go: they speak of a schema that is no more, and would pass for done."""
+    """Deletes the migrations' Jobs: they ran on the overwritten schema, and would count as done."""
     left, name = [ctx.children.drop(JOB, each) for each in migration_jobs(ctx)], f"{ctx.name}-{REPAIR}"
     if mismatch := _spec_mismatch(ctx):
         return mismatch

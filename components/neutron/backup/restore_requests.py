@@ -2,12 +2,7 @@
 
 from components.neutron.backup import restore_status
 from components.neutron.backup.requests import Request
-from components.neutron.backup.state import (
-    CANCELLABLE,
-    note_restore,
-    of_backup,
-    of_restore,
-)
+from components.neutron.backup.state import CANCELLABLE, note_restore, of_backup, of_restore
 from components.neutron.context import NeutronContext
 from components.plan.digests import digest
 from crds.backup import RESTORE
@@ -45,5 +40,6 @@ def take_request(ctx: NeutronContext) -> None:
 
 
 def current_request(ctx: NeutronContext) -> tuple[Request, str]:
+    """The request that is being carried out, and the ID that its Jobs are marked with."""
     value = of_restore(ctx, "request")
     return Request.parse(value), _request_id(value)

@@ -42,7 +42,7 @@ def take(ctx: NeutronContext, block: Backup, purpose: str) -> Wait | Fail | None
     document = manifests.backup_job(ctx, block)
     if failed and drive(ctx, document, serial, after, start=False) is Progress.FAILED:
         message = f"Backup job {name} failed: {report_of(ctx, live).error}"
-        return _shown(ctx, Fail("BackupFailed", message, message))
+        return _set_condition(ctx, Fail("BackupFailed", message, message))
     obstacle = take_turn(ctx)
     if drive(ctx, document, serial, after, start=not obstacle) is Progress.DONE and live:
         note_success(ctx, live)
@@ -50,26 +50,28 @@ def take(ctx: NeutronContext, block: Backup, purpose: str) -> Wait | Fail | None
         return None
     # The Job is there all the same, and starts by itself once the claim is.
     if missing := missing_claim(ctx, block):
-        return _shown(
+        return _set_condition(
             ctx, Wait("BackupClaimMissing", missing, INPUT_WAIT, missing=ctx.home.ref(CLAIM, block.claim_name))
         )
     message = f"Backup job {name} waits for {obstacle}" if obstacle else f"Backup job {name} is running"
-    return _shown(ctx, Wait("BackupInProgress", with_job_trouble(ctx, message, [name, *after]), DATABASE_WAIT))
+    return _set_condition(ctx, Wait("BackupInProgress", with_job_trouble(ctx, message, [name, *after]), DATABASE_WAIT))
 
 
-def _shown(ctx: NeutronContext, outcome: Wait | Fail) -> Wait | Fail:
+def _set_condition(ctx: NeutronContext, outcome: Wait | Fail) -> Wait | Fail:
     assert outcome.reason
-    first_run(ctx).results[_shown] = first_run(ctx).conditions.set(BACKUP_READY, False, outcome.reason, outcome.message)
+    first_run(ctx).results[_set_condition] = first_run(ctx).conditions.set(
+        BACKUP_READY, False, outcome.reason, outcome.message
+    )
     return outcome
 
 
 def is_shown(ctx: NeutronContext) -> bool:
     """Whether this pass has set the condition."""
-    return _shown in first_run(ctx).results
+    return _set_condition in first_run(ctx).results
 
 
 def is_news(ctx: NeutronContext) -> bool:
-    return bool(first_run(ctx).results.get(_shown))
+    return bool(first_run(ctx).results.get(_set_condition))
 
 
 def ended_at(job: Json) -> str:
