@@ -6,7 +6,7 @@ from typing import Any
 from components.neutron.context import NeutronContext
 from components.plan import volumes
 from components.plan.children import manifest
-from components.plan.containers import NEUTRON_ID, container, labels, pod, selector, template
+from components.plan.containers import NEUTRON_ID, container, labels, pod, resources, selector, template
 from components.plan.messaging import TRANSPORT_URL, broker_ca
 from components.plan.mounted_inputs import SecretKeys
 from components.plan.volumes import CONFIG_FOLDER, OVN_TLS_FOLDER, STATE_FOLDER, Mount
@@ -26,7 +26,9 @@ CPU_REQUEST = "70m"
 PROCESS_MEMORY = "368Mi"
 
 _OWNER_READS = 0o400
-_ONE_MORE_NONE_LESS = {"type": "RollingUpdate", "rollingUpdate": {"maxSurge": 1, "maxUnavailable": 0}}
+_DEFAULT_STRATEGY = {"type": "RollingUpdate", "rollingUpdate": {"maxSurge": 1, "maxUnavailable": 0}}
+_DEFAULT_UWSGI = Uwsgi.model_construct()
+_DEFAULT_JOBS = Jobs.model_construct()
 
 
 def command(program: str, *arguments: str) -> list[str]:
@@ -35,7 +37,7 @@ def command(program: str, *arguments: str) -> list[str]:
 
 
 def uwsgi_of(spec: NeutronSpec) -> Uwsgi:
-    return (spec.api_server and spec.api_server.uwsgi) or Uwsgi()
+    return (spec.api_server and spec.api_server.uwsgi) or _DEFAULT_UWSGI
 
 
 def has_ovn_identity(spec: NeutronSpec) -> bool:
@@ -75,7 +77,7 @@ def mounts(ctx: NeutronContext, *, migration: bool = False, tmp: bool = False) -
 
 def job_pod(ctx: NeutronContext, main: Json, used: Sequence[Mount]) -> Json:
     """A pod that runs once. Each setting that `spec.jobs` leaves out comes from `spec.deployment`."""
-    own, api = ctx.spec.jobs or Jobs(), ctx.spec.deployment
+    own, api = ctx.spec.jobs or _DEFAULT_JOBS, ctx.spec.deployment
     node_affinity = present(nodeAffinity=(api.affinity or {}).get("nodeAffinity"))
     return pod(
         ctx,
@@ -88,6 +90,10 @@ def job_pod(ctx: NeutronContext, main: Json, used: Sequence[Mount]) -> Json:
         tolerations=api.tolerations if own.tolerations is None else own.tolerations,
         affinity=node_affinity if own.affinity is None else own.affinity,
     )
+
+
+def job_resources(ctx: NeutronContext, memory: str, *, limit_memory: bool = True) -> Json:
+    return resources((ctx.spec.jobs or _DEFAULT_JOBS).resources, CPU_REQUEST, memory, limit_memory=limit_memory)
 
 
 def job_template(ctx: NeutronContext, main: Json, used: Sequence[Mount], component: str = "") -> Json:
@@ -134,7 +140,7 @@ def deployment(
     spec = {
         **({} if scaled else {"replicas": block.replicas}),
         "selector": matching,
-        "strategy": _ONE_MORE_NONE_LESS if block.strategy is None else block.strategy,
+        "strategy": _DEFAULT_STRATEGY if block.strategy is None else block.strategy,
         "template": template(ctx, pod_spec, component, ctx.digests),
     }
     return manifest(DEPLOYMENT, name, labels(ctx, component), spec=spec)

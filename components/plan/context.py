@@ -23,7 +23,7 @@ RETAIN_ANNOTATION = "neutron.c5c3.io/retain-database"
 
 
 def retains_database(resource: Json) -> bool:
-    """Also for an orphan: in a foreground deletion the garbage collector takes the children before we can let go."""
+    """Also for an orphan: a foreground deletion removes the children before we can release them."""
     return "true" in (annotation(resource, RETAIN_ANNOTATION), annotation(resource, ORPHAN_ANNOTATION))
 
 
@@ -87,7 +87,9 @@ class PlanContext(Generic[SpecT]):
 
     def set_status(self, field: str, value: object) -> None:
         """An empty value removes the field."""
-        self.status = {key: old for key, old in (self.status | {field: value}).items() if key != field or value}
+        self.status = self.status | {field: value}
+        if not value:
+            del self.status[field]
 
     def result(self, step: Callable[[Self], Done[T] | Wait | Fail]) -> T:
         """The value of an earlier step."""

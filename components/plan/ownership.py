@@ -17,7 +17,8 @@ RECORD_LABEL = "neutron.c5c3.io/record"
 """On the record and the revisions, with the resource's kind."""
 ORPHAN_ANNOTATION = "neutron.c5c3.io/orphan"
 RELEASED_ANNOTATION = "neutron.c5c3.io/released"
-"""On a child that was let go on purpose: who may take it up again, and the status to start from."""
+"""On a child that was released on purpose: who may adopt it again, and the status to start from."""
+COMMITMENTS = ("installedRelease", "installedImage", "targetRelease", "upgradePhase")
 
 _LABEL_VALUE_LIMIT = 63
 _SUFFIXES = {"ConfigMap": "-config-[0-9a-f]{8}", "Job": "-db-[a-z]+"}
@@ -25,12 +26,15 @@ _SUFFIXES = {"ConfigMap": "-config-[0-9a-f]{8}", "Job": "-db-[a-z]+"}
 
 def commitments(status: Json) -> Json:
     """The part of a status that later steps take for granted, and that the children alone could not bring back."""
-    names = ("installedRelease", "installedImage", "targetRelease", "upgradePhase")
-    return {name: value for name in names if (value := text_at(status, name))}
+    return {name: value for name in COMMITMENTS if (value := text_at(status, name))}
 
 
 def controller_of(obj: Json) -> Json | None:
-    return next((ref for ref in dig(obj, "metadata", "ownerReferences") or () if ref.get("controller")), None)
+    references: list[Json] = dig(obj, "metadata", "ownerReferences") or []
+    for reference in references:
+        if reference.get("controller"):
+            return reference
+    return None
 
 
 def _labelled_owner(obj: Json) -> OwnerKey | None:
@@ -113,15 +117,18 @@ class Owner:
         return _labelled_owner(obj) == self.key
 
     def inherits(self, obj: Json) -> bool:
-        """Whether a resource of this kind and name let the object go or lost it, and nobody has taken it since."""
+        """Whether a resource of this kind and name released or lost the object, and nobody has adopted it since."""
         held = controller_of(obj) or _labelled_owner(obj) or label(obj, STACK_LABEL)
         return not held and _named_owner(obj) == (self.key.kind, self.key.name)
+
+    def owns_or_inherits(self, obj: Json) -> bool:
+        return self.owns(obj) or self.inherits(obj)
 
     def inherited_status(self, obj: Json) -> Json:
         return commitments(_release_note(obj)) if self.inherits(obj) else {}
 
     def release(self, obj: Json, status: Json) -> Json:
-        """The merge patch that lets an owned object go, so that a resource of the same name can take it up."""
+        """The merge patch that releases an owned object, so that a resource of the same name can adopt it."""
         metadata = obj["metadata"]
         note = {"kind": self.key.kind, "name": self.key.name} | commitments(status)
         others = [ref for ref in metadata.get("ownerReferences") or () if ref.get("uid") != self.uid]
@@ -138,7 +145,7 @@ class Owner:
         """Why we may not write the object that has a child's name, or None if we may."""
         if (self.cluster or self.stack) and len(self.key.name) > _LABEL_VALUE_LIMIT:
             return f"refusing to claim children for {self.key}: a label holds at most {_LABEL_VALUE_LIMIT} characters"
-        if live is None or self.owns(live) or self.inherits(live):
+        if live is None or self.owns_or_inherits(live):
             return None
         name = f"{live['metadata']['namespace']}/{live['metadata']['name']}"
         holder = _holder(live)

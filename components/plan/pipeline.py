@@ -1,4 +1,4 @@
-"""One plan: restore the status from the record, run the steps of the accepted spec, keep up, and report."""
+"""One plan: restore the status from the record, run the steps of the accepted spec, run upkeep, and report."""
 
 from collections.abc import Callable
 from typing import Generic
@@ -13,7 +13,7 @@ from components.plan.rollout import judge_rollout
 from components.plan.steps import ContextT, Pipeline, StepRunner
 from components.plan.upkeep import keep_up
 from components.plan.view import ReadError
-from kube.objects import condition, dig
+from kube.objects import dig, entries
 
 
 class PipelineRun(Generic[ContextT]):
@@ -24,7 +24,8 @@ class PipelineRun(Generic[ContextT]):
     ) -> None:
         self._pipeline, self._ctx, self._timer, self._refusal = pipeline, ctx, timer, refusal
         self._runner = StepRunner(pipeline, ctx, timer)
-        self._plan = Plan(ctx.owner, {}, installed=all(condition(ctx.resource, each) for each in pipeline.conditions))
+        reported = [entry.get("type") for entry in entries(ctx.resource, "status", "conditions")]
+        self._plan = Plan(ctx.owner, {}, installed=all(each in reported for each in pipeline.conditions))
 
     def plan(self) -> Plan:
         ctx, plan, runner = self._ctx, self._plan, self._runner
@@ -39,7 +40,7 @@ class PipelineRun(Generic[ContextT]):
         if plan.stop and not plan.stop.reason:
             plan.stop = PlanStop("waiting", "Ready", "NotAllReady", ctx.conditions.message("Ready"))
         if remembered:
-            self._remember(*remembered)
+            self._plan_records(*remembered)
         plan.status = {
             **ctx.status,
             "conditions": ctx.conditions.as_list(),
@@ -81,7 +82,7 @@ class PipelineRun(Generic[ContextT]):
         return records, revisions
 
     def _without_record(self, error: ReadError) -> None:
-        """The first gates know best what to say of a cluster that cannot be read. No child is written."""
+        """The first steps give the most exact reason for a cluster that cannot be read. No child is written."""
         for step in self._pipeline.lane[:2]:
             if not self._runner.run_one(step):
                 break
@@ -94,7 +95,7 @@ class PipelineRun(Generic[ContextT]):
     def _judge_rollout(self, *, in_force: bool = True) -> None:
         judge_rollout(self._ctx, self._pipeline.workloads_of(self._ctx), self._plan.children, in_force=in_force)
 
-    def _remember(self, records: Records, revisions: Revisions) -> None:
+    def _plan_records(self, records: Records, revisions: Revisions) -> None:
         ctx, plan = self._ctx, self._plan
         done = ctx.conditions.holds("Ready") and ctx.conditions.holds("RolledOut")
         report_held(ctx, revisions)

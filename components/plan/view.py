@@ -1,4 +1,4 @@
-"""What the planner may know about the world.
+"""What the planner may read from the clusters.
 
 A read ends in one of four ways: found (the object), absent (None), failed (`ReadError`), or not fetched yet
 (`NotFetched`). The planner never catches the last: whoever drives it fetches what is named and plans again.
@@ -119,7 +119,7 @@ class Namespace:
         return ObjectRef(self.cluster, kind, self.name if kind.namespaced else "", name)
 
     def get(self, kind: Kind, name: str) -> Json | None:
-        return self.view.get(*self.ref(kind, name))
+        return self.view.get(self.cluster, kind, self.name if kind.namespaced else "", name)
 
     def listed(self, kind: Kind, labels: Labels) -> list[Json] | None:
         return listed(self.view, self.cluster, kind, self.name, labels)
