@@ -56,7 +56,7 @@ class _Page:
             rules += field.get("x-kubernetes-validations", ())
         yield ""
         if rules:
-            yield from ("The CRD also enforces:", "", *(f"- {rule['message']}" for rule in rules), "")
+            yield from ("The CRD also enforces:", "", *dict.fromkeys(f"- {rule['message']}" for rule in rules), "")
 
     def _type(self, field: Json) -> str:
         if field.get("x-kubernetes-int-or-string"):

@@ -49,7 +49,7 @@ def _read(ctx: AnyContext, entry: SecretOption) -> str | Wait:
     source, values = ctx.home.ref(SECRET, ref.name), ctx.input_secret(ref.name)
 
     def wait(fault: str) -> Wait:
-        message = f"spec.extraConfigFrom, [{entry.section}] {entry.option}: {source} {fault}"
+        message = f"spec.extraConfigFrom: for [{entry.section}] {entry.option}, {source} {fault}"
         return Wait("WaitingForExtraConfig", message, missing=source)
 
     if values is None:

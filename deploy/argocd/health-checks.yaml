@@ -1,4 +1,4 @@
-# Argo CD's health checks for our kinds. Merge `data` into argocd-cm, as docs/install.md shows.
+# Argo CD's health checks for our kinds. Merge `data` into argocd-cm, as docs/gitops.md shows.
 # They need none of Lua's optional libraries.
 apiVersion: v1
 kind: ConfigMap

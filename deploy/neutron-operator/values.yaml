@@ -14,7 +14,7 @@ fullnameOverride: ""
 # For each shard. One replica leads; all serve the webhooks.
 replicas: 2
 
-# Sized for two Pulumi workers; docs/install.md has the measurements. No CPU limit, since a run is a short burst.
+# Sized for two Pulumi workers; docs/performance.md has the figures. No CPU limit, since a run is a short burst.
 resources:
   requests: {cpu: 100m, memory: 512Mi}
   limits: {memory: 1536Mi}

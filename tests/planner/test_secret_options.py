@@ -12,6 +12,7 @@ from oslo_config import cfg
 
 from components.plan.child import pod_spec
 from kube.kinds import CONFIG_MAP, CRON_JOB, DAEMON_SET, DEPLOYMENT, JOB, SECRET
+from neutron_base.redact import redact
 from tests.planner.any_spec import seeded
 from tests.planner.bench import agent, neutron
 from tests.support.examples import RELEASE_2, secret
@@ -129,3 +130,8 @@ def test_bare_numbers_and_booleans_are_their_text():
     bench = neutron(extraConfig={"quotas": {"quota_port": 500, "track_quota_usage": False}}).run()
     assert effective(bench, API, "quotas", cfg.IntOpt("quota_port")) == 500
     assert effective(bench, API, "quotas", cfg.BoolOpt("track_quota_usage")) is False
+
+
+def test_the_message_about_an_option_named_password_is_not_taken_for_one():
+    bench = with_option(neutron, "log", "designate", "password").remove(SECRET, "site").run()
+    assert redact(bench.says("SecretsReady")[2]).endswith("Secret openstack/site does not exist")
