@@ -1,8 +1,9 @@
-"""Where the time of an edit goes, as seen from outside: by when the processes of its run come and go."""
+"""Where the time of an edit goes, as seen from outside: by its run's processes and its lock on the stack."""
 
 import contextlib
 import statistics
 import time
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from benchmarks.rig import Rig
 
 _PHASES = (
     "until the CLI starts",
-    "until the CLI starts the provider",
+    "until the CLI locks the stack",
     "until the child is written",
     "until the CLI has ended",
 )
@@ -29,31 +30,31 @@ def measure(rig: Rig) -> None:
 def _phases(rig: Rig) -> list[float]:
     """The worker that was used last is used again."""
     workers = psutil.Process(rig.operator.pid).children()
+    (locks,) = rig.operator.state_dir.glob(f"**/locks/**/{changes.NAMESPACE}.{changes.NAME}.*")
     with ThreadPoolExecutor(1) as pool:
-        watching = pool.submit(_watch, [worker.pid for worker in workers])
+        watching = pool.submit(_watch, [worker.pid for worker in workers], locks)
         seconds = changes.edit(rig)
         written = time.monotonic()
-        cli, provider, ended = watching.result()
+        started, locked, ended = watching.result()
     rig.settle()
-    return [cli - (written - seconds), provider - cli, written - provider, ended - written]
+    return [started - (written - seconds), locked - started, written - locked, ended - written]
 
 
-def _watch(workers: list[int]) -> tuple[float, float, float]:
-    while not (cli := [child for worker in workers for child in _children(worker)]):
+def _watch(workers: list[int], locks: Path) -> tuple[float, float, float]:
+    def running() -> bool:
+        return any(map(_has_children, workers))
+
+    return _when(running), _when(lambda: any(locks.iterdir())), _when(lambda: not running())
+
+
+def _when(happened: Callable[[], bool]) -> float:
+    while not happened():
         time.sleep(0.004)
-    started = time.monotonic()
-    while not _children(cli[0]):
-        time.sleep(0.004)
-    provider = time.monotonic()
-    while psutil.pid_exists(cli[0]):
-        time.sleep(0.004)
-    return started, provider, time.monotonic()
+    return time.monotonic()
 
 
-def _children(pid: int) -> list[int]:
+def _has_children(pid: int) -> bool:
     """psutil would read every process of the machine for this, which takes time from the run."""
-    found = []
-    for thread in Path(f"/proc/{pid}/task").iterdir():
-        with contextlib.suppress(OSError):
-            found += [int(child) for child in (thread / "children").read_text().split()]
-    return found
+    with contextlib.suppress(OSError):
+        return bool(Path(f"/proc/{pid}/task/{pid}/children").read_text())
+    return False

@@ -22,8 +22,12 @@ def up(workspace: Workspace, request: Up, result: RunResult) -> None:
     if not _state_fits(workspace, request):
         written = {child.id: _write(child) for child in _rebuild_state(workspace, request)}
 
+    # Pulumi checks every child that is declared. Only a deletion or a replacement needs it to know of the others.
+    pending = [child for child in request.children if child.pending]
+    targeted = bool(pending) and all(child.verdict is Verdict.DECLARE for child in pending)
+    declared, targets = (pending, _with_parents(workspace, request, pending)) if targeted else (request.children, None)
     try:
-        _up(workspace, [request], lambda: Tree(request.owner, request.connection).add_all(request.children))
+        _up(workspace, [request], lambda: Tree(request.owner, request.connection).add_all(declared), targets)
     finally:
         result.refused = _refused(workspace, request)
     kept = [child for child in request.children if child.verdict is not Verdict.DROP]
@@ -54,7 +58,9 @@ def shared_up(workspace: Workspace, shared: SharedUp, result: RunResult) -> None
         result.refused_by_stack = {stack: children for stack, children in refused.items() if children}
 
 
-def _up(workspace: Workspace, requests: list[Up], program: Callable[[], None]) -> None:
+def _up(
+    workspace: Workspace, requests: list[Up], program: Callable[[], None], targets: list[str] | None = None
+) -> None:
     replace = [
         _urn(workspace, request, child)
         for request in requests
@@ -65,12 +71,20 @@ def _up(workspace: Workspace, requests: list[Up], program: Callable[[], None]) -
         lambda: workspace.stack.up(
             program=program,
             replace=replace,
+            target=targets,
             color="never",
             suppress_progress=True,
             suppress_outputs=True,
             show_secrets=False,
         )
     )
+
+
+def _with_parents(workspace: Workspace, request: Up, children: list[Child]) -> list[str]:
+    addresses = {urns.root_address(request.owner), urns.provider_address(request.owner)}
+    for child in children:
+        addresses |= {urns.component_address(request.owner, child.id), urns.child_address(request.owner, child.id)}
+    return [address.urn(PROJECT, workspace.name) for address in sorted(addresses)]
 
 
 def _refused(workspace: Workspace, request: Up) -> dict[ChildId, str]:

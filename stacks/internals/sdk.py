@@ -15,8 +15,9 @@ from pulumi.runtime.config import get_config_env
 from semver import VersionInfo
 
 from kube.kinds import Json
-from stacks.internals import output
+from stacks.internals import attach, output
 from stacks.toolchain import Toolchain
+from stacks.toolchain.layout import PROVIDER
 
 
 class Command(automation.PulumiCommand):
@@ -27,7 +28,7 @@ class Command(automation.PulumiCommand):
     ) -> None:
         # The SDK speaks gRPC to the CLI on loopback, and gRPC would send that to `https_proxy` too.
         os.environ.setdefault("no_grpc_proxy", "127.0.0.1,localhost")
-        self._start = start
+        self._start, self._provider = start, toolchain.root / PROVIDER
         self.command = str(toolchain.pulumi)
         self.version = VersionInfo.parse(toolchain.version.removeprefix("v"))
         self.operations: list[tuple[str, bool, float]] = []
@@ -49,19 +50,19 @@ class Command(automation.PulumiCommand):
             return automation.CommandResult(self._start(args, additional_env), "", 0)
         started, succeeded = time.monotonic(), False
         try:
-            with self._noting_errors(words[0]) as flags:
-                result = super().run([*args, *flags], cwd, additional_env, on_output, on_error)
+            if words[0] == "up":
+                with self._noting_errors() as flags, attach.provider(self._provider, additional_env) as variables:
+                    result = super().run([*args, *flags], cwd, variables, on_output, on_error)
+            else:
+                result = super().run(args, cwd, additional_env, on_output, on_error)
             succeeded = True
         finally:
             self.operations.append((words[words[0] == "stack"], succeeded, time.monotonic() - started))
         return result
 
     @contextmanager
-    def _noting_errors(self, operation: str) -> Iterator[list[str]]:
+    def _noting_errors(self) -> Iterator[list[str]]:
         """Engine events go to a file that is read only after a failure. `on_event` would slow every run."""
-        if operation != "up":
-            yield []
-            return
         with tempfile.NamedTemporaryFile(suffix=".events") as events:
             try:
                 yield ["--event-log", events.name]

@@ -30,12 +30,17 @@ def descendants(operator):
 
 
 def run_under_way(operator):
-    """The worker, CLI and provider of one `pulumi up`, by role; None if no run has got that far."""
-    for provider in descendants(operator):
+    """The worker, CLI and provider of one run, by role; None if no CLI has got as far as calling its provider."""
+    for worker in descendants(operator):
         with contextlib.suppress(psutil.NoSuchProcess):
-            if role(provider) == "provider" and role(cli := provider.parent()) == "cli" and (worker := cli.parent()):
-                return {"worker": worker, "cli": cli, "provider": provider} if role(worker) == "worker" else None
+            run = {role(each): each for each in worker.children(recursive=True)} if role(worker) == "worker" else {}
+            if {"cli", "provider"} <= run.keys() and _is_called(run["provider"]):
+                return {"worker": worker, "cli": run["cli"], "provider": run["provider"]}
     return None
+
+
+def _is_called(provider):
+    return any(connection.status == psutil.CONN_ESTABLISHED for connection in provider.net_connections("tcp"))
 
 
 def stack_of(cli):

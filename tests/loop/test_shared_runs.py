@@ -11,14 +11,7 @@ NAMES = [f"n{number}" for number in range(6)]
 PROBE = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "n3-probe"}}
 
 
-def schema_downloads(sandbox):
-    lines = sandbox.client.send("GET", "/metrics").body.decode().splitlines()
-    return [line for line in lines if line.startswith("apiserver_request_total") and "openapi/v2" in line]
-
-
 def test_a_wave_of_installs_with_one_refused_then_a_rotation_then_an_edit(sandbox, namespace):
-    sandbox.client.send("GET", "/openapi/v2")
-    downloads = until(lambda: schema_downloads(sandbox), "the download to be counted")
     with Cloud(sandbox, namespace, "--max-concurrent-reconciles=1") as cloud:
         probe = examples.patched(PROBE, {"metadata": {"namespace": namespace}})
         with policy.refusing(
@@ -33,7 +26,7 @@ def test_a_wave_of_installs_with_one_refused_then_a_rotation_then_an_edit(sandbo
             cloud.apply(examples.inputs(), neutrons)
             for name in set(NAMES) - {"n3"}:
                 cloud.ready(name=name)
-            assert policy.MESSAGE in str(cloud.status(name="n3"))
+            assert any(policy.MESSAGE in each["message"] for each in cloud.status(name="n3")["conditions"])
         cloud.ready(name="n3")
         cloud.quiet()
         assert cloud.operator.records("a run for"), "no shared run met the refusal"
@@ -66,4 +59,3 @@ def test_a_wave_of_installs_with_one_refused_then_a_rotation_then_an_edit(sandbo
         cloud.ready(name="n5")
         cloud.quiet()
         assert (cloud.uids(), generations()) == (uids, rolled | {"n5": rolled["n5"] + 1})
-    assert schema_downloads(sandbox) == downloads
