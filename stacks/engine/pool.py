@@ -61,6 +61,8 @@ class Engine:
             result = await self._run(dataclasses.replace(request, ledger=ledger), "up", client)
         if result.ledger:
             self._ledgers[request.stack] = result.ledger
+        if result.error and not result.refused:  # no condition will tell of it if every write went through
+            log.warning("a run failed: %s", result.error, extra={"stack": request.stack})
         if output.is_full_disk(result.error):
             with contextlib.suppress(OSError):
                 StackFiles(self._backend, request.stack).make_room()

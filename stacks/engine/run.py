@@ -22,12 +22,10 @@ def up(workspace: Workspace, request: Up, result: RunResult) -> None:
     if not _state_fits(workspace, request):
         written = {child.id: _write(child) for child in _rebuild_state(workspace, request)}
 
-    # Pulumi checks every child that is declared. Only a deletion or a replacement needs it to know of the others.
-    pending = [child for child in request.children if child.pending]
-    targeted = bool(pending) and all(child.verdict is Verdict.DECLARE for child in pending)
-    declared, targets = (pending, _with_parents(workspace, request, pending)) if targeted else (request.children, None)
+    declared, excluded = _divided(request.children)
+    exclude = [_urn(workspace, request, child) for child in excluded]
     try:
-        _up(workspace, [request], lambda: Tree(request.owner, request.connection).add_all(declared), targets)
+        _up(workspace, [request], lambda: Tree(request.owner, request.connection).add_all(declared), exclude)
     finally:
         result.refused = _refused(workspace, request)
     kept = [child for child in request.children if child.verdict is not Verdict.DROP]
@@ -59,7 +57,7 @@ def shared_up(workspace: Workspace, shared: SharedUp, result: RunResult) -> None
 
 
 def _up(
-    workspace: Workspace, requests: list[Up], program: Callable[[], None], targets: list[str] | None = None
+    workspace: Workspace, requests: list[Up], program: Callable[[], None], exclude: list[str] | None = None
 ) -> None:
     replace = [
         _urn(workspace, request, child)
@@ -71,7 +69,7 @@ def _up(
         lambda: workspace.stack.up(
             program=program,
             replace=replace,
-            target=targets,
+            exclude=exclude,
             color="never",
             suppress_progress=True,
             suppress_outputs=True,
@@ -80,11 +78,15 @@ def _up(
     )
 
 
-def _with_parents(workspace: Workspace, request: Up, children: list[Child]) -> list[str]:
-    addresses = {urns.root_address(request.owner), urns.provider_address(request.owner)}
-    for child in children:
-        addresses |= {urns.component_address(request.owner, child.id), urns.child_address(request.owner, child.id)}
-    return [address.urn(PROJECT, workspace.name) for address in sorted(addresses)]
+def _divided(children: list[Child]) -> tuple[list[Child], list[Child]]:
+    """Those to declare and those to exclude. Pulumi checks each that is declared, and leaves the others in the state.
+
+    It would not delete what an excluded child depends on, so a run that deletes or replaces excludes nothing.
+    """
+    pending = [child for child in children if child.pending]
+    if any(child.verdict is not Verdict.DECLARE for child in pending):
+        return children, []
+    return pending, [child for child in children if not child.pending]
 
 
 def _refused(workspace: Workspace, request: Up) -> dict[ChildId, str]:
