@@ -56,6 +56,7 @@ class Reconciliation:
             world, owner.key, owner.cluster, memory.prober, subject.resource.get("spec"), memory.listings
         )
         self._refused = memory.refusals.in_force(world.clock())
+        self._started = time.monotonic()
 
     async def run(self) -> Result:
         writer, refusals = self._writer, self._state.refusals
@@ -181,9 +182,12 @@ class Reconciliation:
         """Edits that follow each other closely make one run, and so one restart of the pods."""
         writer, state, first = self._writer, self._state, self._writer.generation
         deadline = time.monotonic() + _LONGEST_BURST
+        # Planning has used up some of the first gap. The rest lets the watch deliver what came meanwhile.
+        gap = max(_BURST_GAP / 2, self._started + _BURST_GAP - time.monotonic())
         while state.generation != writer.generation and time.monotonic() < deadline:
             state.generation = writer.generation
-            await asyncio.sleep(_BURST_GAP)
+            await asyncio.sleep(gap)
+            gap = _BURST_GAP
             if not writer.catch_up():
                 return None
         return planned if writer.generation == first else await self._plan()

@@ -21,6 +21,8 @@ T = TypeVar("T")
 _RELEASED = "released a lock that an interrupted run had left"
 # A run is over in a second, so Go need not collect garbage until there is much of it.
 _GO_SETTINGS = {"GOGC": "off", "GOMEMLIMIT": "192MiB"}
+# The state is written once, at the end of a run. That of a run that did not end is rebuilt in any case.
+_PULUMI_SETTINGS = {"PULUMI_SKIP_CHECKPOINTS": "true"}
 
 
 class Workspace:
@@ -39,7 +41,7 @@ class Workspace:
         variables |= {"KUBECONFIG": str(kubeconfig)} if kubeconfig else {}
         self._workspace = automation.LocalWorkspace(
             work_dir=str(self.files.workspace),
-            env_vars=variables | _GO_SETTINGS | {"PULUMI_BACKEND_URL": backend.url},
+            env_vars=variables | _GO_SETTINGS | _PULUMI_SETTINGS | {"PULUMI_BACKEND_URL": backend.url},
             secrets_provider=backend.secrets_provider,
             pulumi_command=self.command,
         )
