@@ -33,6 +33,7 @@ log = logging.getLogger(__name__)
 
 _BURST_GAP = 0.04
 _LONGEST_BURST = 1.0
+_WAVE_SECONDS = 30.0
 
 
 @dataclass
@@ -46,6 +47,8 @@ class ResourceState:
     prober: Prober = field(default_factory=Prober)
     listings: Listings = field(default_factory=Listings)
     drift: DriftTracker = field(default_factory=DriftTracker)
+    wave_until: float = 0.0
+    """Until then its next run is taken for a further step of a wave, since its last one was shared."""
 
 
 class Reconciliation:
@@ -147,7 +150,8 @@ class Reconciliation:
             await writer.report(planned)
         latest = await self._after_the_edits(planned)
         sharing = self._manager.engine.can_share and not refusals.suspect
-        async with slots.hold(cluster.name, urgent=planned.installed, sharing=sharing) as member:
+        in_wave = time.monotonic() < self._state.wave_until
+        async with slots.hold(cluster.name, urgent=planned.installed, sharing=sharing, in_wave=in_wave) as member:
             confirmed = await self._confirm(latest)
             if not (confirmed and confirmed.pending):
                 return confirmed
@@ -158,6 +162,7 @@ class Reconciliation:
                 await self._report(cluster, confirmed)
             drifts = self._state.drift.writing(confirmed)
             result = await self._up(cluster, confirmed, member)
+        self._state.wave_until = time.monotonic() + _WAVE_SECONDS if member else 0.0
         refusals.record(confirmed.pending, result, self._manager.clock())
         self._refused |= refusals.in_force(self._manager.clock())
         await self._reread(confirmed.pending)

@@ -19,6 +19,7 @@ class _Waiter:
     rank: tuple[bool, int]
     cluster: str
     sharing: bool
+    in_wave: bool
     admitted: asyncio.Future[None]
     member: Member | None = None
 
@@ -49,10 +50,15 @@ class Slots:
         return self._held.total() < self._size and self._held[cluster] < (self._most if cluster else self._size)
 
     @asynccontextmanager
-    async def hold(self, cluster: str, *, urgent: bool, sharing: bool = False) -> AsyncIterator[Member | None]:
-        """With `sharing`, it may yield a place in a group."""
+    async def hold(
+        self, cluster: str, *, urgent: bool, sharing: bool = False, in_wave: bool = False
+    ) -> AsyncIterator[Member | None]:
+        """With `sharing`, it may yield a place in a group.
+
+        With `in_wave` too, it takes no slot that groups leave to single runs: the rest of its wave is about to follow.
+        """
         rank = (not urgent, next(self._arrivals))
-        waiter = _Waiter(rank, cluster, sharing, asyncio.get_running_loop().create_future())
+        waiter = _Waiter(rank, cluster, sharing, sharing and in_wave, asyncio.get_running_loop().create_future())
         self._waiting.append(waiter)
         self._admit()
         try:
@@ -74,8 +80,8 @@ class Slots:
     def _admit(self) -> None:
         if self._held.total() < self._size:
             for waiters in self._candidates():
-                cluster, shared = waiters[0].cluster, len(waiters) > 1
-                if self.free_for(cluster) and not (shared and self._groups[cluster] >= self._most):
+                cluster, many = waiters[0].cluster, len(waiters) > 1 or waiters[0].in_wave
+                if self.free_for(cluster) and not (many and self._groups[cluster] >= self._most):
                     self._give_slot(waiters)
         if self._held.total() < self._size:
             self._spare.set()

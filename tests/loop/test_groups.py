@@ -37,8 +37,8 @@ class Wave:
         await settled()
         return tasks[self._size :]
 
-    async def write(self, name, cluster="", *, urgent=False, sharing=True, leaves=False):
-        async with self.slots.hold(cluster, urgent=urgent, sharing=sharing) as member:
+    async def write(self, name, cluster="", *, urgent=False, sharing=True, in_wave=False, leaves=False):
+        async with self.slots.hold(cluster, urgent=urgent, sharing=sharing, in_wave=in_wave) as member:
             if leaves:
                 return None
             return await member.write(request(name), self._run) if member else (await self._run([request(name)]))[0]
@@ -81,6 +81,17 @@ async def test_groups_are_bounded_and_leave_a_slot_to_an_edit():
     assert wave.runs == ["n" * LARGEST_GROUP, "edit"]
     await wave.end(tasks)
     assert wave.runs[2:] == ["n" * 5]
+
+
+async def test_the_first_to_reach_the_next_step_of_a_wave_leave_that_slot_free_too():
+    wave = Wave(2)
+    tasks = await wave.arrive(map(wave.write, "abcd"))
+    for each in (*(wave.write(name, in_wave=True) for name in "efgh"), wave.write("X", urgent=True)):
+        tasks.append(asyncio.create_task(each))
+        await settled()
+    assert wave.runs == ["abcd", "X"]
+    await wave.end(tasks)
+    assert wave.runs[2:] == ["efgh"]
 
 
 async def test_nobody_waits_for_a_member_that_has_nothing_left_to_write():
