@@ -9,6 +9,6 @@ _TLS_RECORD = 16 * 1024
 def tune() -> None:
     # By default each TLS connection, and so each watch, keeps a read buffer of 256 KiB.
     sslproto.SSLProtocol.max_size = _TLS_RECORD
-    # Decoded objects hold no cycles and die with their pass, and the modules never die.
+    # The modules never die. A collection stops the loop, so the young ones are kept short and the full ones rare.
     gc.freeze()
-    gc.set_threshold(20_000)
+    gc.set_threshold(3000, 3, 100)
