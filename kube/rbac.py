@@ -54,8 +54,8 @@ TARGET_NAMESPACE = (
 TARGET_PRIVILEGED = tuple(_on([kinds.DAEMON_SET], ALL))
 TARGET_CLUSTER = tuple(_on((kind for kind in kinds.INPUT_KINDS if not kind.namespaced), READ))
 
-# The charts also grant this wherever children are. After each write, Pulumi's provider looks for warnings about the
-# child. It does without, but each try is then a 403 in the audit log.
+# The charts also grant this wherever children are, for a standalone stack with the same login. After each write its
+# provider looks for warnings about the child. It does without, but each try is then a 403 in the audit log.
 PROVIDER = tuple(_on([kinds.EVENT], ("list", "watch")))
 # And this. Without it, conditions do not quote pods, and a migration waits for other Jobs but not for their pods.
 # Nor is a missing backup claim named before its Job waits for it.
