@@ -1,6 +1,7 @@
 """`plan`: from a resource and a view of the clusters to its status and a verdict on every child. It is pure."""
 
 from collections.abc import Callable, Collection, Mapping
+from contextlib import closing
 from functools import lru_cache
 from typing import Any
 
@@ -52,7 +53,8 @@ def plan(
         AgentContext(resource, spec, *given) if isinstance(spec, AgentSpec) else NeutronContext(resource, spec, *given)
     )
     ctx.changes = CHANGES
-    return PipelineRun(PIPELINES[resource["kind"]], ctx, timer, refusal).plan()
+    with closing(ctx):
+        return PipelineRun(PIPELINES[resource["kind"]], ctx, timer, refusal).plan()
 
 
 def _in_force(resource: Json, view: View, settings: Settings) -> Revision | None:

@@ -70,6 +70,13 @@ class PlanContext(Generic[SpecT]):
         """The workloads that keep an earlier rendering, each with a digest of the inputs that it does not roll on."""
         self.results: dict[object, Any] = {}
         self.after: float | None = None
+        self._upkeeps: list[Self] = []
+
+    def close(self) -> None:
+        """Breaks the reference cycles, which would keep all that the plan has read until a garbage collection."""
+        while self._upkeeps:
+            self._upkeeps.pop().close()
+        vars(self).pop("config_of", None)
 
     def use(self, accepted: Any, in_force: Any) -> None:
         """Plan from these revisions. Suspending is never held."""
@@ -80,6 +87,7 @@ class PlanContext(Generic[SpecT]):
         upkeep = type(self)(self.resource, spec, self.view, self.settings, self._refusals)
         upkeep.status = {name: value for name, value in self.status.items() if name != "upgradePhase"}
         upkeep.changes, upkeep.in_force, upkeep.stopped = self.changes, spec, self
+        self._upkeeps.append(upkeep)
         return upkeep
 
     def look_again(self, seconds: float) -> None:

@@ -6,7 +6,7 @@ import time
 from dataclasses import dataclass, field
 
 from components.actions import actions
-from components.plan.child import Child
+from components.plan.child import Child, ChildId
 from components.plan.fields import FIELD_MANAGER
 from components.plan.ownership import commitments
 from components.plan.result import Event, Plan
@@ -51,6 +51,14 @@ class ResourceState:
     """Until then its next run is taken for a further step of a wave, since its last one was shared."""
 
 
+@dataclass(frozen=True)
+class _Writes:
+    """All that a pass keeps of its plan while it waits for a worker, as thousands may."""
+
+    children: list[ChildId]
+    urgent: bool
+
+
 class Reconciliation:
     def __init__(self, world: Manager, subject: ResourceWriter, memory: ResourceState) -> None:
         self._manager, self._writer, self._state = world, subject, memory
@@ -73,7 +81,9 @@ class Reconciliation:
         if objection and planned and (planned.pending or planned.records):
             planned = blocked(writer.resource, self._manager.clock(), "ApplyFailed", objection)
         if cluster and planned and planned.pending:
-            planned = await self._write(cluster, planned)
+            writes = await self._prepare(cluster, planned)
+            del planned
+            planned = await self._write(cluster, writes) if writes else None
         if planned is None:
             return Result(0)
         self._state.listings.expire(self._manager.clock())
@@ -143,16 +153,19 @@ class Reconciliation:
             self._manager.deleted_jobs.discard(planned.owner.key, self._view.deleted_jobs)
         return done
 
-    async def _write(self, cluster: Cluster, planned: Plan) -> Plan | None:
-        writer, slots, refusals = self._writer, self._manager.engine.slots, self._state.refusals
+    async def _prepare(self, cluster: Cluster, planned: Plan) -> _Writes | None:
         # A finished Job may expire while this pass waits.
-        if planned.finished_jobs or not (slots.free_for(cluster.name) or refusals):
-            await writer.report(planned)
+        if planned.finished_jobs or not (self._manager.engine.slots.free_for(cluster.name) or self._state.refusals):
+            await self._writer.report(planned)
         latest = await self._after_the_edits(planned)
+        return _Writes([child.id for child in latest.pending], planned.installed) if latest else None
+
+    async def _write(self, cluster: Cluster, writes: _Writes) -> Plan | None:
+        writer, slots, refusals = self._writer, self._manager.engine.slots, self._state.refusals
         sharing = self._manager.engine.can_share and not refusals.suspect
         in_wave = time.monotonic() < self._state.wave_until
-        async with slots.hold(cluster.name, urgent=planned.installed, sharing=sharing, in_wave=in_wave) as member:
-            confirmed = await self._confirm(latest)
+        async with slots.hold(cluster.name, urgent=writes.urgent, sharing=sharing, in_wave=in_wave) as member:
+            confirmed = await self._confirm(writes.children)
             if not (confirmed and confirmed.pending):
                 return confirmed
             if cluster is not self._manager.fleet.get(cluster.name):  # registered anew while this pass waited
@@ -166,7 +179,12 @@ class Reconciliation:
         refusals.record(confirmed.pending, result, self._manager.clock())
         self._refused |= refusals.in_force(self._manager.clock())
         await self._reread(confirmed.pending)
-        after = await self._plan()
+        del confirmed
+        return await self._check_run(result, drifts)
+
+    async def _check_run(self, result: protocol.RunResult, drifts: list[Drift]) -> Plan | None:
+        """Plans again, and takes what is still pending after a good run for refused."""
+        after, refusals = await self._plan(), self._state.refusals
         pending, now = after.pending if after else [], self._manager.clock()
         # What is undone at once and by nobody was most likely never stored, as when a webhook takes a field out.
         undone = {child.id for child in pending}
@@ -197,14 +215,15 @@ class Reconciliation:
                 return None
         return planned if writer.generation == first else await self._plan()
 
-    async def _confirm(self, planned: Plan | None) -> Plan | None:
+    async def _confirm(self, unchecked: list[ChildId]) -> Plan | None:
         """Plan again until each child that is to be written or deleted has been read from the API server just now."""
-        checked: set[object] = set()
-        while planned and (unchecked := [child for child in planned.pending if child.id not in checked]):
-            await self._view.reread(child.id for child in unchecked)
-            checked |= {child.id for child in unchecked}
+        checked: set[ChildId] = set()
+        while True:
+            await self._view.reread(unchecked)
+            checked.update(unchecked)
             planned = await self._plan()
-        return planned
+            if not (planned and (unchecked := [child.id for child in planned.pending if child.id not in checked])):
+                return planned
 
     async def _reread(self, children: list[Child]) -> None:
         try:
