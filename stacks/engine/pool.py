@@ -22,6 +22,8 @@ from stacks.toolchain import Toolchain
 log = logging.getLogger(__name__)
 
 IDLE_SECONDS = 60.0
+# A large fleet has a refresh every few seconds, which must not keep a worker for ever. One that is queued gets it.
+_IDLE_AFTER_REFRESH = 1.0
 _RUNS_PER_WORKER = 100
 
 
@@ -154,7 +156,7 @@ class Engine:
             result = RunResult(f"the run {cause}", operations=[(operation, False, time.monotonic() - started)])
         finally:
             if worker and reusable:
-                self._idle[worker] = asyncio.get_running_loop().call_later(IDLE_SECONDS, self._retire, worker)
+                self._park(worker, _IDLE_AFTER_REFRESH if isinstance(request, Refresh) else IDLE_SECONDS)
             elif worker:
                 self._retire(worker)
         for entry in result.operations:
@@ -162,6 +164,11 @@ class Engine:
         for notice in result.notices:
             log.warning(notice, extra={"stack": request.stack})
         return result
+
+    def _park(self, worker: WorkerProcess, seconds: float) -> None:
+        loop = asyncio.get_running_loop()
+        worker.kept_until = max(worker.kept_until, loop.time() + seconds)
+        self._idle[worker] = loop.call_at(worker.kept_until, self._retire, worker)
 
     async def _take(self) -> WorkerProcess:
         while self._idle:

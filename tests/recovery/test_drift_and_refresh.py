@@ -1,11 +1,13 @@
 """What others do to a running cloud's children is repaired and reported. The tests share one cloud."""
 
+import psutil
 import pytest
 
 from components.plan.fields import FIELD_MANAGER, owned_part
 from kube.client import STRATEGIC_PATCH
 from kube.kinds import AGENT, DEPLOYMENT, NEUTRON, SECRET, SERVICE
 from sandbox.waiting import until
+from stacks.engine.pool import IDLE_SECONDS
 from tests.chaos.processes import command_line, run_under_way
 from tests.support.cli import neutronctl
 from tests.support.cloud import Cloud
@@ -95,6 +97,14 @@ def test_an_edit_takes_the_only_worker_from_a_refresh_that_hangs(cloud):
     assert not any(map(command_line, run.values()))
     said(cloud, "Refreshed", "nothing new")
     assert not cloud.events("RefreshFailed")
+
+
+def test_a_worker_that_a_refresh_started_ends_with_it(cloud):
+    cloud.ready()
+    cloud.operator.restart()
+    ctl(cloud, "refresh", "neutron")
+    until(lambda: refreshes(cloud), "the refresh")
+    until(lambda: not psutil.Process(cloud.operator.pid).children(), "its worker to end", IDLE_SECONDS / 2)
 
 
 def test_periodic_refreshes_of_a_steady_cloud_write_nothing(cloud):
