@@ -28,6 +28,9 @@ from reconcile_loop.runtime.store import Store, key_of
 
 T = TypeVar("T")
 
+# Enough turns of the event loop for a request to be read and answered.
+_TURNS_BETWEEN_PLANS = 5
+
 
 class CachedView:
     """One pass's view. Everything that it reads wakes its owner from then on, and what failed once stays failed.
@@ -54,7 +57,8 @@ class CachedView:
         while True:
             try:
                 async with self._manager.planning:
-                    await asyncio.sleep(0)
+                    for _ in range(_TURNS_BETWEEN_PLANS):
+                        await asyncio.sleep(0)
                     self.deleted_jobs.clear()
                     return planning()
             except NotFetched as missing:

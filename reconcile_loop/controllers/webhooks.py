@@ -20,6 +20,7 @@ KINDS = (NEUTRON, AGENT, *ROLLOUT_KINDS)
 _PHASES = {"mutate": "Mutating", "validate": "Validating"}
 # Half the time that the API server gives a webhook, so that the answer can still name the cause.
 _LOOKUP_SECONDS = 5
+_SMALL_REQUEST_BYTES = 32 * 1024
 _CAUSES = {
     "Invalid value": "FieldValueInvalid",
     "Required value": "FieldValueRequired",
@@ -121,8 +122,10 @@ async def _validate(client: Client, kind: Kind, request: Json) -> Json:
             raise answer
         return answer
 
-    # On a thread: the loop also runs the watches and renews the Lease.
-    return _verdict(kind, obj, await asyncio.to_thread(admission.review, obj, old, priority_class=exists))
+    # A large one is reviewed on a thread, since the loop also runs the watches and renews the Lease.
+    review = partial(admission.review, obj, old, priority_class=exists)
+    small = len(orjson.dumps(request)) < _SMALL_REQUEST_BYTES
+    return _verdict(kind, obj, review() if small else await asyncio.to_thread(review))
 
 
 def _verdict(kind: Kind, obj: Json, review: Review) -> Json:
