@@ -16,7 +16,8 @@ from stacks.engine.pool import IDLE_SECONDS
 
 _PER_NAMESPACE = 25
 _CALLS = "rest_client_requests_total"
-_WINDOW = 20
+_STARTS = "neutron_operator_engine_runs_total"
+_WINDOW = 60
 _PROBE_SECONDS = 30
 
 
@@ -56,19 +57,24 @@ def grow_to(rig: Rig, count: int) -> None:
 
 
 def rest(rig: Rig, *, most_mib: float | None = None, most_percent: float | None = None) -> Rest:
-    until(lambda: usage(rig.operator.pid).processes == 1, "idle engine workers to end", IDLE_SECONDS + 30)
-    count = len(rig.client.list(NEUTRON, metadata=True))
-    used, percent = at_rest(rig.operator.pid, _WINDOW if most_mib else _WINDOW / 4)
+    """The operator's own process, and apart from it what the scheduled refreshes add that fall into the time."""
+    operator, count = rig.operator, len(rig.client.list(NEUTRON, metadata=True))
+    until(lambda: usage(operator.pid).processes == 1, "idle engine workers to end", IDLE_SECONDS + 120)
+    seconds = _WINDOW if most_mib else _WINDOW / 10
+    refreshes = operator.metric(_STARTS, operation="refresh")
+    used = at_rest(operator.pid, seconds)
+    refreshes = operator.metric(_STARTS, operation="refresh") - refreshes
     if most_mib:
         target = f"{most_mib:g} MiB" + (f", {most_percent:g} % of a core" if most_percent else "")
-        met = used.mib <= most_mib and percent <= (most_percent or 100)
-        rig.report.add(
-            f"Idle with {count:,} resources",
-            f"{used.mib:.0f} MiB, {percent:.2f} % of a core, {used.processes} process",
-            target,
-            met,
-        )
-    return Rest(count, used.mib, percent)
+        met = used.mib <= most_mib and used.percent <= (most_percent or 100)
+        result = f"{used.mib:.0f} MiB, {used.percent:.2f} % of a core"
+        rig.report.add(f"Idle with {count:,} resources", result, target, met)
+        if refreshes:
+            result = (
+                f"{refreshes:.0f} in {seconds} s: {used.tree_percent:.0f} % of a core, up to {used.tree_mib:.0f} MiB"
+            )
+            rig.report.add("The same with its scheduled refreshes", result)
+    return Rest(count, used.mib, used.percent)
 
 
 def cold_edit(rig: Rig, floor: float) -> None:

@@ -10,6 +10,7 @@ import time
 
 from benchmarks import clouds
 from benchmarks.rig import Rig
+from kube.kinds import DEPLOYMENT
 from stacks import toolchain
 
 
@@ -17,6 +18,7 @@ class Project:
     def __init__(self, rig: Rig) -> None:
         root, self._surges = rig.sandbox.processes.folder / "standalone", itertools.count(2)
         self._folder, self._manifest = root / "cloud", root / "neutron.json"
+        self._client = rig.client
         root.mkdir()
         self._environment = os.environ | toolchain.ensure().environment(root / "home")
         self._environment |= {
@@ -33,11 +35,16 @@ class Project:
 
     def edit(self) -> float:
         """The seconds of one `pulumi up`, from its start to its end."""
-        self._neutron["spec"] |= clouds.with_surge(next(self._surges), self._neutron["spec"]["deployment"])
+        surge = next(self._surges)
+        self._neutron["spec"] |= clouds.with_surge(surge, self._neutron["spec"]["deployment"])
         self._manifest.write_text(json.dumps(self._neutron))
         started = time.monotonic()
         self._pulumi("up", "--yes", "--skip-preview")
-        return time.monotonic() - started
+        seconds = time.monotonic() - started
+        written = self._client.get(DEPLOYMENT, "standalone", "neutron")
+        if not written or written["spec"]["strategy"]["rollingUpdate"]["maxSurge"] != surge:
+            raise RuntimeError("pulumi up did not write the edit")
+        return seconds
 
     def _pulumi(self, *arguments: str) -> None:
         command = ["pulumi", "--non-interactive", *arguments]

@@ -42,9 +42,18 @@ def peak_during(pid: int, action: Callable[[], object], interval: float = 0.02) 
     return peak
 
 
-def at_rest(pid: int, seconds: float) -> tuple[Usage, float]:
-    """The usage after so long, and the percent of one core that it took meanwhile."""
-    before = usage(pid)
-    time.sleep(seconds)
-    after = usage(pid)
-    return after, 100 * (after.cpu_seconds - before.cpu_seconds) / seconds
+class AtRest(NamedTuple):
+    mib: float
+    percent: float
+    """Of one core."""
+    tree_mib: float
+    """The peak, with all that runs below the process."""
+    tree_percent: float
+
+
+def at_rest(pid: int, seconds: float) -> AtRest:
+    process = psutil.Process(pid)
+    own, tree = sum(process.cpu_times()[:2]), usage(pid).cpu_seconds
+    peak = peak_during(pid, lambda: time.sleep(seconds), 0.1)
+    own, tree = sum(process.cpu_times()[:2]) - own, usage(pid).cpu_seconds - tree
+    return AtRest(process.memory_info().rss / MIB, 100 * own / seconds, peak, 100 * tree / seconds)
