@@ -126,7 +126,7 @@ class Client:
             response = await self._session.request(
                 method,
                 self.credentials.server + path,
-                headers=[*login.items(), *self.credentials.impersonation, *headers.items()],
+                headers=[*{**login, **headers}.items(), *self.credentials.impersonation],
                 proxy=self.credentials.proxy,
                 server_hostname=source.tls_server_name or None,
                 allow_redirects=False,
