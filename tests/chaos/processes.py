@@ -2,9 +2,12 @@
 
 import contextlib
 import threading
+import time
 from collections import Counter
 
 import psutil
+
+from sandbox.waiting import until
 
 
 def role(process):
@@ -30,17 +33,38 @@ def descendants(operator):
 
 
 def run_under_way(operator):
-    """The worker, CLI and provider of one run, by role; None if no CLI has got as far as calling its provider."""
+    """The worker, CLI and provider of one run, by role; None if there is none."""
     for worker in descendants(operator):
         with contextlib.suppress(psutil.NoSuchProcess):
             run = {role(each): each for each in worker.children(recursive=True)} if role(worker) == "worker" else {}
-            if {"cli", "provider"} <= run.keys() and _is_called(run["provider"]):
+            if {"cli", "provider"} <= run.keys():
                 return {"worker": worker, "cli": run["cli"], "provider": run["provider"]}
     return None
 
 
-def _is_called(provider):
-    return any(connection.status == psutil.CONN_ESTABLISHED for connection in provider.net_connections("tcp"))
+def suspended_run(operator):
+    """Stops the CLI of the next run once it holds the stack's lock, and returns the run. That lasts only moments."""
+
+    def suspend():
+        for _ in range(50):
+            with contextlib.suppress(psutil.NoSuchProcess):
+                if (run := run_under_way(operator)) and _suspend_when_locked(run["cli"], operator.state_dir):
+                    return run
+            time.sleep(0.01)
+        return None
+
+    return until(suspend, "a run")
+
+
+def _suspend_when_locked(cli, state_dir):
+    """The CLI advances in short steps, so that it cannot get past the lock unseen."""
+    while stack := stack_of(cli):
+        cli.suspend()
+        if any(state_dir.glob(f"**/locks/**/{stack}/*.json")):
+            return True
+        cli.resume()
+        time.sleep(0.005)
+    return False
 
 
 def stack_of(cli):

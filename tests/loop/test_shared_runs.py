@@ -4,6 +4,7 @@ import base64
 
 from kube.kinds import DEPLOYMENT, NEUTRON, SECRET
 from sandbox.waiting import until
+from tests.chaos.processes import suspended_run
 from tests.support import examples, policy
 from tests.support.cloud import Cloud
 
@@ -23,7 +24,11 @@ def test_a_wave_of_installs_with_one_refused_then_a_rotation_then_an_edit(sandbo
             operation="CREATE",
         ):
             neutrons = [examples.neutron(metadata={"name": name}, database={"database": name}) for name in NAMES]
-            cloud.apply(examples.inputs(), neutrons)
+            cloud.apply(examples.inputs(), neutrons[0])
+            run = suspended_run(cloud.operator)
+            cloud.apply(neutrons[1:])
+            until(lambda: all(cloud.status(name=name) for name in NAMES[1:]), "the others to wait for the worker")
+            run["cli"].resume()
             for name in set(NAMES) - {"n3"}:
                 cloud.ready(name=name)
             assert any(policy.MESSAGE in each["message"] for each in cloud.status(name="n3")["conditions"])

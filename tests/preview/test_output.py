@@ -3,8 +3,7 @@
 import pytest
 
 from kube.kinds import DEPLOYMENT, EVENT, NEUTRON, SECRET, SERVICE
-from sandbox.waiting import until
-from tests.chaos.processes import run_under_way
+from tests.chaos.processes import suspended_run
 from tests.support import examples, manual
 from tests.support.cloud import ALL_CHILD_KINDS
 from tests.support.examples import RELEASE_2, secret
@@ -105,8 +104,7 @@ def test_without_files_it_shows_drift(cloud):
 def test_it_works_while_the_operator_is_in_a_run(cloud):
     cloud.quiet()
     cloud.edit(deployment={"preStopSleepSeconds": 7})
-    run = until(lambda: run_under_way(cloud.operator), "a run")
-    run["cli"].suspend()
+    run = suspended_run(cloud.operator)
     try:
         said = cloud.preview(*cloud.write(examples.neutron(deployment={"replicas": 3})))
     finally:

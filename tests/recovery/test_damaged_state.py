@@ -13,7 +13,7 @@ import pytest
 
 from kube.kinds import CRON_JOB, JOB, NEUTRON, PDB
 from sandbox.waiting import until
-from tests.chaos.processes import command_line, run_under_way
+from tests.chaos.processes import command_line, suspended_run
 from tests.support.cloud import Cloud
 
 _budgets = itertools.count(51)
@@ -98,8 +98,7 @@ def test_a_hung_run_is_killed_and_tried_again(cloud):
     cloud.operator.flags.append("--run-timeout=10s")
     cloud.operator.restart()
     budget = begin_edit(cloud)
-    run = until(lambda: run_under_way(cloud.operator), "a run")
-    run["cli"].suspend()
+    run = suspended_run(cloud.operator)
     until(lambda: not any(map(command_line, run.values())), "its processes to end")
     goes_through(cloud, budget)
     assert cloud.operator.metric("neutron_operator_engine_runs_total", result="succeeded") < cloud.operator.metric(

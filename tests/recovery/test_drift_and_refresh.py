@@ -8,7 +8,7 @@ from kube.client import STRATEGIC_PATCH
 from kube.kinds import AGENT, DEPLOYMENT, NEUTRON, SECRET, SERVICE
 from sandbox.waiting import until
 from stacks.engine.pool import IDLE_SECONDS
-from tests.chaos.processes import command_line, run_under_way
+from tests.chaos.processes import command_line, suspended_run
 from tests.support.cli import neutronctl
 from tests.support.cloud import Cloud
 
@@ -88,8 +88,7 @@ def test_a_refresh_finds_what_the_in_sync_test_cannot_see(cloud):
 def test_an_edit_takes_the_only_worker_from_a_refresh_that_hangs(cloud):
     cloud.quiet()
     ctl(cloud, "refresh", "agent")
-    run = until(lambda: run_under_way(cloud.operator), "the refresh")
-    run["cli"].suspend()
+    run = suspended_run(cloud.operator)
     assert "refresh" in command_line(run["cli"])
 
     cloud.edit(deployment={"replicas": 3})

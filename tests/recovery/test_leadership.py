@@ -4,7 +4,7 @@ import signal
 
 from kube.kinds import DEPLOYMENT, LEASE
 from sandbox.waiting import until
-from tests.chaos.processes import command_line, run_under_way
+from tests.chaos.processes import command_line, suspended_run
 from tests.support import examples
 from tests.support.cloud import Cloud
 
@@ -26,8 +26,7 @@ def test_the_runs_of_a_leader_that_hangs_end_before_the_standby_leads(sandbox, n
 
             first = holder()
             leader.edit(deployment={"replicas": 3})
-            run = until(lambda: run_under_way(leader.operator), "a run")
-            run["cli"].suspend()
+            run = suspended_run(leader.operator)
             leader.operator.process.send_signal(signal.SIGSTOP)
             try:
                 assert standby.operator.runs() == 0
@@ -49,8 +48,7 @@ def test_a_leader_that_is_stopped_releases_its_lease_once_its_run_has_ended(sand
             return leader.list(LEASE)[0]["spec"]
 
         leader.apply(examples.inputs(), examples.neutron())
-        run = until(lambda: run_under_way(leader.operator), "a run")
-        run["cli"].suspend()
+        run = suspended_run(leader.operator)
         leader.operator.process.terminate()
         until(lambda: leader.operator.records("stopping"), "the signal to arrive")
         held = lease()
