@@ -113,6 +113,11 @@ class Client:
         if self._session:
             await self._session.close()
 
+    async def spare(self) -> None:
+        """Returns once the calls that wait for their turn now have had it."""
+        async with self._calls:
+            pass
+
     async def _open(self, method: str, path: str, headers: Mapping[str, str], **options: Any) -> aiohttp.ClientResponse:
         if self._closed:
             raise TransportError(f"the connection to {self.credentials.server} was closed")

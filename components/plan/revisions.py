@@ -54,7 +54,7 @@ def is_held(resource: Json) -> bool:
     return text_at(resource, "spec", "changePolicy") == "Held"
 
 
-@lru_cache(maxsize=2048)
+@lru_cache(maxsize=128)
 def _revision(kind: str, namespace: str, text: bytes) -> Revision:
     written = {key: value for key, value in orjson.loads(text).items() if key not in NEVER_HELD}
     obj = {"apiVersion": API_VERSION, "kind": kind, "metadata": {"namespace": namespace}, "spec": written}

@@ -54,7 +54,8 @@ class Loop:
             await self._remove_stray_stacks()
             await asyncio.sleep(manager.options.sync_period)
             for name, queue in manager.queues.items():
-                for key in manager.resources(BY_NAME[name]).entries:
+                for key in list(manager.resources(BY_NAME[name]).entries):
+                    await manager.pace()  # one by one, so that an edit does not wait behind them all
                     queue.wake(key, "resync")
 
     async def stop(self, seconds: float) -> None:

@@ -37,6 +37,7 @@ class Manager:
         self.readers = Readers[OwnerKey]()
         self.planning = asyncio.Lock()
         """Plans take turns, so that a wave of them holds up no webhook, probe or Lease."""
+        self._starting = asyncio.Lock()
         self.queues: dict[str, Queue] = {}
         """By the name of the kind."""
         self.unresolved_since: dict[str, float] = {}
@@ -53,6 +54,16 @@ class Manager:
         """The cache of one of our own kinds."""
         labels = "" if every_shard else self.options.shard_selector
         return self.fleet.management.store(kind, self.options.namespace, labels=labels)
+
+    async def pace(self) -> None:
+        """For the start of a pass. Those under way go first, so that thousands never hold their plans at once.
+
+        There is no limit to their number, which passes that wait for a worker or a hung cluster would use up.
+        """
+        async with self._starting:
+            await self.fleet.management.client.spare()
+            async with self.planning:
+                await asyncio.sleep(0)
 
     def listen(self, kind: Kind, listener: Callable[[Change], None]) -> None:
         """Hear of changes to one of our own kinds, from either of its caches."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from components.plan.view import OwnerKey
+from components.plan.view import OwnerKey, cluster_of
 from components.planner import blocked
 from kube.errors import KubeError
 from kube.kinds import NEUTRON, Json, Kind
@@ -44,17 +44,21 @@ class ResourceController:
             if change.obj:
                 self._deletions.notice(change.obj)
             self.queue.wake(change.key)
+            if change.obj:  # its children may be listed before its pass starts
+                self._manager.readers.note(OwnerKey(self._kind.name, *change.key), cluster_of(change.obj))
         elif change.key in self._states:
             # It may have moved to another shard, which is about to run it.
             self.queue.interrupt(change.key)
 
     async def _reconcile(self, key: Key, cause: str) -> Result:
         await self.store.informer.answered.wait()  # so that all are known before their children are listed
+        await self._manager.pace()
         resource = self.store.get(key)
         stack = self._stack_of(resource) if resource else ""
         if key in self._states and self._states[key].stack != stack and (error := await self._forget(key)):
             return Result(error=f"removing the stack: {error}")
         if resource is None:
+            self._manager.readers.forget(OwnerKey(self._kind.name, *key))
             return Result()
         if (state := self._states.get(key)) is None:
             state = self._states[key] = ResourceState(stack, resource["metadata"]["generation"])
