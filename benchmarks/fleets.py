@@ -5,7 +5,7 @@ import time
 from typing import NamedTuple
 
 from benchmarks import changes, clouds
-from benchmarks.rig import PASSES, Rig, is_ready, together
+from benchmarks.rig import PASSES, STARTS, Rig, is_ready, together
 from benchmarks.usage import at_rest, usage
 from components import urns
 from components.plan.fields import FIELD_MANAGER
@@ -16,7 +16,6 @@ from stacks.engine.pool import IDLE_SECONDS
 
 _PER_NAMESPACE = 25
 _CALLS = "rest_client_requests_total"
-_STARTS = "neutron_operator_engine_runs_total"
 _WINDOW = 60
 _PROBE_SECONDS = 30
 
@@ -61,9 +60,9 @@ def rest(rig: Rig, *, most_mib: float | None = None, most_percent: float | None 
     operator, count = rig.operator, len(rig.client.list(NEUTRON, metadata=True))
     until(lambda: usage(operator.pid).processes == 1, "idle engine workers to end", IDLE_SECONDS + 120)
     seconds = _WINDOW if most_mib else _WINDOW / 10
-    refreshes = operator.metric(_STARTS, operation="refresh")
+    refreshes = operator.metric(STARTS, operation="refresh")
     used = at_rest(operator.pid, seconds)
-    refreshes = operator.metric(_STARTS, operation="refresh") - refreshes
+    refreshes = operator.metric(STARTS, operation="refresh") - refreshes
     if most_mib:
         target = f"{most_mib:g} MiB" + (f", {most_percent:g} % of a core" if most_percent else "")
         met = used.mib <= most_mib and used.percent <= (most_percent or 100)

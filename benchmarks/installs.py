@@ -3,9 +3,7 @@
 from benchmarks import clouds
 from benchmarks.references import References
 from benchmarks.report import Samples
-from benchmarks.rig import Rig
-
-_STARTS = "neutron_operator_engine_runs_total"
+from benchmarks.rig import STARTS, Rig
 
 
 def single(rig: Rig, references: References) -> None:
@@ -17,8 +15,8 @@ def single(rig: Rig, references: References) -> None:
     )
 
     for title, blocks, most in (("an external database", {}, 3), ("optional blocks too", clouds.OPTIONAL_BLOCKS, 4)):
-        runs, starts = rig.operator.runs(), rig.operator.metric(_STARTS)
+        runs, starts = rig.operator.runs(), rig.operator.metric(STARTS)
         seconds = rig.install(*clouds.cloud(f"external-{most}", "neutron", "minimal", **blocks))
-        runs, starts = rig.operator.runs() - runs, rig.operator.metric(_STARTS) - starts
+        runs, starts = rig.operator.runs() - runs, rig.operator.metric(STARTS) - starts
         result = f"{runs}, and {starts - runs:.0f} other CLI start (`stack init`); Ready in {seconds:.1f} s"
         rig.report.add(f"Pulumi runs for an install with {title}", result, str(most), runs <= most)

@@ -16,6 +16,7 @@ from sandbox.operator import Operator
 from sandbox.waiting import until
 
 PASSES = "controller_runtime_reconcile_total"
+STARTS = "neutron_operator_engine_runs_total"
 
 
 def is_ready(resource: Json) -> bool:
