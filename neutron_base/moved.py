@@ -24,6 +24,7 @@ MOVED = {
     "components.plan.layout": Moved(["components.urns"]),
     "components.plan.objects": Moved(["kube.objects"]),
     "components.plan.pipeline": Moved(["components.plan.steps"], {"Walk": "PipelineRun", "PassT": "ContextT"}),
+    "components.plan.workloads": Moved(["components.plan.workload_status"]),
     "crds.errors": Moved(["neutron_base.errors"]),
     "crds.kinds": Moved(["kube.kinds"]),
     "neutronctl.demo.stage": Moved(["neutronctl.demo.environment"], {"Stage": "Environment"}),

@@ -9,7 +9,7 @@ import click
 from components.plan.child import pod_template
 from components.plan.ownership import controller_of
 from components.plan.pod_states import failure
-from components.plan.workloads import count
+from components.plan.workload_status import count
 from kube.blocking import BlockingClient
 from kube.errors import ApiError
 from kube.kinds import DAEMON_SET, POD, Json

@@ -24,7 +24,8 @@ from components.plan.rendering import rendered
 from components.plan.view import ReadError
 from components.plan.volumes import CONFIG_FOLDER, OVN_TLS_FOLDER, STATE_FOLDER, Mount
 from components.plan.vpa import vertical_autoscalers
-from components.plan.workloads import at_rest, count, declare_workload, rolled_out
+from components.plan.workload_status import at_rest, count, rolled_out
+from components.plan.workloads import declare_workload
 from kube.kinds import DAEMON_SET, Json
 
 _GATE = "wait-for-chassis"

@@ -5,7 +5,7 @@ from components.neutron.route import is_accepted
 from components.plan.child import Child, Verdict
 from components.plan.fields import FIELD_MANAGER
 from components.plan.template_diff import unchanged_template
-from components.plan.workloads import at_rest, available, count, on_delete, rolled_out, seconds_until_drained
+from components.plan.workload_status import at_rest, available, count, on_delete, rolled_out, seconds_until_drained
 from kube.kinds import DAEMON_SET, DEPLOYMENT, HTTP_ROUTE, JOB, SQL_KINDS, Json, kind_of
 from kube.objects import dig, is_true, merged, timestamp
 

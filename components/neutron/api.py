@@ -9,7 +9,8 @@ from components.plan.outcome import WORKLOAD_WAIT, Done, Outcome, Wait
 from components.plan.pod_states import JOB_NAME, explained, pods_of
 from components.plan.rendering import rendered
 from components.plan.volumes import CONFIG_FOLDER, SECRET_OPTIONS_PATH
-from components.plan.workloads import available, declare_workload, rolled_out
+from components.plan.workload_status import available, rolled_out
+from components.plan.workloads import declare_workload
 from crds import release
 from crds.neutron import NeutronSpec
 from crds.rules.labels import subdomain_problem

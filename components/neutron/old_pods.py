@@ -8,7 +8,7 @@ from components.neutron.jobs import ending
 from components.neutron.rpc import rpc_server, rpc_servers
 from components.plan.child import ChildId, pod_spec, pod_template
 from components.plan.outcome import WORKLOAD_WAIT
-from components.plan.workloads import seconds_until_drained, updated
+from components.plan.workload_status import seconds_until_drained, updated
 from kube.kinds import JOB, Json
 from kube.objects import label
 

@@ -6,7 +6,7 @@ from components.plan.child import ChildId
 from components.plan.containers import selector
 from components.plan.fields import owned_part
 from components.plan.pod_states import has_ended, pods_with
-from components.plan.workloads import count, updated
+from components.plan.workload_status import count, updated
 from crds.backup import PAUSED
 from kube.kinds import CRON_JOB, DEPLOYMENT, HPA, JOB, Json, Kind
 from kube.objects import is_terminating, label, merged

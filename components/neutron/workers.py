@@ -9,7 +9,8 @@ from components.plan.containers import resources
 from components.plan.outcome import WORKLOAD_WAIT, Done, Outcome, Wait
 from components.plan.pod_states import explained, pods_of
 from components.plan.rendering import rendered
-from components.plan.workloads import available, declare_workload
+from components.plan.workload_status import available
+from components.plan.workloads import declare_workload
 from kube.kinds import Json
 
 

@@ -13,7 +13,7 @@ from components.plan.outcome import Done, Fail, Outcome
 from components.plan.rendering import NEWEST, WORKLOAD_KINDS, Sections, added_options, rendering_of
 from components.plan.result import Event
 from components.plan.view import ReadError
-from components.plan.workloads import awaits_deletion
+from components.plan.workload_status import awaits_deletion
 from crds.owned_keys import overridden
 from kube.kinds import CONFIG_MAP, DAEMON_SET, Json
 from kube.objects import label

@@ -12,7 +12,7 @@ from components.plan.context import AnyContext
 from components.plan.digests import framed_digest
 from components.plan.inputs import digest_annotation
 from components.plan.template_diff import same_template
-from components.plan.workloads import count
+from components.plan.workload_status import count
 from kube.kinds import BY_NAME, CRON_JOB, DAEMON_SET, DEPLOYMENT, Json
 from kube.objects import annotation, condition, is_true, label, merged, seconds, text_at
 

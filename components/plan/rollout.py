@@ -6,7 +6,7 @@ from components.plan.child import Child, ChildId
 from components.plan.context import AnyContext
 from components.plan.pod_states import explained, pods_of
 from components.plan.result import Event
-from components.plan.workloads import at_rest, awaits_deletion, nodes_behind, past_deadline, rolled_out
+from components.plan.workload_status import at_rest, awaits_deletion, nodes_behind, past_deadline, rolled_out
 from kube.objects import condition, text_at
 
 NODES_BEHIND = "NodesBehind"

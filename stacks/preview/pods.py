@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from components.plan.annotations import RESTART
 from components.plan.child import Child, ChildId, Verdict
 from components.plan.result import Plan
-from components.plan.workloads import awaits_deletion, count, on_delete
+from components.plan.workload_status import awaits_deletion, count, on_delete
 from kube.kinds import DAEMON_SET, DEPLOYMENT, HPA
 from kube.objects import dig
 from stacks.preview.fields import Difference, Item, spelled
