@@ -41,10 +41,10 @@ class ResourceController:
 
     def _changed(self, change: Change) -> None:
         if change.key in self.store.entries:
+            self.queue.wake(change.key)
             if change.obj:
                 self._deletions.notice(change.obj)
-            self.queue.wake(change.key)
-            if change.obj:  # its children may be listed before its pass starts
+                # Its children may be listed before its pass starts.
                 self._manager.readers.note(OwnerKey(self._kind.name, *change.key), cluster_of(change.obj))
         elif change.key in self._states:
             # It may have moved to another shard, which is about to run it.
