@@ -56,12 +56,7 @@ def read(paths: Sequence[str], recursive: bool, *, may_be_empty: bool = False) -
     """A spec is judged later, once it is merged with the live one and under the rules of an update."""
     found = documents.read(paths, recursive=recursive)
     faults = documents.admit(found, inputs=True).faults
-    unfit = [
-        fault
-        for fault in faults
-        if not (fault.document.ours and fault.path.startswith("spec")) or "duplicate key" in fault.message
-    ]
-    if unfit:
+    if any(not (f.document.ours and f.path.startswith("spec")) or any(f.document.tree.repeats()) for f in faults):
         raise UserError("\n  ".join(["the files were refused:", *map(str, faults)]))
     if not (may_be_empty or resources_among(found) or inputs_among(found)):
         has_rollout = any(kind_of(document.object) in ROLLOUT_KINDS for document in found)
