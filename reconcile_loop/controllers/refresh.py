@@ -35,6 +35,7 @@ REFRESHED = "neutron.c5c3.io/refreshed"
 """The last such value that was answered."""
 
 _RETRY_SECONDS = 1.0
+_PLAN_SECONDS = 2.0
 
 
 def next_due(stack: str, interval: float, now: float) -> float:
@@ -53,6 +54,8 @@ class _Subject:
     handled: str = ""
     """The last value of the annotation that a refresh has answered."""
     answer: Event | None = None
+    called: bool = False
+    """Its turn has come, so its next plan is kept."""
 
 
 @dataclass
@@ -68,7 +71,9 @@ class Refresher:
     def __init__(self, engine: Engine, interval: float, clock: Callable[[], float]) -> None:
         self._engine, self._interval, self._clock = engine, interval, clock
         self._subjects: dict[str, _Subject] = {}
-        self._waiting: dict[str, _Work] = {}
+        self._waiting: dict[str, bool] = {}
+        """Whether each was asked for. None keeps a plan, since thousands may wait for hours."""
+        self._planned: dict[str, _Work] = {}
         self._offered = asyncio.Event()
 
     def track(self, stack: str, drift: DriftTracker, wake: Callable[[], None]) -> None:
@@ -77,6 +82,7 @@ class Refresher:
 
     def forget(self, stack: str) -> None:
         self._waiting.pop(stack, None)
+        self._planned.pop(stack, None)
         if (subject := self._subjects.pop(stack, None)) and subject.timer:
             subject.timer.cancel()
 
@@ -92,7 +98,10 @@ class Refresher:
         request = annotation(writer.resource, REFRESH)
         request = "" if request in (subject.handled, annotation(writer.resource, REFRESHED)) else request
         if subject.due or request:
-            self._waiting[stack] = _Work(cluster, planned, request)
+            if subject.called:
+                self._planned[stack] = _Work(cluster, planned, request)
+            else:
+                self._waiting[stack] = bool(request)
             self._offered.set()
 
     async def run(self) -> None:
@@ -100,23 +109,41 @@ class Refresher:
         while True:
             await self._offered.wait()
             await self._engine.slots.spare()
-            if not self._waiting:
+            if self._planned:
+                await self._run_next()
+            elif self._waiting:
+                await self._call_next()
+            else:
                 self._offered.clear()
-                continue
-            stack = min(self._waiting, key=lambda each: not self._waiting[each].request)
-            work, subject = self._waiting.pop(stack), self._subjects[stack]
-            try:
-                answer = await work.cluster.guard(self._refresh(stack, subject, work))
-            except KubeError as error:
-                answer = Event("Warning", "RefreshFailed", str(error))
-            except Exception as error:
-                log.exception("the refresh failed unexpectedly", extra={"stack": stack})
-                answer = Event("Warning", "RefreshFailed", type(error).__name__)
-            if answer is None:
-                await asyncio.sleep(_RETRY_SECONDS)
-                subject.wake()
-            elif self._subjects.get(stack) is subject:
-                self._finish(stack, work, answer)
+
+    async def _call_next(self) -> None:
+        """One whose pass is slow, or offers nothing, keeps its turn for later and holds up no other."""
+        stack = max(self._waiting, key=self._waiting.__getitem__)
+        del self._waiting[stack]
+        self._subjects[stack].called = True
+        self._subjects[stack].wake()
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(_PLAN_SECONDS):
+                while not self._planned:
+                    self._offered.clear()
+                    await self._offered.wait()
+        self._offered.set()
+
+    async def _run_next(self) -> None:
+        stack = min(self._planned, key=lambda each: not self._planned[each].request)
+        work, subject = self._planned.pop(stack), self._subjects[stack]
+        try:
+            answer = await work.cluster.guard(self._refresh(stack, subject, work))
+        except KubeError as error:
+            answer = Event("Warning", "RefreshFailed", str(error))
+        except Exception as error:
+            log.exception("the refresh failed unexpectedly", extra={"stack": stack})
+            answer = Event("Warning", "RefreshFailed", type(error).__name__)
+        if answer is None:
+            await asyncio.sleep(_RETRY_SECONDS)
+            subject.wake()
+        elif self._subjects.get(stack) is subject:
+            self._finish(stack, work, answer)
 
     def _schedule(self, stack: str) -> None:
         subject, now = self._subjects[stack], self._clock()
@@ -130,8 +157,8 @@ class Refresher:
 
     def _finish(self, stack: str, work: _Work, answer: Event) -> None:
         subject = self._subjects[stack]
-        subject.due = False
-        self._waiting.pop(stack, None)
+        subject.due = subject.called = False
+        self._planned.pop(stack, None)
         self._schedule(stack)
         if work.request:
             subject.handled, subject.answer = work.request, answer
