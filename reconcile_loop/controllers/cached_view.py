@@ -137,7 +137,7 @@ class CachedView:
             raise NamespaceNotWatchedError(str(error)) from None
         informer = store.informer
         if not informer.answered.is_set():
-            raise NotFetched(lambda: _unless_lost(cluster, informer.answered.wait()))
+            raise NotFetched(lambda: _unless_lost(cluster, cluster.first_list(store)))
         if informer.error and informer.served:
             if store in self._retried:
                 raise _failure(cluster, informer.error)

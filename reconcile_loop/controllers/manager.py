@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable
 
 from components.plan.ownership import related_to
 from components.plan.settings import Settings
-from components.plan.view import OwnerKey
+from components.plan.view import MANAGEMENT, OwnerKey
 from kube.credentials import Credentials, pod_namespace
 from kube.kinds import CHILD_KINDS, JOB, Kind
 from reconcile_loop.controllers.deleted_jobs import DeletedJobs
@@ -37,7 +37,6 @@ class Manager:
         self.readers = Readers[OwnerKey]()
         self.planning = asyncio.Lock()
         """Plans take turns, so that a wave of them holds up no webhook, probe or Lease."""
-        self._starting = asyncio.Lock()
         self.queues: dict[str, Queue] = {}
         """By the name of the kind."""
         self.unresolved_since: dict[str, float] = {}
@@ -55,12 +54,13 @@ class Manager:
         labels = "" if every_shard else self.options.shard_selector
         return self.fleet.management.store(kind, self.options.namespace, labels=labels)
 
-    async def pace(self) -> None:
+    async def pace(self, cluster: str = MANAGEMENT) -> None:
         """For the start of a pass. Those under way go first, so that thousands never hold their plans at once.
 
-        There is no limit to their number, which passes that wait for a worker or a hung cluster would use up.
+        There is no limit to their number, which passes that wait for a worker would use up. Each cluster has its own
+        line, so one that hangs holds up no other.
         """
-        async with self._starting:
+        async with (self.fleet.get(cluster) or self.fleet.management).turn():
             await self.fleet.management.client.spare()
             async with self.planning:
                 await asyncio.sleep(0)

@@ -2,7 +2,8 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable, Collection, Coroutine, Hashable
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Coroutine, Hashable
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -18,6 +19,7 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 _HEARTBEAT_SECONDS = 5.0
+_MOST_AWAITING_LISTS = 25
 _DISCOVERY = {"Accept": "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList,application/json"}
 
 
@@ -49,6 +51,7 @@ class Cluster:
         """Why the cluster cannot be used right now."""
         self._stores: dict[tuple[Kind, str | None, str], Store] = {}
         self._guards: set[asyncio.Timeout] = set()
+        self._starting, self._awaiting_lists = asyncio.Lock(), asyncio.Semaphore(_MOST_AWAITING_LISTS)
         self._tasks = [asyncio.create_task(self._keep_running(self._heartbeat))]
 
     def store(self, kind: Kind, namespace: str | None, *, labels: str = "") -> Store:
@@ -72,6 +75,20 @@ class Cluster:
             )
             self._tasks.append(asyncio.create_task(self._keep_running(store.informer.run)))
         return self._stores[kind, namespace, labels]
+
+    async def first_list(self, store: Store) -> None:
+        """Returns when it has ended, well or not."""
+        async with self._awaiting_lists:
+            await store.informer.answered.wait()
+
+    @asynccontextmanager
+    async def turn(self) -> AsyncIterator[None]:
+        """To start work here, one at a time, and not while earlier work queues for a first list or for a call."""
+        async with self._starting:
+            async with self._awaiting_lists:
+                pass
+            await self.client.spare()
+            yield
 
     async def guard(self, work: Awaitable[T]) -> T:
         """Await the work, but cancel it with a `TransportError` as soon as the cluster is lost or deregistered."""

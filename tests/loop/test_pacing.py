@@ -1,6 +1,7 @@
 """Passes start no faster than those under way get on, and one that only waits holds up no other."""
 
 import asyncio
+from contextlib import asynccontextmanager
 from types import SimpleNamespace
 
 import pytest
@@ -8,8 +9,12 @@ from aiohttp import web
 from aiohttp.test_utils import RawTestServer
 from kubernetes.client import Configuration
 
+from components.plan.view import OwnerKey
 from kube.credentials import Credentials
+from kube.kinds import JOB
+from reconcile_loop.controllers.cached_view import CachedView
 from reconcile_loop.controllers.manager import Manager
+from reconcile_loop.runtime.cluster import Cluster
 
 pytestmark = pytest.mark.fast
 
@@ -17,37 +22,69 @@ OPTIONS = SimpleNamespace(
     default_image_pull_policy="", namespace=None, enable_webhooks=False, refresh_interval=0, clusters_namespace=""
 )
 PASSES = 300
+OWNER = OwnerKey("Neutron", "cloud", "neutron")
 
 
-async def most_at_once(work):
-    """Of so many passes that are woken together, on a cluster that answers each call after a moment."""
+@asynccontextmanager
+async def two_clusters(seconds_for_jobs=0.05):
+    """A manager whose own cluster and whose target answer each call after a moment."""
 
-    async def answer(_):
-        await asyncio.sleep(0.05)
-        return web.json_response({})
+    async def answer(request):
+        seconds = seconds_for_jobs if request.path.endswith("/jobs") else 0.05
+        await asyncio.sleep(3600 if "watch" in request.query else seconds)
+        return web.json_response({"metadata": {"resourceVersion": "1"}})
 
     async with RawTestServer(answer, host="127.0.0.1") as server:
         login = Credentials(Configuration(host=f"http://127.0.0.1:{server.port}", proxy=""))
-        manager, running, counts = Manager(OPTIONS, login, None), set(), []
-
-        async def one_pass(number):
-            await manager.pace()
-            running.add(number)
-            counts.append(len(running))
-            await work(manager.fleet.management.client)
-            running.remove(number)
-
+        manager = Manager(OPTIONS, login, None)
+        manager.fleet._clusters["target"] = Cluster("target", login, None, manager.fleet._hooks)
         try:
-            await asyncio.wait_for(asyncio.gather(*map(one_pass, range(PASSES))), 30)
+            yield manager
         finally:
             await manager.fleet.close()
+
+
+async def most_at_once(manager, cluster, work):
+    """Of so many passes that are woken together."""
+    running, counts = set(), []
+
+    async def one_pass(number):
+        await manager.pace(cluster)
+        running.add(number)
+        counts.append(len(running))
+        await work()
+        running.remove(number)
+
+    await asyncio.wait_for(asyncio.gather(*map(one_pass, range(PASSES))), 30)
     return max(counts)
 
 
-async def test_passes_do_not_pile_up_behind_a_slow_api_server():
-    assert await most_at_once(lambda client: client.send("GET", "/version")) < 40
+def read_jobs(manager, cluster):
+    view = CachedView(manager, OWNER, cluster, None, {})
+    return view.resolve(lambda: view.related(cluster, JOB, OWNER))
+
+
+@pytest.mark.parametrize("cluster", ["", "target"])
+async def test_passes_do_not_pile_up_behind_a_slow_api_server(cluster):
+    async with two_clusters() as manager:
+        client = manager.fleet.get(cluster).client
+        assert await most_at_once(manager, cluster, lambda: client.send("GET", "/version")) < 40
+
+
+@pytest.mark.parametrize("cluster", ["", "target"])
+async def test_nor_behind_the_first_list_of_a_kind(cluster):
+    async with two_clusters(seconds_for_jobs=0.5) as manager:
+        assert await most_at_once(manager, cluster, lambda: read_jobs(manager, cluster)) < 40
+
+
+async def test_a_target_whose_list_hangs_holds_up_no_pass_elsewhere():
+    async with two_clusters(seconds_for_jobs=3600) as manager:
+        stuck = asyncio.create_task(most_at_once(manager, "target", lambda: read_jobs(manager, "target")))
+        await most_at_once(manager, "", lambda: asyncio.sleep(0))
+        assert not stuck.done()
+        stuck.cancel()
 
 
 async def test_any_number_may_wait_for_something_else():
-    everyone = asyncio.Barrier(PASSES)
-    assert await most_at_once(lambda _: everyone.wait()) == PASSES
+    async with two_clusters() as manager:
+        assert await most_at_once(manager, "", asyncio.Barrier(PASSES).wait) == PASSES
