@@ -20,7 +20,9 @@ STRATEGIC_PATCH = "application/strategic-merge-patch+json"
 
 _METADATA = "application/json;as=PartialObjectMetadata{};g=meta.k8s.io;v=v1,application/json"
 _PAGE = 500
-_PAGE_OF_BODIES = 25  # many clusters may be listed at once, and the process keeps the memory of the peak
+# Small at first: many clusters may be listed at once, and the process keeps the memory of the peak. Larger as a list
+# goes on: each page costs the server more the longer the list is.
+_FIRST_PAGE_OF_BODIES, _LARGEST_PAGE_OF_BODIES = 25, 250
 _CONCURRENT_CALLS = 32
 # Most servers send a bookmark once a minute, but none promises to. After this long, the connection may be dead.
 _WATCH_SILENCE = 150
@@ -214,15 +216,14 @@ class Client:
         self, kind: Kind, namespace: str | None = None, *, labels: str = "", fields: str = "", metadata: bool = False
     ) -> AsyncIterator[tuple[Objects, str]]:
         """Each page of a list, with the list's resourceVersion. A kind that is not served raises a 404."""
-        params = {
-            "limit": str(_PAGE if metadata else _PAGE_OF_BODIES),
-            "labelSelector": labels,
-            "fieldSelector": fields,
-        }
+        params, seen = {"labelSelector": labels, "fieldSelector": fields}, 0
         headers = {"Accept": _METADATA.format("List")} if metadata else {}
         while True:
+            bodies = min(max(_FIRST_PAGE_OF_BODIES, seen // 8), _LARGEST_PAGE_OF_BODIES)
+            params["limit"] = str(_PAGE if metadata else bodies)
             page = await self.request("GET", path_of(kind, namespace), params=params, headers=headers, timeout=60)
             items = page.get("items") or []
+            seen += len(items)
             for item in items:
                 item["apiVersion"], item["kind"] = kind.api_version, kind.name
             yield items, page["metadata"].get("resourceVersion", "")
