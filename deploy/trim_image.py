@@ -24,6 +24,17 @@ UNUSED_STANDARD_LIBRARY = (
 )
 # Pulumi's debugger, the provider's typed SDK, and the asynchronous copy of the Kubernetes client.
 UNUSED_PACKAGES = ("debugpy", "debugpy-*", "pulumi_kubernetes", "pulumi_kubernetes-*", "kubernetes/aio")
+# What oslo.config's value types bring along: tools to build packages, and the register of hardware vendors.
+UNUSED_WITH_OSLO = (
+    "pbr",
+    "pbr-*",
+    "setuptools",
+    "setuptools-*",
+    "_distutils_hack",
+    "distutils-precedence.pth",
+    "netaddr/eui/*.idx",
+    "netaddr/eui/*.txt",
+)
 # Lexers for hundreds of languages. One that is ever wanted is compiled then.
 UNUSED_BYTECODE = ("pygments/lexers/__pycache__/[!_]*", "pygments/lexers/__pycache__/_*_builtins.*")
 
@@ -48,7 +59,7 @@ def standard_library() -> None:
 def packages() -> None:
     """Of the Kubernetes client, only the kubeconfig loader is used. Its generated modules load on demand."""
     folder = Path(sysconfig.get_path("purelib"))
-    remove(folder, UNUSED_PACKAGES + UNUSED_BYTECODE)
+    remove(folder, UNUSED_PACKAGES + UNUSED_WITH_OSLO + UNUSED_BYTECODE)
     importlib.import_module("kubernetes.config")
     for part in ("api", "models"):
         generated = folder / "kubernetes/client" / part

@@ -17,6 +17,9 @@ for name in ("neutronctl", "reconcile_loop", "stacks", "kube", "components", "cr
         if not module.name.endswith("__main__"):
             importlib.import_module(module.name)
 
+from oslo_config import types
+types.HostAddress()("192.0.2.1")
+
 from kube import credentials
 print(credentials.load("kubeconfig").server)
 """
@@ -26,7 +29,7 @@ users: [{name: a, user: {token: word}}]
 contexts: [{name: a, context: {cluster: a, user: a}}]
 current-context: a
 """
-TRIMMED = ("debugpy", "kubernetes", "pulumi_kubernetes", "pygments")
+TRIMMED = ("debugpy", "kubernetes", "netaddr", "pulumi_kubernetes", "pygments")
 
 
 @pytest.fixture(scope="module")
@@ -70,5 +73,5 @@ def test_no_module_of_the_standard_library_is_compiled_at_start(loaded):
 def test_every_module_loads_without_the_packages_that_are_removed(loaded):
     _, packages, done = loaded
     assert done.stdout == "https://api.example\n"
-    assert not (packages / "pulumi_kubernetes").exists()
+    assert not any((packages / name).exists() for name in ("pulumi_kubernetes", "setuptools", "netaddr/eui/oui.txt"))
     assert len(list(packages.glob("kubernetes/client/models/*.py"))) < 50
