@@ -56,7 +56,8 @@ def read(paths: Sequence[str], recursive: bool, *, may_be_empty: bool = False) -
     """A spec is judged later, once it is merged with the live one and under the rules of an update."""
     found = documents.read(paths, recursive=recursive)
     faults = documents.admit(found, inputs=True).faults
-    if any(not (f.document.ours and f.path.startswith("spec")) or any(f.document.tree.repeats()) for f in faults):
+    outside_spec = any(not (fault.document.ours and fault.path.startswith("spec")) for fault in faults)
+    if outside_spec or any(any(document.tree.repeats()) for document in found):
         raise UserError("\n  ".join(["the files were refused:", *map(str, faults)]))
     if not (may_be_empty or resources_among(found) or inputs_among(found)):
         has_rollout = any(kind_of(document.object) in ROLLOUT_KINDS for document in found)
