@@ -72,7 +72,7 @@ class Refresher:
         self._engine, self._interval, self._clock = engine, interval, clock
         self._subjects: dict[str, _Subject] = {}
         self._waiting: dict[str, bool] = {}
-        """Whether each was asked for. None keeps a plan, since thousands may wait for hours."""
+        """Whether each was asked for. No plan is kept, since thousands may wait for hours."""
         self._planned: dict[str, _Work] = {}
         self._offered = asyncio.Event()
 

@@ -53,7 +53,7 @@ class ResourceController:
     async def _reconcile(self, key: Key, cause: str) -> Result:
         await self.store.informer.answered.wait()  # so that all are known before their children are listed
         await self._manager.pace(cluster_of(self.store.get(key) or {}))
-        resource = self.store.get(key)
+        resource = self.store.get(key)  # anew, so that no body is held while thousands wait
         stack = self._stack_of(resource) if resource else ""
         if key in self._states and self._states[key].stack != stack and (error := await self._forget(key)):
             return Result(error=f"removing the stack: {error}")
