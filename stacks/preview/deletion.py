@@ -1,6 +1,5 @@
 """What deleting a resource would do."""
 
-from components.plan.context import RETAIN_ANNOTATION, retains_database
 from components.plan.ownership import ORPHAN_ANNOTATION, RECORD_LABEL, Owner
 from components.plan.view import ReadError, View
 from components.plan.workload_status import count
@@ -19,7 +18,7 @@ def preview_deletion(live: Json, view: View) -> Preview:
         result.stop = Stop("gate", "TargetClusterUnavailable", [why])
     else:
         try:
-            _describe(result, live, _children(live, owner, view))
+            _describe(result, _children(live, owner, view))
         except (KubeError, ReadError) as error:
             result.stop = Stop("error", "ReadFailed", [str(error)])
     result.conclude()
@@ -32,7 +31,7 @@ def _children(live: Json, owner: Owner, view: View) -> list[Json]:
     return [obj for obj in related if owner.owns(obj) and not label(obj, RECORD_LABEL)]
 
 
-def _describe(result: Preview, live: Json, children: list[Json]) -> None:
+def _describe(result: Preview, children: list[Json]) -> None:
     objects = [ObjectChange("delete", obj["kind"], obj["metadata"]["name"], [], drift=False) for obj in children]
     pods = [
         PodChange("stop", obj["kind"], obj["metadata"]["name"], _pods(obj), ["it is deleted"], all_at_once=True)
@@ -40,14 +39,10 @@ def _describe(result: Preview, live: Json, children: list[Json]) -> None:
         if kind_of(obj) in (DEPLOYMENT, DAEMON_SET)
     ]
     final = "its service ends, and its record and stored revisions go with it"
+    for database in (obj for obj in children if kind_of(obj) == DATABASE):
+        final += f"; the schema {dig(database, 'spec', 'name') or database['metadata']['name']} stays, with its data"
     result.stages.append(Stage(None, objects, pods, [], [], final))
-    result.data_risks = [
-        f"The schema {dig(obj, 'spec', 'name') or obj['metadata']['name']} is dropped, with every network in it. "
-        f"To keep it, first set the annotation {RETAIN_ANNOTATION}=true."
-        for obj in children
-        if kind_of(obj) == DATABASE and not retains_database(live) and dig(obj, "spec", "cleanupPolicy") != "Skip"
-    ]
-    result.risk = "data-loss" if result.data_risks else "irreversible"
+    result.risk = "irreversible"
 
 
 def _pods(workload: Json) -> int:

@@ -6,7 +6,7 @@ from components.neutron.backup.manifests import BACKUP, CHECK, LOAD, REPAIR
 from components.neutron.migrations import CONTRACT, DB_SYNC, EXPAND, MIGRATIONS
 from components.plan.child import Child, Verdict, pod_spec
 from components.plan.result import Plan
-from kube.kinds import CRON_JOB, DATABASE, JOB, Json
+from kube.kinds import CRON_JOB, JOB, Json
 from kube.objects import dig
 from stacks.preview.report import JobRun
 
@@ -57,8 +57,6 @@ def data_risks(before: Json | None, after: Json, children: list[Child], runs: li
             "the same schema under another address, Neutron starts without its networks."
         )
     for child in children:
-        if child.id.kind == DATABASE and child.live and _retained(child.live) and not _retained(child.manifest):
-            risks.append(f"{child.id} loses cleanupPolicy: Skip, so deleting this resource would drop the schema.")
         if child.id.kind == CRON_JOB and _repairs(child.manifest) and (moved or not _repairs(child.live)):
             risks.append(f"{child.id} runs in repair mode, which deletes from OVN whatever Neutron's database lacks.")
     return list(dict.fromkeys(risks))
@@ -73,10 +71,6 @@ def refusals(before: Json | None, after: Json) -> list[str]:
 def _schema(resource: Json) -> str:
     block = dig(resource, "spec", "database") or {}
     return f"{block.get('host') or dig(block, 'clusterRef', 'name')}/{block.get('database')}"
-
-
-def _retained(database: Json | None) -> bool:
-    return bool(dig(database, "spec", "cleanupPolicy") == "Skip")
 
 
 def _repairs(cron_job: Json | None) -> bool:

@@ -5,7 +5,6 @@ from random import Random
 import pytest
 
 from components.plan.annotations import ACCEPT
-from components.plan.context import RETAIN_ANNOTATION
 from components.plan.ownership import ORPHAN_ANNOTATION
 from components.plan.settings import SETTINGS_ANNOTATION
 from components.plan.view import MANAGEMENT
@@ -158,8 +157,7 @@ def test_an_undo_stands_in_a_preview_until_the_spec_is_edited(approved):
 @pytest.mark.parametrize(
     ("example", "annotations", "risk"),
     [
-        ("cobaltcore", {RETAIN_ANNOTATION: None}, "data-loss"),
-        ("cobaltcore", {RETAIN_ANNOTATION: "true"}, "irreversible"),
+        ("cobaltcore", {}, "irreversible"),
         ("minimal", {}, "irreversible"),
         ("cobaltcore", {ORPHAN_ANNOTATION: "true"}, "none"),
     ],
@@ -168,5 +166,6 @@ def test_a_deletion(example, annotations, risk):
     bench = installed(neutron, example).annotate(annotations).run()
     result = preview_deletion(bench.resource, bench.view)
     assert (result.risk, result.outcome) == (risk, "changes") and "deleted, " in text.of_one(result)
+    assert ("the schema neutron stays" in text.of_one(result)) == ((example, risk) == ("cobaltcore", "irreversible"))
     deleted = sorted(change.name for stage in result.stages for change in stage.objects)
     assert deleted == ([] if risk == "none" else bench.children())
