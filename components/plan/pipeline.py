@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Generic
 
+from components.plan import kstatus
 from components.plan.held import report_held
 from components.plan.outcome import INPUT_WAIT, NEXT_PASS, Fail, Wait
 from components.plan.records import Records
@@ -41,6 +42,7 @@ class PipelineRun(Generic[ContextT]):
             plan.stop = PlanStop("waiting", "Ready", "NotAllReady", ctx.conditions.message("Ready"))
         if remembered:
             self._plan_records(*remembered)
+        kstatus.report_workload(ctx.conditions)
         plan.status = {
             **ctx.status,
             "conditions": ctx.conditions.as_list(),

@@ -16,6 +16,7 @@ data:
       "DowngradeNotSupported", "ImageReleaseMismatch", "UpgradePathInvalid", "UpgradeTargetChanged",
       "VersionParseError", "OVNDBSyncJobFailed", "DaemonSetError", "VPAError", "DatabaseInUse",
       "DatabaseMoveRefused", "BackupFailed", "BackupClaimMissing", "RestoreFailed", "RestoreRefused",
+      "SchemaNewerThanImage", "OVNCentralNotAllowed", "NoNodes",
     }) do
       failed[reason] = true
     end
@@ -24,7 +25,8 @@ data:
     for _, condition in ipairs(obj.status and obj.status.conditions or {}) do
       if condition.observedGeneration == obj.metadata.generation then
         current[condition.type] = condition
-        if condition.status == "False" and failed[condition.reason] then
+        -- A failed backup that an upgrade waits for shows on DatabaseReady too.
+        if condition.status == "False" and failed[condition.reason] and condition.type ~= "BackupReady" then
           return {status = "Degraded", message = condition.reason .. ": " .. condition.message}
         end
         if condition.reason == "AwaitingApproval" or (condition.type == "Suspended" and condition.status == "True") then

@@ -6,6 +6,7 @@ import pytest
 import yaml
 from lupa.lua51 import LuaRuntime
 
+from components.plan.kstatus import STALLING
 from components.plan.reasons import Reason
 from crds.rollout import Phase
 from kube.kinds import AGENT, CLUSTER_ROLLOUT, GROUP, NEUTRON, ROLLOUT
@@ -43,6 +44,7 @@ def reporting(generation=2, **conditions):
         (None, "Progressing", "not reported"),
         ({"observedGeneration": -1}, "Progressing", "not reported"),
         (reporting(**READY, ExtraConfigHealthy="False OwnedKeysOverridden"), "Healthy", "about Ready"),
+        (reporting(**READY, BackupReady="False BackupFailed"), "Healthy", "about Ready"),
         (reporting(1, **READY), "Progressing", "not reported"),
         (reporting(1, DatabaseReady="False DBSyncFailed"), "Progressing", "not reported"),
         (reporting(Ready="False NotAllReady", DatabaseReady="False DBSyncInProgress"), "Progressing", "about Ready"),
@@ -62,7 +64,7 @@ def test_a_neutron_or_an_agent(kind, status, expected, message):
 
 def test_every_failure_of_a_step_is_degraded():
     while_pods_start = {"ConnectionFailed", "HealthCheckFailed"}
-    for reason in (each for each in get_args(Reason) if each.endswith(("Failed", "Error"))):
+    for reason in STALLING | {each for each in get_args(Reason) if each.endswith(("Failed", "Error"))}:
         found, _ = health(NEUTRON, reporting(Ready="False NotAllReady", Step=f"False {reason}"))
         assert found == ("Progressing" if reason in while_pods_start else "Degraded"), f"list {reason} in deploy/argocd"
 

@@ -8,7 +8,7 @@ from kube.kinds import AGENT, DEPLOYMENT, NEUTRON
 from neutronctl.main import COMMANDS
 from sandbox import Sandbox
 from sandbox.waiting import until
-from tests.support import examples, manual, policy
+from tests.support import examples, kstatus, manual
 from tests.support.cloud import Cloud
 
 # Every heading with a shell block, and where that is run.
@@ -46,7 +46,7 @@ def test_the_tasks_in_their_order(cloud):
     said = {}
     for heading, language, script in manual.all_blocks("docs/tasks.md"):
         if heading == "Delete":
-            flux_sees_it_as_current(cloud, manual.documents("docs/gitops.md", "Kustomization")[0])
+            assert kstatus.verdict(cloud.get(NEUTRON)) == "Current"
         if language == "sh":
             before = cloud.get(DEPLOYMENT) and pod()
             said[heading] = cloud.shell(script)
@@ -56,18 +56,6 @@ def test_the_tasks_in_their_order(cloud):
                 cloud.ready()
     assert "Approved Expand" in said["Upgrade Neutron"]
     until(lambda: not cloud.children(), "the children to go")
-
-
-def flux_sees_it_as_current(cloud, kustomization):
-    expression = re.sub(
-        r"(?<![.\w])(status|metadata)\.", r"object.\1.", kustomization["spec"]["healthCheckExprs"][0]["current"]
-    )
-
-    def probe(**spec):
-        cloud.patch(NEUTRON, "neutron", {"metadata": {"labels": {"a": "b"}}, "spec": spec}, dry_run=True)
-
-    with policy.refusing(cloud, "neutrons", expression, probe):
-        probe(region="a generation that has not been reported on")
 
 
 def test_a_preview_and_then_a_rollout(cloud, tmp_path):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
+from components.plan import kstatus
 from components.plan.conditions import Conditions
 from components.plan.result import Event
 from crds import admission
@@ -33,7 +34,7 @@ def decide(
     took over. `reads` answer `Decision.unread`. With a namespace selector, `targets` also holds the Namespaces.
     """
     if not record.may_go_on(rollout):
-        return Decision(_with_observed_generation(rollout))
+        return Decision(_finished(rollout, now))
     if record.phase_of(rollout) == "Pending":
         if record.abort_of(rollout) and not record.repeats(rollout):
             return _report(rollout, now, Decision({}), _ABORTED_EARLY, [], _ABORTED)
@@ -48,7 +49,7 @@ def decide(
         if record.abort_of(rollout):
             outcome, turn.stop, turn.decision = _ABORTED_EARLY, _ABORTED, Decision({})
     elif record.is_over(rollout):
-        return Decision(_with_observed_generation(rollout))
+        return Decision(_finished(rollout, now))
     else:
         outcome = _go_on(turn)
     decision = _report(turn.rollout, now, turn.decision, outcome, turn.entries, turn.stop)
@@ -114,6 +115,7 @@ def _report(
         conditions.set(record.STOPPED, True, stop.reason, stop.message)
     else:
         conditions.remove(record.STOPPED)
+    _report_to_kstatus(conditions, outcome)
     if changed and outcome.reason in _ANNOUNCED:
         decision.events.append(Event("Warning" if outcome.reason in _WARNINGS else "Normal", outcome.reason, message))
     if outcome.phase in record.FINISHED:
@@ -130,6 +132,11 @@ def _report(
     return decision
 
 
+def _report_to_kstatus(conditions: Conditions, outcome: PhaseStatus) -> None:
+    cause = None if conditions.holds("Ready") else (outcome.reason, conditions.message("Ready"))
+    kstatus.report(conditions, cause, failed=outcome.phase in record.FINISHED)
+
+
 def _still_spent(rollout: Json) -> list[str]:
     """A request that was removed counts again when it is made again."""
     return [each for each in dig(rollout, "status", "spent") or () if each in record.all_requests(rollout)]
@@ -140,10 +147,14 @@ def _wave(name: str, entries: list[Entry]) -> Json:
     return {"name": name, "targets": len(states), "passed": states.count(State.PASSED)}
 
 
-def _with_observed_generation(rollout: Json) -> Json:
+def _finished(rollout: Json, now: float) -> Json:
     """An edit changes nothing about a finished rollout, but whoever waits for `observedGeneration` gets an answer."""
     stamp = {"observedGeneration": rollout["metadata"]["generation"]}
     status: Json = rollout["status"] | stamp
     if "spent" in status:
         status["spent"] = _still_spent(rollout)
-    return status | present(conditions=[entry | stamp for entry in status.get("conditions") or ()])
+    status["conditions"] = [entry | stamp for entry in status.get("conditions") or ()]
+    conditions = Conditions(rollout | {"status": status}, now)
+    if reason := record.reason_of(rollout):
+        _report_to_kstatus(conditions, PhaseStatus(record.phase_of(rollout), reason, ""))
+    return status | {"conditions": conditions.as_list()}
