@@ -1,3 +1,1 @@
 """What a resource's children should be (the planner), and the same as Pulumi resources (the tree)."""
-
-import neutron_base.moved  # noqa: F401

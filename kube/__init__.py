@@ -1,3 +1,1 @@
 """Kubernetes itself: the kinds, reading their objects, and the one client. Objects are plain JSON."""
-
-import neutron_base.moved  # noqa: F401
