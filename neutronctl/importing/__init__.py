@@ -4,6 +4,7 @@
 `options` carries or lists the rest, against what the planner renders for that spec.
 """
 
+import os
 import re
 from pathlib import Path
 
@@ -13,15 +14,14 @@ import yaml
 from crds import catalog, documents
 from crds.reading import scalars
 from crds.reading.sources import texts
-from crds.release import OLDEST_SUPPORTED, parse
-from kube.kinds import AGENT, NEUTRON
+from crds.release import parse
+from kube.kinds import AGENT, NEUTRON, Json
 from kube.objects import present
 from neutron_base.errors import UserError
 from neutronctl.importing import fields, options
 from neutronctl.importing.config_files import effective
 from neutronctl.importing.draft import Draft, Outcome
 
-_REPOSITORY = "ghcr.io/c5c3/neutron"
 _IMAGE = re.compile(r"(?P<repository>.*?)(:(?P<tag>[^:/@]+))?(@(?P<digest>.+))?", re.DOTALL)
 
 
@@ -50,33 +50,56 @@ _Dumper.add_representer(str, _Dumper.represent_text)
 @click.option(
     "--release",
     type=click.Choice(list(map(str, catalog.releases()))),
-    help=f"The release that the cloud runs.  [default: {OLDEST_SUPPORTED}]",
+    required=True,
+    help="The release that the cloud runs.",
 )
-@click.option("--image", help=f"The Neutron image.  [default: {_REPOSITORY}:RELEASE]")
+@click.option("--image", required=True, help="Your image of that release, such as registry.example/neutron:2026.1.")
 def command(
-    paths: tuple[str, ...], agent: bool, name: str | None, namespace: str | None, release: str | None, image: str | None
+    paths: tuple[str, ...], agent: bool, name: str | None, namespace: str | None, release: str, image: str
 ) -> None:
     """Turn a running cloud's config files into a manifest and its Secrets.
 
-    The YAML goes to standard output and holds the cloud's passwords. Standard error lists each option that was dropped
-    or changed, and what is left for you to supply. No cluster is needed.
+    The resource goes to standard output. Its Secrets go to NAME-secrets.yaml, a new file in the current folder that
+    only you can read. Standard error lists each option that was dropped or changed, and what is left for you to supply.
+    No cluster is needed.
     """
-    version = release or str(OLDEST_SUPPORTED)
-    known = catalog.load(parse(version)) or {}
+    known = catalog.load(parse(release)) or {}
     values = effective(texts(_files(paths), recursive=False), known)
     if not values:
         raise UserError(f"no options in {', '.join(paths)}")
     draft = Draft((AGENT if agent else NEUTRON).name, name or ("agent" if agent else "neutron"), namespace, values)
-    parts = _IMAGE.fullmatch(image or f"{_REPOSITORY}:{version}")
-    draft.spec |= {"openStackRelease": version, "image": present(**parts.groupdict()) if parts else {}}
-    if not release:
-        draft.note(Outcome.CHECK, "spec.openStackRelease", f"{version} is assumed; pass --release if that is wrong")
+    parts = _IMAGE.fullmatch(image)
+    draft.spec |= {"openStackRelease": release, "image": present(**parts.groupdict()) if parts else {}}
     (fields.agent if agent else fields.server)(draft)
     options.carry(draft, known)
-    text = yaml.dump_all(draft.objects(), Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=1000)
+    secrets_file = Path(f"{draft.name}-secrets.yaml")
+    if draft.secrets:
+        _write_private(secrets_file, _as_yaml(draft.secret_objects()))
     for note in sorted(draft.notes, key=lambda note: list(Outcome).index(note.outcome)):
         click.echo(documents.printable(str(note)), err=True)
-    click.echo(text.encode(), nl=False)
+    if draft.secrets:
+        click.echo(f"The Secrets are in {secrets_file}. Apply that file too, and keep it out of Git.", err=True)
+    click.echo(_as_yaml([draft.resource()]), nl=False)
+
+
+def _as_yaml(objects: list[Json]) -> bytes:
+    return yaml.dump_all(objects, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=1000).encode()
+
+
+def _write_private(path: Path, content: bytes) -> None:
+    """An existing file may hold other passwords or be open to others, so it is never written to."""
+    try:
+        descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
+        try:
+            with os.fdopen(descriptor, "wb") as file:
+                file.write(content)
+        except OSError:
+            path.unlink()
+            raise
+    except FileExistsError:
+        raise UserError(f"{path} exists, and the Secrets go only into a new file; move it away") from None
+    except OSError as error:
+        raise UserError(f"cannot write the Secrets to {path} in the current folder: {error.strerror}") from None
 
 
 def _files(paths: tuple[str, ...]) -> list[str | Path]:

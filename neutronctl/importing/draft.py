@@ -99,12 +99,9 @@ class Draft:
     def resource(self) -> Json:
         return {"apiVersion": API_VERSION, "kind": self.kind, "metadata": self._metadata(self.name), "spec": self.spec}
 
-    def objects(self) -> list[Json]:
+    def secret_objects(self) -> list[Json]:
         head = {"apiVersion": SECRET.api_version, "kind": SECRET.name}
-        secrets = [
-            {**head, "metadata": self._metadata(name), "stringData": data} for name, data in self.secrets.items()
-        ]
-        return [self.resource(), *secrets]
+        return [{**head, "metadata": self._metadata(name), "stringData": data} for name, data in self.secrets.items()]
 
     def _metadata(self, name: str) -> Json:
         return present(name=name, namespace=self.namespace)

@@ -1,5 +1,6 @@
 """Import, then render: oslo.config reads the same from the pods' files as from the cloud's, but for what was listed."""
 
+import contextlib
 import os
 import re
 import tempfile
@@ -34,11 +35,13 @@ def written(folder, files):
 
 class Imported:
     def __init__(self, files, *flags):
-        with tempfile.TemporaryDirectory() as folder:
+        with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
             arguments = [word for path in written(folder, files) for word in ("--config", path)]
-            result = CliRunner().invoke(command, [*arguments, "-n", "openstack", *flags], catch_exceptions=False)
+            arguments += ["--release=2026.1", "--image=registry.example/neutron:any", "-n", "openstack", *flags]
+            result = CliRunner().invoke(command, arguments, catch_exceptions=False)
+            self.private = "".join(path.read_text() for path in Path().glob("*-secrets.yaml"))
         self.output, self.notes = result.stdout, result.stderr.replace(f"{folder}/", "")
-        found = documents.parse(self.output, "output")
+        found = documents.parse(f"{self.output}---\n{self.private}", "output")
         assert documents.admit(found, inputs=True).faults == []
         self.resource, *self.secrets = (document.object for document in found)
         self.spec = self.resource["spec"]
@@ -55,7 +58,7 @@ class Imported:
                 files |= {key: text for key, text in bench.secret(name).items() if key.endswith(".conf")}
         references = {each["name"]: each.get("valueFrom", {}) for each in pod["containers"][0]["env"]}
         secrets = {name: source["secretKeyRef"] for name, source in references.items() if "secretKeyRef" in source}
-        self.public = f"{self.resource} {bench.children(CONFIG_MAP)} {bench.files()} {pod} {self.notes}"
+        self.public = f"{self.output} {self.resource} {bench.children(CONFIG_MAP)} {bench.files()} {pod} {self.notes}"
         return files, {name: bench.secret(ref["name"])[ref["key"]] for name, ref in secrets.items()}
 
 
@@ -194,7 +197,7 @@ def test_what_the_files_lack_is_listed_and_the_manifest_still_validates():
 def test_a_file_saved_on_windows_gives_the_same_result(encoding):
     saved = Imported({name: text.replace("\n", " \r\n").encode(encoding) for name, text in CLOUD.items()})
     clean = Imported(CLOUD)
-    assert (saved.output, saved.notes) == (clean.output, clean.notes)
+    assert (saved.output, saved.private, saved.notes) == (clean.output, clean.private, clean.notes)
 
 
 @pytest.mark.parametrize(
