@@ -5,7 +5,7 @@ metadata:
   namespace: openstack
 spec:
   openStackRelease: "2026.1"
-  image: {repository: ghcr.io/c5c3/neutron, tag: "2026.1"}
+  image: {repository: registry.example/neutron, tag: "2026.1"}
   chassisRef: {name: hypervisors}
   novaMetadata:
     host: nova-metadata.openstack.svc

@@ -8,7 +8,7 @@ metadata:
     neutron.c5c3.io/retain-database: "true"  # without it, deleting this resource drops the schema
 spec:
   openStackRelease: "2026.1"
-  image: {repository: ghcr.io/c5c3/neutron, tag: "2026.1"}
+  image: {repository: registry.example/neutron, tag: "2026.1"}
   database:
     clusterRef: {name: mariadb}
     database: neutron

@@ -5,7 +5,7 @@ metadata:
   namespace: openstack
 spec:
   openStackRelease: "2026.1"
-  image: {repository: ghcr.io/c5c3/neutron, tag: "2026.1"}
+  image: {repository: registry.example/neutron, tag: "2026.1"}
   chassis:
     nodeSelector: {example.com/hypervisor: "true"}
     southbound: ssl:192.0.2.20:6642

@@ -6,7 +6,7 @@ metadata:
   namespace: openstack
 spec:
   openStackRelease: "2026.1"
-  image: {repository: ghcr.io/c5c3/neutron, tag: "2026.1"}
+  image: {repository: registry.example/neutron, tag: "2026.1"}
   requireSecretStore: false
   database:
     host: mariadb.openstack.svc

@@ -7,7 +7,7 @@ metadata:
 spec:
   targetClusterRef: {name: region-b}
   openStackRelease: "2026.1"
-  image: {repository: ghcr.io/c5c3/neutron, tag: "2026.1"}
+  image: {repository: registry.example/neutron, tag: "2026.1"}
   requireSecretStore: false
   database:
     host: mariadb.openstack.svc

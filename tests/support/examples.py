@@ -9,6 +9,10 @@ import yaml
 ROOT = Path(__file__).parents[2]
 EXAMPLES = ROOT / "examples"
 
+PLACEHOLDER = "registry.example/neutron"
+REPOSITORY = "ghcr.io/c5c3/neutron"
+"""Takes the placeholder's place, since the golden files and the stored recordings were made with it."""
+
 SECRET_VALUES = [
     "example-database-password",
     "example-keystone-password",
@@ -35,7 +39,8 @@ def patched(base, patch):
 
 @cache
 def _documents(example, file):
-    return list(yaml.safe_load_all((EXAMPLES / example / f"{file}.yaml").read_text()))
+    text = (EXAMPLES / example / f"{file}.yaml").read_text()
+    return list(yaml.safe_load_all(text.replace(PLACEHOLDER, REPOSITORY)))
 
 
 def inputs(example="minimal"):

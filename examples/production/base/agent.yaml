@@ -4,7 +4,7 @@ metadata:
   name: agent
 spec:
   openStackRelease: "2026.1"
-  image: {repository: ghcr.io/c5c3/neutron, tag: "2026.1"}
+  image: {repository: registry.example/neutron, tag: "2026.1"}
   chassis:
     nodeSelector: {example.com/hypervisor: "true"}
     southbound: ssl:192.0.2.10:6642
