@@ -21,7 +21,7 @@ class Agent:
 
         self._observer.wait(ready, "the agent to be ready")
 
-    def proxy(self, guest):
+    def proxy(self, guest, *, wait=True):
         """The control group of the haproxy that listens on port 80 in the namespace of the guest's network."""
 
         def listening():
@@ -32,9 +32,9 @@ class Agent:
             except SandboxError:
                 return None
 
-        return self._observer.wait(listening, f"haproxy for the network {guest.network_id}")
+        return self._observer.wait(listening, f"haproxy for the network {guest.network_id}") if wait else listening()
 
-    def serves(self, guests):
+    def serves(self, guests, *, wait=True):
         """Whether each guest's network has a haproxy, and that belongs to the current pod."""
         [pod] = self.pods()
-        return all(f"/pod{pod['metadata']['uid']}/" in self.proxy(guest) for guest in guests)
+        return all(f"/pod{pod['metadata']['uid']}/" in (self.proxy(guest, wait=wait) or "") for guest in guests)

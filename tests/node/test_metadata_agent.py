@@ -25,7 +25,7 @@ def test_the_agent_starts_haproxy_in_each_networks_namespace(agent, guests):
     assert agent.serves(guests)
 
 
-def test_a_deleted_pod_ends_by_itself_and_the_next_starts_haproxy_again(cloud, agent, guests, record_property):
+def test_a_deleted_pod_ends_by_itself_and_the_next_is_ready_once_it_serves(cloud, agent, guests, record_property):
     [old] = agent.pods()
     name, started = old["metadata"]["name"], time.monotonic()
     # With an hour of grace, only the agent's own exit lets the pod go.
@@ -36,4 +36,4 @@ def test_a_deleted_pod_ends_by_itself_and_the_next_starts_haproxy_again(cloud, a
     assert seconds < old["spec"]["terminationGracePeriodSeconds"] / 2
 
     agent.wait_until_ready()
-    assert agent.serves(guests)
+    assert agent.serves(guests, wait=False)
