@@ -19,7 +19,7 @@ from kube.kinds import CONFIG_MAP, SECRET, Json
 from kube.objects import dig, is_terminating, merged, text_at
 
 _VERSION = "recordVersion"
-_MIRRORED = (*COMMITMENTS, "schema", "backup", "restore", "revisions", "pendingRestarts", _VERSION)
+_MIRRORED = (*COMMITMENTS, "schema", "backup", "restore", "revisions", "pendingRestarts", "hadNodes", _VERSION)
 
 
 class _HistoryEntry(Model):
@@ -30,6 +30,7 @@ class _HistoryEntry(Model):
 
 class _Content(NeutronStatus):
     history: list[_HistoryEntry] = Field(default_factory=list)
+    had_nodes: bool | None = None
 
 
 def record_id(key: OwnerKey) -> ChildId:

@@ -27,7 +27,7 @@ spec:
           containers:
             - name: check
               # Any image with Python and keystoneauth1 will do.
-              image: ghcr.io/c5c3/neutron:2026.1
+              image: registry.example/neutron:2026.1
               envFrom:
                 - secretRef: {name: network-check}
               resources:
