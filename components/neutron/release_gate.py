@@ -1,11 +1,26 @@
 """Which changes of release and image are allowed. Rollouts ask here too, before they touch anything."""
 
+from components.judge import judge
+from components.neutron.context import NeutronContext
 from components.plan.outcome import DATABASE_WAIT, Fail, Wait
 from components.plan.reasons import Reason
 from crds import release
 from crds.neutron import NeutronSpec
 from kube.kinds import Json
 from kube.objects import dig
+
+
+def closed(ctx: NeutronContext) -> Wait | Fail | None:
+    objection = judge(None, ctx.spec, ctx.status).objection
+    if objection is None:
+        return None
+    if objection.incomplete:
+        return Wait(objection.reason, objection.message, DATABASE_WAIT)
+    return Fail(objection.reason, objection.message, warning=objection.message)
+
+
+def asks_for_upgrade(ctx: NeutronContext) -> bool:
+    return judge(None, ctx.spec, ctx.status).migrates
 
 
 def tag_mismatch(spec: NeutronSpec) -> Wait | None:

@@ -1,0 +1,43 @@
+"""The one judge of a change: what it would mean to put another revision in force.
+
+The release gate, previews, `accept`, `undo`, rollouts, rollbacks and restores all ask `judge`. It is pure.
+"""
+
+from components.judge import losses, releases
+from components.judge.judgement import RISKS, Finding, Judgement, Objection, Risk
+from components.judge.losses import database_identity
+from components.judge.releases import fits
+from crds.agent import AgentSpec
+from crds.neutron import NeutronSpec
+from kube.kinds import Json
+from kube.objects import dig, text_at
+
+__all__ = ["RISKS", "Finding", "Judgement", "Objection", "Risk", "database_identity", "fits", "judge"]
+
+Spec = NeutronSpec | AgentSpec
+
+_BEFORE_LOADED = ("Checking", "BackingUp", "Stopping", "Loading")
+
+
+def judge(before: Spec | None, after: Spec, record: Json, *, dump: Json | None = None) -> Judgement:
+    """`before` is the spec in force, or None if none is known. `record` is the record, or the status that mirrors it.
+
+    With `dump`, that is restored along with the change. A restore that the record has under way counts by itself.
+    """
+    restarts = before is not None and before != after
+    if isinstance(after, AgentSpec):
+        found = losses.of_agent(before, after) if isinstance(before, AgentSpec) else ()
+        return Judgement(tuple(found), restarts=restarts)
+    earlier = before if isinstance(before, NeutronSpec) else None
+    installed_in = text_at(record, "schema", "database") or (database_identity(earlier.database) if earlier else "")
+    moves = installed_in not in ("", database_identity(after.database))
+    if dump is None and text_at(record, "restore", "phase") in _BEFORE_LOADED:
+        dump = dig(record, "restore", "dump") or {}
+    findings = list(losses.of_neutron(earlier, after, moves=moves))
+    if dump is not None:
+        findings[:0] = [losses.restore(dump, installed_in, after)]
+        return Judgement(tuple(findings), releases.against_dump(after, dump), restarts=True, moves=moves)
+    findings[:0] = [losses.move(installed_in, after)] if moves else []
+    findings += releases.migrations(after, record, moves=moves)
+    objection = releases.objection(after, record, moves=moves)
+    return Judgement(tuple(findings), objection, restarts, moves, releases.begins_upgrade(after, record))

@@ -1,0 +1,140 @@
+"""Which changes of release and image are allowed, and which migrations they run."""
+
+import re
+from collections.abc import Iterator
+
+from components.judge.judgement import Finding, Objection
+from crds import release
+from crds.neutron import NeutronSpec
+from kube.kinds import Json
+from kube.objects import dig, text_at
+
+
+def objection(spec: NeutronSpec, record: Json, *, moves: bool) -> Objection | None:
+    if record.get("upgradePhase"):
+        return _during_upgrade(spec, record)
+    if found := _tag_mismatch(spec) or _off_the_path(spec, record) or _older_image(spec, record):
+        return found
+    if moves and _changes_release(spec, record):
+        message = "the database and the release both change; change one, and then the other"
+        return Objection("DatabaseMoveRefused", message)
+    return None
+
+
+def begins_upgrade(spec: NeutronSpec, record: Json) -> bool:
+    """Going on with the image of the upgrade under way begins nothing."""
+    goes_on = record.get("upgradePhase") and spec.image.reference == dig(record, "schema", "upgradeImage")
+    return _is_newer(spec, record) and not goes_on
+
+
+def migrations(spec: NeutronSpec, record: Json, *, moves: bool) -> Iterator[Finding]:
+    installed, image = record.get("installedRelease"), spec.image.reference
+    if _is_newer(spec, record):
+        upgrade = f"The schema is upgraded from {installed} to {spec.open_stack_release}"
+        yield Finding("schema", f"{upgrade}. Once Contract has started, only a backup leads back.")
+    elif not _changes_release(spec, record) and (moves or image != record.get("installedImage")):
+        check = "It first reads the schema, and waits for an approval if it would change one that is in use"
+        yield Finding("schema", f"db-sync runs with {image}. {check}.")
+
+
+def fits(spec: NeutronSpec, dump: Json) -> bool:
+    """Whether the spec names the dump's release, and its tag or digest from whichever registry."""
+    wanted, named = (re.split("[:@]", image)[-1] for image in (dump["image"], spec.image.reference))
+    return (spec.open_stack_release, named) == (dump.get("release"), wanted)
+
+
+def against_dump(spec: NeutronSpec, dump: Json) -> Objection | None:
+    """A dump that has not been read yet names no image."""
+    if not dump.get("image") or fits(spec, dump):
+        return None
+    advice = f"set spec.openStackRelease to {dump.get('release')} and spec.image to {dump['image']}"
+    return Objection("RestoreAwaitingSpec", advice, incomplete=True)
+
+
+def _changes_release(spec: NeutronSpec, record: Json) -> bool:
+    return text_at(record, "installedRelease").partition("-")[0] not in ("", spec.open_stack_release)
+
+
+def _is_newer(spec: NeutronSpec, record: Json) -> bool:
+    try:
+        return release.parse(spec.open_stack_release) > release.parse(text_at(record, "installedRelease"))
+    except ValueError:
+        return False
+
+
+def _during_upgrade(spec: NeutronSpec, record: Json) -> Objection | None:
+    requested, installed, target = spec.open_stack_release, record.get("installedRelease"), record.get("targetRelease")
+    upgrade = f"{installed or ''} → {target or ''}"
+    if requested == installed and _contract_started(record):
+        return Objection(
+            "DowngradeNotSupported",
+            f"the upgrade {upgrade} cannot be aborted: contract has started, and may have dropped what "
+            f"{installed} reads; ask for {target} again, or restore a backup",
+        )
+    if (mismatch := _tag_mismatch(spec)) or requested == installed:
+        return mismatch
+    if requested != target:
+        change = f"Spec release changed to {requested} during active upgrade {upgrade}"
+        return Objection("UpgradeTargetChanged", f"{change}; complete or roll back the current upgrade first")
+    return _older_image(spec, record)
+
+
+def _contract_started(record: Json) -> bool:
+    """An earlier operator noted only the phase."""
+    started = dig(record, "schema", "started")
+    return "Contract" in started if started else record["upgradePhase"] == "Contracting"
+
+
+def _tag_mismatch(spec: NeutronSpec) -> Objection | None:
+    """A digest, or a tag such as `latest`, names no release and passes."""
+    try:
+        tagged, requested = release.parse(spec.image.tag or ""), release.parse(spec.open_stack_release)
+    except ValueError:
+        return None
+    if tagged == requested:
+        return None
+    message = (
+        f'spec.image.tag "{spec.image.tag}" names OpenStack release {tagged}, '
+        f"but spec.openStackRelease is {spec.open_stack_release}; change the two together"
+    )
+    return Objection("ImageReleaseMismatch", message, incomplete=True)
+
+
+def _off_the_path(spec: NeutronSpec, record: Json) -> Objection | None:
+    """Only the installed release and the one after it may be asked for."""
+    installed, requested = record.get("installedRelease"), spec.open_stack_release
+    if not installed:
+        return None
+    parsed = []
+    for side, text in (("installed", installed), ("requested", requested)):
+        try:
+            parsed.append(release.parse(text))
+        except ValueError as error:
+            return Objection("VersionParseError", f'parsing {side} release "{text}": {error}')
+    old, new = parsed
+    if new == old:
+        return None
+    change = f"from {installed} to {requested}"
+    if new < old:
+        return Objection("DowngradeNotSupported", f"downgrade {change} is not supported")
+    if new != old.next():
+        return Objection("UpgradePathInvalid", f"upgrade {change} is not sequential; upgrade one release at a time")
+    if spec.image.reference == record.get("installedImage"):
+        return Objection(
+            "ImageReleaseMismatch",
+            f"upgrade {change} leaves spec.image unchanged ({spec.image.reference}), so no migration would run: "
+            "either bump spec.image in lockstep with spec.openStackRelease, or — if that image already migrated the "
+            "schema on an earlier pass, because its digest was bumped before spec.openStackRelease was — patch "
+            f"status.installedRelease to {requested} to record the migration that has already run",
+        )
+    return None
+
+
+def _older_image(spec: NeutronSpec, record: Json) -> Objection | None:
+    """A digest names no release, but one that was installed before the schema's last upgrade is known to be older."""
+    image = spec.image.reference
+    upgrading = record.get("upgradePhase") and image == record.get("installedImage")
+    if not (upgrading or image in (dig(record, "schema", "olderImages") or ())):
+        return None
+    schema = record.get("targetRelease") or record.get("installedRelease")
+    return Objection("ImageReleaseMismatch", f"spec.image ({image}) is of a release before {schema}; change it too")
