@@ -11,6 +11,7 @@ from components.agent.context import AgentContext
 from components.agent.pipeline import PIPELINE as AGENT_PIPELINE
 from components.neutron.context import NeutronContext
 from components.neutron.pipeline import PIPELINE as NEUTRON_PIPELINE
+from components.plan import kstatus
 from components.plan.child import ChildId, Refusal
 from components.plan.conditions import Conditions
 from components.plan.ownership import Owner
@@ -75,6 +76,7 @@ def blocked(resource: Json, now: float, reason: str, message: str) -> Plan:
     conditions = Conditions(resource, now)
     conditions.set(types[0], False, reason, message)
     conditions.set_ready(types)
+    kstatus.report_workload(conditions)
     status = {"conditions": conditions.as_list(), "observedGeneration": conditions.generation}
     stop = PlanStop("failed", types[0], reason, conditions.message(types[0]))
     return Plan(Owner.of(resource), (resource.get("status") or {}) | status, stop=stop)

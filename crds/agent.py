@@ -111,6 +111,7 @@ class AgentStatus(WorkloadStatus):
     installed_image: str | None = Field(None, description="The image that last became ready on every node.")
     desired_number_scheduled: Int32 | None = Field(None, description="Nodes that should run the agent.")
     number_ready: Int32 | None = Field(None, description="Nodes with a ready agent.")
+    had_nodes: bool | None = Field(None, description="It has matched a node before, so matching none is a fault.")
 
 
 COLUMNS = (

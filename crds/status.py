@@ -44,16 +44,19 @@ class PendingRestart(Model):
     kind: str = Field(description="The workload's kind.")
     name: str = Field(description="The workload's name.")
     changes: list[str] = Field(description="What its next restart brings.")
+    faults: list[str] | None = Field(None, description="Those of the changes that mend a fault.")
+    leaks: list[str] | None = Field(None, description="Those of the changes that mend a leak of secrets.")
     inputs: str | None = Field(None, description="A digest of the mounted files whose rotation restarts it.")
 
 
 class Revisions(Model):
     requested: str = Field(description="The revision of the spec as it stands.")
-    accepted: str = Field(description="The revision that the operator works towards.")
+    accepted: str = Field(description="The revision that the operator works towards; empty if that was lost.")
     in_force: str | None = Field(None, description="The revision that the workloads are kept at.")
     rolled_out: str | None = Field(None, description="The last revision that was Ready and rolled out.")
     held_since: str | None = Field(None, description="Since when `requested` and `accepted` have differed.")
     request: str | None = Field(None, description="The last value of the accept annotation that was acted on.")
+    earlier: list[str] | None = Field(None, description="Digests of the values before it, which count no second time.")
     pinned: bool | None = Field(None, description="An undo keeps `accepted` back until the next edit.")
 
 
@@ -65,7 +68,17 @@ class WorkloadStatus(Status):
     )
 
 
+class SchemaCheck(Model):
+    attempt: str = Field(description="The image and the database that this is about.")
+    found: Literal["Empty", "Older", "Newer"] | None = Field(None, description="Why db-sync stopped at the schema.")
+    detail: str | None = Field(None, description="The same, in the words of the Job.")
+    expired: str | None = Field(None, description="The hash of that Job, if a policy deletes it once it has ended.")
+    approved: bool | None = Field(None, description="db-sync may go on with what was found.")
+    dumped: bool | None = Field(None, description="A backup was taken after the approval.")
+
+
 class SchemaState(Model):
+    check: SchemaCheck | None = Field(None, description="What db-sync found when it read the schema.")
     database: str | None = Field(None, description="The server and schema that the release is installed in.")
     started: dict[str, str] | None = Field(None, description="The image of each migration of the change under way.")
     used_approvals: list[str] | None = Field(None, description="Approvals that release nothing a second time.")
@@ -76,7 +89,7 @@ class SchemaState(Model):
     older_images: list[str] | None = Field(None, description="Digests of the releases before the installed one.")
     credentials: str | None = Field(None, description="A digest of the credentials when the running Jobs began.")
     unknown: bool | None = Field(None, description="Nothing says which release the schema is at.")
-    shared: bool | None = Field(None, description="Another Database names the same schema, so it is never dropped.")
+    shared: bool | None = Field(None, description="Not used. Records of release 0.1.0 may have it.")
 
 
 class AwaitedApproval(Model):

@@ -22,7 +22,7 @@ from components.neutron.migrations import (
     migrate,
     progress_message,
 )
-from components.neutron.release_gate import is_upgrade, older_image, tag_mismatch
+from components.neutron.release_gate import asks_for_upgrade, closed
 from components.plan.digests import framed_digest
 from components.plan.outcome import DATABASE_WAIT, Done, Fail, Outcome, Wait
 from components.plan.reasons import Reason
@@ -95,17 +95,7 @@ def upkeep_spec(ctx: NeutronContext, in_force: NeutronSpec) -> NeutronSpec:
 def _migrate(ctx: NeutronContext) -> Outcome:
     if ctx.status.get("upgradePhase"):
         return upgrade.advance(ctx)
-    if mismatch := tag_mismatch(ctx.spec):
-        return mismatch
-    verdict = is_upgrade(ctx.spec, ctx.status)
-    if isinstance(verdict, Fail):
-        return verdict
-    if refusal := older_image(ctx.spec, ctx.status):
-        return refusal
-    if verdict and schema.has_moved(ctx):
-        message = "the database and the release both change; change one, and then the other"
-        return Fail("DatabaseMoveRefused", message, message)
-    return upgrade.begin(ctx) if verdict else _sync(ctx)
+    return closed(ctx) or (upgrade.begin(ctx) if asks_for_upgrade(ctx) else _sync(ctx))
 
 
 def _sync(ctx: NeutronContext) -> Outcome:

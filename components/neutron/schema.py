@@ -3,7 +3,7 @@
 import contextlib
 from typing import Any
 
-from components.neutron.connection import database_port
+from components.judge import database_identity
 from components.neutron.context import NeutronContext
 from components.plan.child import own_container, pod_spec
 from crds import release
@@ -24,9 +24,7 @@ def note(ctx: NeutronContext, **fields: object) -> None:
 
 
 def identity(database: Database) -> str:
-    if database.cluster_ref:
-        return f"MariaDB {database.cluster_ref.name}/{database.database}"
-    return f"{(database.host or '').lower()}:{database_port(database)}/{database.database}"
+    return database_identity(database)
 
 
 def has_moved(ctx: NeutronContext) -> bool:

@@ -3304,7 +3304,7 @@ spec:
                     description: The revision of the spec as it stands.
                     type: string
                   accepted:
-                    description: The revision that the operator works towards.
+                    description: The revision that the operator works towards; empty if that was lost.
                     type: string
                   inForce:
                     type: string
@@ -3318,6 +3318,11 @@ spec:
                   request:
                     type: string
                     description: The last value of the accept annotation that was acted on.
+                  earlier:
+                    items:
+                      type: string
+                    type: array
+                    description: Digests of the values before it, which count no second time.
                   pinned:
                     type: boolean
                     description: An undo keeps `accepted` back until the next edit.
@@ -3340,6 +3345,16 @@ spec:
                       items:
                         type: string
                       type: array
+                    faults:
+                      items:
+                        type: string
+                      type: array
+                      description: Those of the changes that mend a fault.
+                    leaks:
+                      items:
+                        type: string
+                      type: array
+                      description: Those of the changes that mend a leak of secrets.
                     inputs:
                       type: string
                       description: A digest of the mounted files whose rotation restarts it.
@@ -3352,6 +3367,34 @@ spec:
                 description: Workloads that keep an earlier operator's rendering until something restarts them.
               schema:
                 properties:
+                  check:
+                    properties:
+                      attempt:
+                        description: The image and the database that this is about.
+                        type: string
+                      found:
+                        enum:
+                        - Empty
+                        - Older
+                        - Newer
+                        type: string
+                        description: Why db-sync stopped at the schema.
+                      detail:
+                        type: string
+                        description: The same, in the words of the Job.
+                      expired:
+                        type: string
+                        description: The hash of that Job, if a policy deletes it once it has ended.
+                      approved:
+                        type: boolean
+                        description: db-sync may go on with what was found.
+                      dumped:
+                        type: boolean
+                        description: A backup was taken after the approval.
+                    required:
+                    - attempt
+                    type: object
+                    description: What db-sync found when it read the schema.
                   database:
                     type: string
                     description: The server and schema that the release is installed in.
@@ -3390,7 +3433,7 @@ spec:
                     description: Nothing says which release the schema is at.
                   shared:
                     type: boolean
-                    description: Another Database names the same schema, so it is never dropped.
+                    description: Not used. Records of release 0.1.0 may have it.
                 type: object
                 description: What is known of the database schema.
               awaitedApproval:

@@ -599,7 +599,7 @@ spec:
                     description: The revision of the spec as it stands.
                     type: string
                   accepted:
-                    description: The revision that the operator works towards.
+                    description: The revision that the operator works towards; empty if that was lost.
                     type: string
                   inForce:
                     type: string
@@ -613,6 +613,11 @@ spec:
                   request:
                     type: string
                     description: The last value of the accept annotation that was acted on.
+                  earlier:
+                    items:
+                      type: string
+                    type: array
+                    description: Digests of the values before it, which count no second time.
                   pinned:
                     type: boolean
                     description: An undo keeps `accepted` back until the next edit.
@@ -635,6 +640,16 @@ spec:
                       items:
                         type: string
                       type: array
+                    faults:
+                      items:
+                        type: string
+                      type: array
+                      description: Those of the changes that mend a fault.
+                    leaks:
+                      items:
+                        type: string
+                      type: array
+                      description: Those of the changes that mend a leak of secrets.
                     inputs:
                       type: string
                       description: A digest of the mounted files whose rotation restarts it.
@@ -656,6 +671,9 @@ spec:
                 type: integer
                 description: Nodes with a ready agent.
                 format: int32
+              hadNodes:
+                type: boolean
+                description: It has matched a node before, so matching none is a fault.
             type: object
             default:
               observedGeneration: -1
