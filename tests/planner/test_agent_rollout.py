@@ -1,4 +1,4 @@
-"""The agent's `updateStrategy` and `priorityClassName`."""
+"""How an agent rolls out: its `updateStrategy` and `priorityClassName`, and the loss of all its nodes."""
 
 import pytest
 
@@ -12,9 +12,20 @@ NAME = "agent-metadata-agent"
 ON_DELETE = {"type": "OnDelete"}
 
 
-def on_three_nodes(**spec):
+def on_nodes(bench, number):
     counts = ("desiredNumberScheduled", "updatedNumberScheduled", "numberReady", "numberAvailable")
-    return agent(**spec).run().change(DAEMON_SET, NAME, status=dict.fromkeys(counts, 3)).run()
+    return bench.change(DAEMON_SET, NAME, status=dict.fromkeys(counts, number)).run()
+
+
+def on_three_nodes(*example, **spec):
+    return on_nodes(agent(*example, **spec).run(), 3)
+
+
+def mistype(bench, value="ture"):
+    """The DaemonSet's controller finds no node for the edit."""
+    bench.hang(NAME).edit(chassis={"nodeSelector": {"compute": value}}).run()
+    observed = {"observedGeneration": bench.get(DAEMON_SET, NAME)["metadata"]["generation"]}
+    return on_nodes(bench.change(DAEMON_SET, NAME, status=observed), 0).hang()
 
 
 def previewed(bench):
@@ -55,3 +66,26 @@ def test_no_config_is_pruned_while_a_node_is_behind():
         bench.edit(metadataWorkers=workers).run()
     assert len(bench.children(CONFIG_MAP)) == 7
     assert len(bench.change(DAEMON_SET, NAME, status={"updatedNumberScheduled": 3}).run().children(CONFIG_MAP)) == 4
+
+
+@pytest.mark.parametrize("strategy", [None, ON_DELETE], ids=str)
+def test_an_agent_that_loses_every_node_is_not_rolled_out_until_it_has_one_again(strategy):
+    bench = on_three_nodes("minimal", updateStrategy=strategy)
+    good = bench.status["revisions"]["rolledOut"]
+    status, reason, message = mistype(bench).says("RolledOut")
+    assert (status, reason) == ("False", "NoNodes") and "compute=ture" in message
+    assert [event.reason for event in bench.run().events if event.type == "Warning"] == ["NoNodes"]
+    assert mistype(bench, "treu").reason("RolledOut") == "NoNodes" and bench.status["revisions"]["rolledOut"] == good
+
+    bench.edit(chassis={"nodeSelector": {"compute": "true"}}).run()
+    assert on_nodes(bench, 3).reason("RolledOut") == "RolloutComplete"
+
+
+def test_the_record_remembers_the_nodes_when_the_status_is_lost():
+    bench = on_three_nodes()
+    bench.resource["status"] = {}
+    assert on_nodes(bench, 0).reason("RolledOut") == "NoNodes"
+
+
+def test_an_agent_that_never_had_a_node_is_rolled_out():
+    assert mistype(agent("minimal").run()).reason("RolledOut") == "RolloutComplete"
