@@ -54,7 +54,8 @@ class Tree:
         return None
 
     def repeats(self, path: str = "") -> "Iterator[tuple[str, Entry]]":
-        """Each entry whose key its map already had."""
+        """Each entry whose key its map already had. A long path is cut, since all that is below it would repeat it."""
+        path = path[: limits.KEY_CHARACTERS]
         if isinstance(self.content, list):
             for index, item in enumerate(self.content):
                 yield from item.repeats(f"{path}[{index}]")

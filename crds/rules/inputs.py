@@ -10,10 +10,10 @@ def findings(root: Node, old: Node) -> Findings:
     kind, name = root["kind"].text, root["metadata"]["name"].text
     # The operator leaves such a Secret alone for as long as it holds exactly what would be derived from it.
     sources = {"spec.messaging.secretRef.name": "transport-url", "spec.ovn.external.clientSecretRef.name": "ovn-client"}
+    stored = {each.text for each in _clashes(kind, name, old)}
     for field in _clashes(kind, name, root["spec"]):
         problem = "the operator writes an object of this name; give yours another"
-        stored = any(each.text == field.text for each in _clashes(kind, name, old))
-        if stored or field.text == f"{name}-{sources.get(field.path)}":
+        if field.text in stored or field.text == f"{name}-{sources.get(field.path)}":
             yield field.caution(f"{field.path}: {problem}")
         else:
             yield field.invalid(problem)

@@ -26,7 +26,7 @@ def findings(kind: str, mounts: Node, *, secret_options: bool = False) -> Findin
     taken = {PurePosixPath(path): f"{path}, which the operator mounts" for path in ours}
     taken |= {PurePosixPath(path): f"{path}, which the container runtime provides" for path in RUNTIME}
     taken |= {PurePosixPath(path): f"{path}, which the image needs" for path in PROGRAMS}
-    for mount in mounts.items()[:_MOST_COMPARED]:
+    for mount in compared(mounts):
         yield from exactly_one(mount, "secretRef", "configMapRef")
         field = mount["mountPath"]
         if not field.text:
@@ -41,6 +41,11 @@ def findings(kind: str, mounts: Node, *, secret_options: bool = False) -> Findin
             yield field.invalid(f"collides with {taken[other]}; choose a folder of its own, such as /etc/neutron-extra")
         else:
             taken[path] = field.path
+
+
+def compared(mounts: Node) -> list[Node]:
+    """The schema refuses a longer list, so no rule needs to spend time on the rest."""
+    return Node(mounts.value[:_MOST_COMPARED], mounts.path).items() if isinstance(mounts.value, list) else []
 
 
 def _resolved(path: PurePosixPath) -> PurePosixPath:

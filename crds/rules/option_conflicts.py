@@ -52,8 +52,9 @@ def _number(merged: Merged, name: Name) -> int | None:
 
 
 def _network_types(merged: Merged) -> Iterator[Conflict]:
+    drivers = merged.value(_TYPES)
     for name, title in ((_PROJECT_TYPES, "tenant_network_types"), (("ml2", "external_network_type"), "")):
-        if any(merged.lacks(_TYPES, type) for type in items_of(merged.value(name))):
+        if drivers is not None and not set(items_of(merged.value(name))) <= set(items_of(drivers)):
             text = f"Neutron exits at start: each type in [ml2] {title or name[1]} must be in [ml2] type_drivers"
             yield Conflict(text, (name, _TYPES))
     for type, (ranges, _) in _RANGES.items():

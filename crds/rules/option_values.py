@@ -175,5 +175,5 @@ def _may_exist(kind: str, merged: Merged, value: str) -> bool:
     path = PurePosixPath(value)
     if path.is_relative_to("/etc/neutron"):
         return path.name == "logging.conf" and merged.spec["logging"]["format"].text == "json"
-    extra = [mount["mountPath"].text for mount in merged.spec["extraMounts"].items()]
+    extra = [mount["mountPath"].text for mount in mounts.compared(merged.spec["extraMounts"])]
     return not path.is_absolute() or any(map(path.is_relative_to, (*mounts.OURS[kind], *extra, *_IN_IMAGES)))

@@ -5,7 +5,9 @@ from collections.abc import Iterable
 
 def near_miss(typed: str, known: Iterable[str]) -> str | None:
     """The first known name with one letter added, dropped or changed, or two swapped. Case and dashes do not count."""
-    return next((name for name in sorted(known) if _one_edit_apart(_plain(typed), _plain(name))), None)
+    plain = _plain(typed)
+    lengths = range(len(plain) - 1, len(plain) + 2)
+    return min((name for name in known if len(name) in lengths and _one_edit_apart(plain, _plain(name))), default=None)
 
 
 def _plain(name: str) -> str:

@@ -190,6 +190,9 @@ def laughs(seed):
         (lambda: "[" + "a," * limits.FILE_VALUES + "a]", "more than 200000 keys and values"),
         (lambda: json.dumps(neutron({"region": "x" * 4 * limits.MIB})), "the spec is larger than 3 MiB"),
         (lambda: json.dumps(neutron({"cache.servers": ["a"] * 20_000})), "the spec has more than 20000 values"),
+        (lambda: json.dumps(neutron({"extraConfig": {"s" * 1025: {"a": "b"}}})), "a key of more than 1024 characters"),
+        (lambda: json.dumps(neutron({"extraConfig": {"s": {"a": "é" * 2**19}}})), "more than 1 MiB of options"),
+        (lambda: json.dumps(neutron({"extraConfig": {"s": {"a" * 1000: [1] * 1100}}})), "more than 1 MiB of options"),
         (lambda: json.dumps(neutron({"cache.servers": [1] * 500})), "only the first 200 faults are listed"),
     ],
 )
