@@ -2,12 +2,13 @@
 
 import io
 import re
+from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from oslo_config import iniparser
 
-from crds import catalog
+from crds import catalog, limits
 from crds.catalog import Catalog, Option
 from crds.rules.option_values import REFERENCE, converter, has_login, referred_to
 from crds.settings import Name, name_of
@@ -46,11 +47,27 @@ class Value:
 Values = dict[Name, Value]
 
 
+@dataclass
+class _Size:
+    """Of all files together. It is counted before anything is copied, so that too much is refused early."""
+
+    options: int = 0
+    characters: int = 0
+
+    def add(self, place: str, characters: int, options: int = 0) -> None:
+        self.options, self.characters = self.options + options, self.characters + characters
+        if self.options > limits.IMPORTED_OPTIONS:
+            raise UserError(f"{place}: the files set more than {limits.IMPORTED_OPTIONS} options")
+        if self.characters > limits.OPTIONS_BYTES:
+            most = f"{limits.OPTIONS_BYTES // limits.MIB} MiB"
+            raise UserError(f"{place}: the files hold more than {most} of options, with their references filled in")
+
+
 class _Parser(iniparser.BaseParser):
-    def __init__(self, file: str, known: Catalog) -> None:
-        self.file, self.known, self.section = file, known, ""
+    def __init__(self, file: str, known: Catalog, size: _Size) -> None:
+        self.file, self.known, self.size, self.section = file, known, size, ""
         self.found: list[Value] = []
-        self._starts: list[int] = []
+        self._starts = deque[int]()
 
     def read(self, text: str) -> list[Value]:
         try:
@@ -62,15 +79,20 @@ class _Parser(iniparser.BaseParser):
     def _lines(self, text: str) -> Iterator[str]:
         """The parser reports an option only once it has seen the next line, so the first line of each is kept."""
         for number, line in enumerate(io.StringIO(text, newline=None), start=1):
-            if line.strip() and line[0] not in " \t[#;":
-                self._starts.append(number)
+            if line.strip() and line[0] not in "#;":
+                starts_option = line[0] not in " \t["
+                self.size.add(f"{self.file}:{number}", len(line), starts_option)
+                if starts_option:
+                    self._starts.append(number)
             yield line
 
     def new_section(self, section: str) -> None:
         self.section = section
 
     def assignment(self, key: str, value: list[str]) -> None:
-        place = f"{self.file}:{self._starts.pop(0)}"
+        place = f"{self.file}:{self._starts.popleft()}"
+        if max(len(self.section), len(key)) > limits.KEY_CHARACTERS:
+            raise UserError(f"{place}: the option or its section has a name of over {limits.KEY_CHARACTERS} characters")
         if not self.section:
             raise UserError(f"{place}: oslo.config cannot read this line: no [section] comes before it")
         option = catalog.find(self.known, self.section, key)
@@ -81,16 +103,18 @@ class _Parser(iniparser.BaseParser):
 def effective(files: Iterable[tuple[str, str]], known: Catalog) -> Values:
     """A later file wins. Within a file the last line does, and an option's present name wins over an old one."""
     values: Values = {}
+    size = _Size()
     for file, text in files:
-        found = _Parser(file, known).read(text)
+        found = _Parser(file, known, size).read(text)
         for value in sorted(found, key=lambda value: value.name[1] == value.written_as[1]):
             # A plugin's option may be multi-valued, so all of its lines stay.
             if (earlier := values.get(value.name)) and (value.option is None or value.option.multi):
-                value.written = earlier.written + value.written
+                earlier.written += value.written
+                value.written = earlier.written
             values[value.name] = value
     for value in values.values():
         # Switch drivers parse their `driver:device` sections themselves, and expand nothing.
-        lines = value.written if ":" in value.name[0] else _Expansion(value, values, known).lines()
+        lines = value.written if ":" in value.name[0] else _Expansion(value, values, known, size).lines()
         value.lines = [_on_one_line(value.option, line) for line in lines]
         value.secret |= any(line and (catalog.is_secret(*value.name) or has_login(line)) for line in lines)
     return values
@@ -101,8 +125,8 @@ class _Expansion:
 
     _MOST_REFERENCES = 100
 
-    def __init__(self, value: Value, values: Values, known: Catalog) -> None:
-        self.value, self.values, self.known, self.followed = value, values, known, 0
+    def __init__(self, value: Value, values: Values, known: Catalog, size: _Size) -> None:
+        self.value, self.values, self.known, self.size, self.followed = value, values, known, size, 0
 
     def lines(self) -> list[str]:
         return [self._expanded(line, self.value.name) for line in self.value.written]
@@ -124,6 +148,7 @@ class _Expansion:
         if not lines:
             self.value.open_reference = True
             return found[0]
+        self.size.add(self.value.place, len(lines[-1]))
         self.value.secret |= catalog.is_secret(*name)
         return self._expanded(lines[-1], name)
 

@@ -4,7 +4,7 @@ import re
 
 from components.plan import ini
 from crds import owned_keys
-from crds.admission import review
+from crds.admission import MOST_FAULTS, review
 from crds.catalog import Catalog
 from crds.faults import suggestion
 from crds.rules.extra_config import section_problem
@@ -50,6 +50,8 @@ def carry(draft: Draft, known: Catalog) -> None:
             draft.note(Outcome.DROPPED, name, why)
         else:
             _carry(draft, value, ours)
+    if "extraConfigSections" in draft.spec:
+        draft.spec["extraConfigSections"] = sorted(set(draft.spec["extraConfigSections"]))
     _keep_defaults(draft, ours)
     rendered.check(draft)
     for caution in review(draft.resource()).cautions:
@@ -76,7 +78,8 @@ def _why_dropped(draft: Draft, value: Value, known: Catalog, with_plugins: bool)
         unused = why_unused(draft.kind, value.option, value.lines)
         return _FIXED_IN_PODS.get(value.name) or unused or why_unwritable(draft.kind, value.name, value.last)
     if section in known and not with_plugins:
-        advice = suggestion(key, sorted(known[section].options))
+        # A suggestion takes milliseconds, and nobody reads thousands.
+        advice = suggestion(key, sorted(known[section].options)) if len(draft.notes) < MOST_FAULTS else ""
         return f"Neutron {draft.spec['openStackRelease']} has no such option, and ignores it{advice}"
     return ""
 
@@ -84,7 +87,7 @@ def _why_dropped(draft: Draft, value: Value, known: Catalog, with_plugins: bool)
 def _carry(draft: Draft, value: Value, ours: Values) -> None:
     section, key = ours[value.name].written_as if value.name in ours else value.name
     if not value.option:
-        draft.spec["extraConfigSections"] = sorted({*draft.spec.get("extraConfigSections", ()), section})
+        draft.spec.setdefault("extraConfigSections", []).append(section)
         draft.note(Outcome.CHECK, value.name, "Neutron has no such option; it is carried for a plugin in the image")
     if value.secret or "\n" in value.last:
         _into_secret(draft, value, section, key)
@@ -105,7 +108,7 @@ def _set(draft: Draft, name: Name, lines: list[str]) -> None:
 def _into_secret(draft: Draft, value: Value, section: str, option: str) -> None:
     entries = draft.spec.setdefault("extraConfigFrom", [])
     key = re.sub(r"[^a-zA-Z0-9_]+", "-", f"{section}-{option}")[:200]
-    if any(entry["secretKeyRef"]["key"] == key for entry in entries):
+    if key in draft.secrets.get(f"{draft.name}-options", ()):
         key += f".{len(entries)}"
     reference = {**draft.secret("options", **{key: value.last}), "key": key}
     entries.append({"section": section, "option": option, "secretKeyRef": reference})
