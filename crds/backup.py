@@ -65,4 +65,10 @@ class RestoreStatus(Model):
     undo: str | None = Field(None, description="The dump of what was in the database before.")
     overwritten: bool | None = Field(None, description="A load has begun, so nothing starts until a restore ends.")
     refusal: str | None = Field(None, description="Why it was refused.")
+    edit: str | None = Field(
+        None, description="The image and database that came with a refused or cancelled restore. They need an approval."
+    )
+    went_back_from: list[str] | None = Field(
+        None, description="The images of the release that a restore left. Expand with one needs an approval."
+    )
     earlier: list[str] | None = Field(None, description="Digests of the requests before this one.")
