@@ -1,7 +1,7 @@
 """The config files that the pods have now against those that they would get, line by line."""
 
+from collections import Counter, deque
 from collections.abc import Iterator
-from difflib import SequenceMatcher
 
 from components.plan.child import ChildId, pod_spec
 from components.plan.result import Plan
@@ -11,6 +11,9 @@ from kube.kinds import CONFIG_MAP, Json
 from kube.objects import dig, label, text_at
 from stacks.preview.masking import masked_config
 from stacks.preview.report import FileDiff
+
+_Line = tuple[str, str]
+"""With the heading of its section."""
 
 
 def config_diffs(final: Plan, view: View) -> list[FileDiff]:
@@ -48,19 +51,33 @@ def _in_use(plan: Plan, view: View, workload: ChildId) -> Json | None:
 
 def line_diff(before: str, after: str) -> Iterator[str]:
     """The lines that differ, each run under the heading of its section."""
-    old, new, heading = _in_sections(before), _in_sections(after), ""
-    for tag, old_from, old_to, new_from, new_to in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
-        if tag == "equal":
-            continue
-        for sign, lines in (("-", old[old_from:old_to]), ("+", new[new_from:new_to])):
-            for section, line in lines:
-                if section not in (heading, line):
-                    yield f" {section}"
-                heading = section
-                yield sign + masked_config(line, section.strip("[]"))
+    heading = ""
+    for sign, (section, line) in _differing(deque(_in_sections(before)), deque(_in_sections(after))):
+        if section not in (heading, line):
+            yield f" {section}"
+        heading = section
+        yield sign + masked_config(line, section.strip("[]"))
 
 
-def _in_sections(text: str) -> list[tuple[str, str]]:
+def _differing(old: deque[_Line], new: deque[_Line]) -> Iterator[tuple[str, _Line]]:
+    """One walk over both files, since difflib's time grows with the square of their length.
+
+    Our files are sorted, so this is the shortest diff unless the lines of a repeated option changed places.
+    """
+    in_old, in_new = Counter(old), Counter(new)
+    while old or new:
+        if old and new and old[0] == new[0]:
+            in_old[old.popleft()] -= 1
+            in_new[new.popleft()] -= 1
+        elif old and (not in_new[old[0]] or in_old[new[0]]):
+            in_old[old[0]] -= 1
+            yield "-", old.popleft()
+        else:
+            in_new[new[0]] -= 1
+            yield "+", new.popleft()
+
+
+def _in_sections(text: str) -> list[_Line]:
     lines, section = [], ""
     for line in filter(None, text.split("\n")):
         section = line if line.startswith("[") else section
