@@ -1,21 +1,28 @@
 """`neutronctl accept`."""
 
+import contextlib
+
 import click
 
 from neutron_base.errors import UserError
 from neutronctl import formatting
-from neutronctl.options import cluster_options, connect, find_resource, kind_option
+from neutronctl.options import cluster_options, connect, find_resource, kind_option, target_options
 
 
 @click.command()
 @click.argument("name")
 @click.option("--revision", help="The revision that you have reviewed. Any other is refused.")
+@click.option("-y", "--yes", is_flag=True, help="Do not ask before it moves the database or begins an upgrade.")
 @kind_option
+@target_options
 @cluster_options
 def command(
     name: str,
     revision: str | None,
+    yes: bool,
     kind: str | None,
+    contexts: dict[str, str],
+    clusters_namespace: str,
     namespace: str | None,
     kubeconfig: str | None,
     context: str | None,
@@ -23,11 +30,17 @@ def command(
     """Release the edit that the Neutron or agent NAME holds.
 
     It sets an annotation that names that one revision, so a later edit is held again. Git can set the same annotation.
+    If the edit moves the database or begins an upgrade, it says so and asks.
     """
     from components.plan.revisions import requested_revision
+    from kube.errors import KubeError
     from neutronctl import revisions
+    from neutronctl.preview.clusters import RegisteredClusters
 
-    with connect(kubeconfig, context) as client:
+    with (
+        connect(kubeconfig, context) as client,
+        RegisteredClusters(client, clusters_namespace, contexts, kubeconfig) as view,
+    ):
         resource = find_resource(client, name, kind, namespace)
         title, pointers = formatting.title(resource), revisions.pointers(resource)
         requested = requested_revision(resource)
@@ -37,5 +50,11 @@ def command(
             raise UserError(f"{title} now asks for revision {requested}, not {revision}; see `neutronctl history`")
         if requested == pointers["accepted"]:
             raise UserError(f"{title} holds no edit: revision {requested} is accepted already")
+        records = None
+        # Accepting takes no right to Secrets. The status alone tells of a move or an upgrade.
+        with contextlib.suppress(UserError, KubeError):
+            view.verify([resource])
+            records = revisions.records_of(resource, view)
+        revisions.confirm(revisions.judged(resource, records, requested), yes)
         revisions.request(client, resource, requested)
     click.echo(f"Accepted revision {requested} of {title}")

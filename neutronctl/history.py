@@ -32,7 +32,7 @@ def command(
     kubeconfig: str | None,
     context: str | None,
 ) -> None:
-    """Show the last revisions of the Neutron or agent NAME, oldest first: when, with what result, and what changed.
+    """Show what became of the last revisions of the Neutron or agent NAME, oldest first, and what each changed.
 
     They are read from a Secret beside its children. Credentials are masked.
     """
@@ -59,16 +59,22 @@ def command(
 
 
 def described(resource: Json, records: "Records") -> Iterator[Json]:
-    """`changes` are against the last revision before it that was accepted, and None if either is no longer stored."""
-    from components.plan.revisions import HELD
+    """`changes` are against the revision that was accepted until then, and None if either is no longer stored.
+
+    `roles` are on the latest entry of a revision.
+    """
+    from components.plan.timeline import HELD
     from neutronctl import revisions
 
-    pointers, before = revisions.pointers(resource), None
+    pointers, accepted = revisions.pointers(resource), ""
+    latest = {entry["revision"]: entry for entry in records.history}
+    versions = {revision: revisions.stored_version(resource, records, revision) for revision in latest}
     for entry in records.history:
-        after = revisions.stored_version(resource, records, entry["revision"])
-        changes = list(revisions.differences(before["spec"], after["spec"])) if before and after else None
+        revision = entry["revision"]
+        # An earlier operator noted no `previous`.
+        before, after = versions.get(entry.get("previous", accepted)), versions[revision]
         yield entry | {
-            "roles": [role for role in _ROLES if pointers.get(role) == entry["revision"]],
-            "changes": changes,
+            "roles": [role for role in _ROLES if pointers.get(role) == revision and entry is latest[revision]],
+            "changes": list(revisions.differences(before["spec"], after["spec"])) if before and after else None,
         }
-        before = before if entry["result"] == HELD else after
+        accepted = accepted if entry["result"] == HELD else revision

@@ -1,20 +1,23 @@
-"""What `accept`, `history` and `undo` share: a resource's stored revisions, and the request to accept one."""
+"""What `accept`, `history` and `undo` share: a resource's stored revisions, the judge's word, and the request."""
 
 from collections.abc import Iterator
 from typing import Any
 
+import click
 import orjson
 
+from components.judge import Judgement, judge
 from components.plan.annotations import ACCEPT
 from components.plan.ownership import Owner
 from components.plan.records import Records
-from components.plan.revisions import unpacked
+from components.plan.revisions import YES, requested_revision, revision_of, stored_revision, unpacked
 from components.plan.view import Namespace, ReadError, View
 from crds import admission
+from crds.documents import printable
 from kube.blocking import BlockingClient
 from kube.errors import ApiError
 from kube.kinds import Json, kind_of
-from kube.objects import dig
+from kube.objects import dig, text_at
 from neutron_base.errors import UserError
 from neutronctl.formatting import title
 from stacks.preview.masking import MASK, masked_config
@@ -42,25 +45,62 @@ def stored_version(resource: Json, records: Records, revision: str) -> Json | No
     return admission.default(resource | {"spec": spec}) if spec else None
 
 
-def differences(before: Any, after: Any, path: str = "spec") -> Iterator[Json]:
+def judged(resource: Json, records: Records | None, revision: str) -> Judgement:
+    """Raises UserError if the way to that revision, which is stored or the requested one, is closed.
+
+    Without `records`, only the status says what runs.
+    """
+    running = text_at(resource, "status", "revisions", "inForce")
+    before = stored_revision(resource, records, running) if records else None
+    after = revision_of(resource) if revision == requested_revision(resource) else None
+    after = after or (stored_revision(resource, records, revision) if records else None)
+    if after is None:
+        raise UserError(f"revision {revision} of {title(resource)} no longer fits its kind")
+    judgement = judge(before.spec if before else None, after.spec, resource["status"])
+    if judgement.objection:
+        advice = ""
+        if judgement.objection.reason == "DowngradeNotSupported":
+            advice = "; `neutronctl restore` goes back to a backup and its release"
+        raise UserError(f"{title(resource)} cannot go to revision {revision}: {judgement.objection}{advice}")
+    return judgement
+
+
+def confirm(judgement: Judgement, yes: bool) -> None:
+    """Says what outlasts a restart. Raises UserError if the change needs a yes and gets none."""
+    for reason in judgement.reasons:
+        click.echo(printable(reason))
+    if judgement.needs_yes and not (yes or _answers_yes()):
+        effect = "moves the database" if judgement.moves else "upgrades the schema"
+        raise UserError(f"nothing was changed, since this {effect}; answer yes, or pass --yes")
+
+
+def _answers_yes() -> bool:
+    try:
+        return click.confirm("Go on?")
+    except click.Abort:
+        return False
+
+
+def differences(before: Any, after: Any, path: tuple[str, ...] = ("spec",)) -> Iterator[Json]:
     """Field by field, with credentials masked."""
     if isinstance(before or {}, dict) and isinstance(after or {}, dict) and (before or after):
         for key in sorted((before or {}).keys() | (after or {}).keys()):
-            yield from differences(dig(before, key), dig(after, key), f"{path}.{key}")
+            yield from differences(dig(before, key), dig(after, key), (*path, key))
     elif before != after:
-        name = path.rpartition(".")[2]
-        yield {"path": path, "before": _masked(name, before), "after": _masked(name, after)}
+        section = path[2] if path[1:2] == ("extraConfig",) and len(path) > 3 else ""
+        shown = {side: _masked(path[-1], value, section) for side, value in (("before", before), ("after", after))}
+        yield {"path": ".".join(path), **shown}
 
 
-def _masked(name: str, value: Any) -> Any:
+def _masked(name: str, value: Any, section: str = "") -> Any:
     """The name says whether a value is a credential, as it does in a config file or an environment."""
     if isinstance(value, dict):
         return {key: _masked(str(value.get("name", key)) if key == "value" else key, v) for key, v in value.items()}
     if isinstance(value, list):
-        return [_masked(name, item) for item in value]
+        return [_masked(name, item, section) for item in value]
     if value is None or isinstance(value, bool):
         return value
-    if masked_config(f"{name} = x") != f"{name} = x":
+    if masked_config(f"{name} = x", section) != f"{name} = x":
         return MASK
     return masked_config(value) if isinstance(value, str) else value
 
@@ -70,13 +110,14 @@ def spelled(difference: Json) -> str:
     return f"{difference['path']}: {' → '.join('(none)' if each == 'null' else each for each in (before, after))}"
 
 
-def request(client: BlockingClient, resource: Json, revision: str) -> None:
+def request(client: BlockingClient, resource: Json, revision: str, *, agreed: bool = False) -> None:
     """Refused if the spec has been edited since `resource` was read. The mark makes it a new request each time."""
     kind, metadata = kind_of(resource), resource["metadata"]
     key, current = (metadata["namespace"], metadata["name"]), resource
     while True:
         version = current["metadata"]["resourceVersion"]
-        change = {"resourceVersion": version, "annotations": {ACCEPT: f"{revision}#{version}"}}
+        value = f"{revision}#{YES}-{version}" if agreed else f"{revision}#{version}"
+        change = {"resourceVersion": version, "annotations": {ACCEPT: value}}
         try:
             client.patch(kind, *key, {"metadata": change})
             return

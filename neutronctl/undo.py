@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from kube.kinds import NEUTRON, Json
+from kube.kinds import Json
 from neutron_base.errors import UserError
 from neutronctl import formatting
 from neutronctl.options import cluster_options, connect, find_resource, kind_option, target_options
@@ -16,12 +16,14 @@ if TYPE_CHECKING:
 @click.command()
 @click.argument("name")
 @click.option("--to", "revision", metavar="REVISION", help="By default the last one before this that rolled out.")
+@click.option("-y", "--yes", is_flag=True, help="Do not ask before it moves the database or begins an upgrade.")
 @kind_option
 @target_options
 @cluster_options
 def command(
     name: str,
     revision: str | None,
+    yes: bool,
     kind: str | None,
     contexts: dict[str, str],
     clusters_namespace: str,
@@ -32,6 +34,7 @@ def command(
     """Put an earlier revision of the Neutron or agent NAME in force, and leave its spec as it is.
 
     The spec then counts as held, until it is edited or accepted. A finished upgrade cannot be undone.
+    If going back would move the database or run an upgrade again, it says so and asks.
     """
     from neutronctl import revisions
     from neutronctl.preview.clusters import RegisteredClusters
@@ -42,8 +45,11 @@ def command(
     ):
         resource = find_resource(client, name, kind, namespace)
         view.verify([resource])
-        revision = chosen(resource, revisions.records_of(resource, view), revision)
-        revisions.request(client, resource, revision)
+        records = revisions.records_of(resource, view)
+        revision = chosen(resource, records, revision)
+        judgement = revisions.judged(resource, records, revision)
+        revisions.confirm(judgement, yes)
+        revisions.request(client, resource, revision, agreed=judgement.needs_yes)
     click.echo(
         f"{formatting.title(resource)} goes back to revision {revision}. Its spec is unchanged: revert that too."
     )
@@ -51,7 +57,7 @@ def command(
 
 def chosen(resource: Json, records: "Records", asked: str | None) -> str:
     """The revision to go back to. Raises UserError if there is none, or if the operator would refuse it."""
-    from components.plan.revisions import ROLLED_OUT
+    from components.plan.timeline import KEPT_REVISIONS, ROLLED_OUT, STORED_KIB
     from crds import admission
     from neutronctl import revisions
 
@@ -65,20 +71,9 @@ def chosen(resource: Json, records: "Records", asked: str | None) -> str:
         raise UserError(f"revision {revision} of {title} is the accepted one already")
     earlier = revisions.stored_version(resource, records, revision)
     if earlier is None:
-        raise UserError(f"{title} has no stored revision {revision}; see `neutronctl history`")
-    faults = admission.review(earlier, resource).faults
-    if refusal := "; ".join(map(str, faults)) or (_gate(earlier) if resource["kind"] == NEUTRON.name else ""):
-        raise UserError(f"{title} cannot go back to revision {revision}: {refusal}")
+        limits = f"the last {KEPT_REVISIONS} are kept, as far as they fit into {STORED_KIB} KiB"
+        raise UserError(f"{title} has no stored revision {revision}: {limits}; see `neutronctl history`")
+    if faults := admission.review(earlier, resource).faults:
+        raise UserError(f"{title} cannot go back to revision {revision}: {'; '.join(map(str, faults))}")
+    revisions.judged(resource, records, revision)
     return revision
-
-
-def _gate(earlier: Json) -> str:
-    from components.neutron.release_gate import is_upgrade, older_image
-    from components.plan.outcome import Fail
-    from crds.admission import neutron_spec
-
-    spec, status = neutron_spec(earlier), earlier["status"]
-    if status.get("upgradePhase") == "Contracting" and spec.open_stack_release != status.get("targetRelease"):
-        return f"its upgrade to {status.get('targetRelease')} is contracting the schema"
-    verdict = is_upgrade(spec, status) or older_image(spec, status)
-    return f"{verdict.reason}: {verdict.message}" if isinstance(verdict, Fail) else ""

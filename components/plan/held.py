@@ -15,7 +15,10 @@ def report_held(ctx: AnyContext, revisions: Revisions) -> None:
     long = ctx.view.now - seconds(revisions.held_since) >= _LONG_SECONDS
     held = f"has been held since {revisions.held_since}" if long else "is held"
     command = f"neutronctl accept -n {ctx.namespace} {ctx.name}"
-    message = f"Revision {revisions.requested} {held}, and {revisions.accepted} is accepted; run `{command}`"
+    accepted = f"{revisions.accepted} is accepted" if revisions.accepted else "no record says which one runs"
+    message = f"Revision {revisions.requested} {held}, and {accepted}; run `{command}`"
+    if (judgement := revisions.judged(revisions.requested)) and judgement.needs_yes:
+        message += f". {' '.join(judgement.reasons)}"
     if ctx.conditions.set("RolledOut", False, "ChangeHeld", message):
         ctx.events.append(
             Event("Warning", "ChangeHeldTooLong", message) if long else Event("Normal", "ChangeHeld", message)

@@ -3,18 +3,20 @@
 from collections.abc import Callable
 from typing import Generic
 
-from components.plan import kstatus
+from components.plan import kstatus, timeline
+from components.plan.annotations import ACCEPT
 from components.plan.held import report_held
 from components.plan.outcome import INPUT_WAIT, NEXT_PASS, Fail, Wait
+from components.plan.recognition import has_workloads, recognise
 from components.plan.records import Records
 from components.plan.rendering import pending_restarts
 from components.plan.result import Plan, PlanStop
-from components.plan.revisions import ACCEPTED, ROLLED_OUT, Revisions, revision_of
+from components.plan.revisions import Revisions, is_held, revision_of
 from components.plan.rollout import judge_rollout
 from components.plan.steps import ContextT, Pipeline, StepRunner
 from components.plan.upkeep import keep_up
 from components.plan.view import ReadError
-from kube.objects import dig, entries
+from kube.objects import annotation, dig, entries
 
 
 class PipelineRun(Generic[ContextT]):
@@ -24,13 +26,14 @@ class PipelineRun(Generic[ContextT]):
         self, pipeline: Pipeline[ContextT], ctx: ContextT, timer: Callable[[], float], refusal: str = ""
     ) -> None:
         self._pipeline, self._ctx, self._timer, self._refusal = pipeline, ctx, timer, refusal
+        self._restore_phase = dig(ctx.status, "restore", "phase")
         self._runner = StepRunner(pipeline, ctx, timer)
         reported = [entry.get("type") for entry in entries(ctx.resource, "status", "conditions")]
         self._plan = Plan(ctx.owner, {}, installed=all(each in reported for each in pipeline.conditions))
 
     def plan(self) -> Plan:
         ctx, plan, runner = self._ctx, self._plan, self._runner
-        remembered = self._run()
+        revisions = self._run()
         plan.stop, plan.steps, plan.after = runner.stop, runner.steps + plan.steps, ctx.after
         if ctx.status.get("upgradePhase") != dig(ctx.resource, "status", "upgradePhase"):
             plan.after = NEXT_PASS
@@ -40,8 +43,8 @@ class PipelineRun(Generic[ContextT]):
         ctx.conditions.set_ready(self._pipeline.conditions, obstacle)
         if plan.stop and not plan.stop.reason:
             plan.stop = PlanStop("waiting", "Ready", "NotAllReady", ctx.conditions.message("Ready"))
-        if remembered:
-            self._plan_records(*remembered)
+        if revisions:
+            self._plan_records(revisions)
         kstatus.report_workload(ctx.conditions)
         plan.status = {
             **ctx.status,
@@ -51,7 +54,7 @@ class PipelineRun(Generic[ContextT]):
         plan.events, plan.finished_jobs = ctx.events, ctx.finished_jobs
         return plan
 
-    def _run(self) -> tuple[Records, Revisions] | None:
+    def _run(self) -> Revisions | None:
         ctx, plan, runner, pipeline = self._ctx, self._plan, self._runner, self._pipeline
         if why := ctx.view.unavailable(ctx.owner.cluster):
             runner.record(pipeline.lane[0], Wait("TargetClusterUnavailable", why, INPUT_WAIT))
@@ -60,28 +63,37 @@ class PipelineRun(Generic[ContextT]):
         try:
             records = Records(ctx.owner, ctx.home)
             ctx.status = records.restore(ctx.status)
-            requested = None if self._refusal else revision_of(ctx.resource)
-            revisions = Revisions(ctx.resource, requested, ctx.status, records, ctx.view.now)
+            self._restore_phase = dig(ctx.status, "restore", "phase")
+            revisions = self._revisions(records)
             if accepted := revisions.get(revisions.accepted):
                 ctx.use(accepted.spec, in_force.spec if (in_force := revisions.get(revisions.in_force)) else None)
             pipeline.recall(ctx)
         except ReadError as error:
             self._without_record(error)
             return None
+        ctx.events += revisions.events
         if self._refusal:
             runner.record(pipeline.lane[0], Wait("InvalidSpec", self._refusal, None))
         elif accepted:
             runner.run()
         else:
-            lost = f"The accepted revision {revisions.accepted} is no longer stored; accept {revisions.requested}"
-            runner.record(pipeline.lane[0], Wait("ChangeHeld", lost, None))
+            runner.record(pipeline.lane[0], Wait("ChangeHeld", _lost(revisions), None))
         if second := keep_up(pipeline, runner, revisions, self._timer):
             plan.steps = [step for step in second.steps if step.error]
         ctx.children.take_up_inherited()
         plan.children = ctx.children.verdicts()
         self._judge_rollout(in_force=revisions.in_force == revisions.accepted and not self._refusal)
         ctx.set_status("pendingRestarts", pending_restarts(ctx, plan.children.values()))
-        return records, revisions
+        return revisions
+
+    def _revisions(self, records: Records) -> Revisions:
+        ctx, pipeline = self._ctx, self._pipeline
+        requested, known = None if self._refusal else revision_of(ctx.resource), ctx.status.get("revisions") or {}
+        may_be_held = is_held(ctx.resource) or "#" in annotation(ctx.resource, ACCEPT)
+        installed = may_be_held and not known.get("inForce") and has_workloads(pipeline, ctx)
+        found = recognise(pipeline, ctx, records) if installed and requested and not known.get("accepted") else None
+        now = ctx.view.now
+        return Revisions(ctx.resource, requested, ctx.status, records, now, installed=installed, recognised=found)
 
     def _without_record(self, error: ReadError) -> None:
         """The first steps give the most exact reason for a cluster that cannot be read. No child is written."""
@@ -97,23 +109,34 @@ class PipelineRun(Generic[ContextT]):
     def _judge_rollout(self, *, in_force: bool = True) -> None:
         judge_rollout(self._ctx, self._pipeline.workloads_of(self._ctx), self._plan.children, in_force=in_force)
 
-    def _plan_records(self, records: Records, revisions: Revisions) -> None:
-        ctx, plan = self._ctx, self._plan
+    def _plan_records(self, revisions: Revisions) -> None:
+        ctx, plan, records = self._ctx, self._plan, revisions.records
         done = ctx.conditions.holds("Ready") and ctx.conditions.holds("RolledOut")
         report_held(ctx, revisions)
         if plan.stop and plan.stop.kind == "suspended":
             return
         before = dig(ctx.status, "revisions", "inForce")
         ctx.set_status("revisions", revisions.status(done))
-        if (revisions.in_force or ctx.status.get("installedImage")) and not ctx.spec.suspend:
-            stopped = plan.stop.reason if plan.stop and plan.stop.kind != "waiting" else ACCEPTED
-            history = revisions.history(ROLLED_OUT if done else stopped)
-            plan.records = records.writes(ctx.status, history, revisions.specs(history))
+        if revisions.accepted and (revisions.in_force or ctx.status.get("installedImage")) and not ctx.spec.suspend:
+            history = timeline.extended(revisions, timeline.ROLLED_OUT if done else self._setback())
+            specs = timeline.specs(revisions, history)
+            ctx.events += timeline.left_out(records, history, specs)
+            plan.records = records.writes(ctx.status, history, specs)
             if plan.records and before and before != revisions.in_force:
                 plan.after = NEXT_PASS  # what was kept for the earlier revision can go
 
+    def _setback(self) -> str:
+        """The history's result for a revision that has not rolled out."""
+        if (stop := self._plan.stop) and stop.kind != "waiting":
+            return stop.reason
+        overdue = (event.reason for event in self._ctx.events if event.reason == "ProgressDeadlineExceeded")
+        return next(overdue, timeline.ACCEPTED)
+
     def _suspend(self) -> str:
-        """A suspended resource still reports, unless the report would take a write or an upgrade phase for granted."""
+        """A suspended resource still reports, unless the report would take a write or a next phase for granted.
+
+        It writes no record, so each pass would enter that phase anew.
+        """
         ctx, plan = self._ctx, self._plan
         if not ctx.spec.suspend:
             ctx.conditions.remove("Suspended")
@@ -122,6 +145,10 @@ class PipelineRun(Generic[ContextT]):
         withheld = ", ".join(str(child.id) for child in plan.pending)
         if ctx.status.get("upgradePhase") != stored.get("upgradePhase"):
             withheld = withheld or "the next upgrade phase"
+        if dig(ctx.status, "restore", "phase") != self._restore_phase:
+            withheld = withheld or "the next phase of the restore"
+        if plan.after == NEXT_PASS:
+            withheld = withheld or "the next step"
         message = "spec.suspend is set, so no child is written"
         if withheld:
             message += f"; withheld: {withheld}"
@@ -133,3 +160,9 @@ class PipelineRun(Generic[ContextT]):
             self._judge_rollout()
         ctx.conditions.set("Suspended", True, "Suspended", message)
         return message if withheld else ""
+
+
+def _lost(revisions: Revisions) -> str:
+    if revisions.accepted:
+        return f"The accepted revision {revisions.accepted} is no longer stored; accept {revisions.requested}"
+    return f"No record says which revision runs, and the spec may change a workload; accept {revisions.requested}"

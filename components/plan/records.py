@@ -26,6 +26,8 @@ class _HistoryEntry(Model):
     revision: str
     time: str
     result: str
+    previous: str | None = None
+    """The revision that was accepted until then."""
 
 
 class _Content(NeutronStatus):
@@ -70,6 +72,7 @@ class Records:
         self._live = {each: live for each, live in found.items() if not owner.objection(live)}
         self._content = content_of(self._live.get(record_id(owner.key)))
         self.history: list[Json] = self._content.get("history", [])
+        self.requested = text_at(self._content, "revisions", "requested")
         self.specs: dict[str, str] = dig(self._live.get(revisions_id(owner.key)), "data") or {}
 
     def restore(self, status: Json) -> Json:

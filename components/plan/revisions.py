@@ -12,21 +12,24 @@ from typing import NamedTuple
 
 import orjson
 
+from components.judge import Judgement, judge
 from components.plan.annotations import ACCEPT
 from components.plan.digests import digest
 from components.plan.records import Records
+from components.plan.result import Event
 from crds import admission, limits
 from crds.agent import AgentSpec
 from crds.neutron import NeutronSpec
 from kube.kinds import API_VERSION, NEUTRON, Json
 from kube.objects import annotation, present, text_at, timestamp
 
-KEPT = 10
 NEVER_HELD = ("suspend", "changePolicy")
-HELD, ACCEPTED, ROLLED_OUT = "Held", "Accepted", "RolledOut"
-"""Results in the history. Any other is the reason at which the revision stopped."""
+YES = "yes"
+"""After the `#` of an accept value, alone or before a `-`: it may move the database or begin an upgrade."""
+ROLLBACK = "rollback"
+"""In the same place: nobody is watching, so it counts only if the way is open."""
 
-_SECRET_BYTES = 900 * 1024
+_REQUESTS_KEPT = 50
 
 
 class Revision(NamedTuple):
@@ -72,43 +75,106 @@ def unpacked(packed: str) -> Json | None:
     return None
 
 
-class Revisions:
-    """`requested` is None for a spec that was refused."""
+def stored_revision(resource: Json, records: Records, revision: str) -> Revision | None:
+    if spec := unpacked(records.specs.get(revision, "")):
+        with contextlib.suppress(ValueError):
+            return revision_of(resource | {"spec": spec})._replace(id=revision)
+    return None
 
-    def __init__(self, resource: Json, requested: Revision | None, status: Json, records: Records, now: float) -> None:
-        self._resource, self._records, self._now = resource, records, timestamp(now)
-        self._known = {requested.id: requested} if requested else {}
+
+def _fingerprint(request: str) -> str:
+    return digest(request.encode())[:10]
+
+
+class Revisions:
+    """`requested` is None for a spec that was refused.
+
+    `installed` says that workloads exist although the status names no revision in force, and `recognised` is the one
+    that they were found to run. `accepted` is empty if an edit may be held and nothing says what runs.
+    """
+
+    def __init__(
+        self,
+        resource: Json,
+        requested: Revision | None,
+        status: Json,
+        records: Records,
+        now: float,
+        *,
+        installed: bool = False,
+        recognised: Revision | None = None,
+    ) -> None:
+        self._resource, self._status, self.records, self.now = resource, status, records, timestamp(now)
+        self._known = {each.id: each for each in (recognised, requested) if each}
         self._before: Json = status.get("revisions") or {}
         self.requested = requested.id if requested else self._before.get("requested", "")
-        self.in_force: str = self._before.get("inForce", "")
+        self.in_force: str = recognised.id if recognised else self._before.get("inForce", "")
+        self.events: list[Event] = []
         self._request: str = self._before.get("request", "")
+        self._earlier: list[str] = self._before.get("earlier") or []
         self._pinned = False
-        self.accepted = self._accept()
+        self.accepted = self._accept(installed)
 
-    def _accept(self) -> str:
-        """`REVISION#anything` names any stored revision, and counts once. A bare one waits to be the requested one.
-
-        So a bare value that Git goes on applying never takes a resource back.
-        """
-        request = annotation(self._resource, ACCEPT)
-        named, marked, _ = request.partition("#")
-        held, earlier = is_held(self._resource), self._before.get("accepted", "")
-        if request != self._request and (marked or named in ("", self.requested)):
-            self._request = request
-            if self.get(named):
-                self._pinned = not held and named != self.requested
-                return named
+    def _accept(self, installed: bool) -> str:
+        held, earlier = is_held(self._resource), self._before.get("accepted") or self.in_force
         edited = self.requested != self._before.get("requested")
+        if edited:  # a spec that comes back can be accepted by its bare name again
+            self._earlier = [each for each in self._earlier if each != _fingerprint(self.requested)]
+        if named := self._take_request():
+            self._pinned = not held and named != self.requested
+            return named
+        first_install = not (self.in_force or (held and installed))
         # Going back to what runs changes nothing, so it needs no accepting.
-        if not (self.in_force and earlier) or (edited and self.requested == self.in_force):
+        if first_install or (edited and self.requested == self.in_force):
             return self.requested
         self._pinned = bool(self._before.get("pinned") and not edited and not held)
         return str(earlier) if held or self._pinned else self.requested
 
+    def _take_request(self) -> str:
+        """The revision that the annotation puts forward now, if any. Each value counts once.
+
+        `REVISION#anything` names any stored revision. A bare one waits to be the requested one, so one that Git goes on
+        applying never takes a resource back.
+        """
+        request = annotation(self._resource, ACCEPT)
+        named, marked, mark = request.partition("#")
+        if request == self._request or not (marked or named in ("", self.requested)):
+            return ""
+        spent = _fingerprint(request) in self._earlier
+        others = [each for each in self._earlier if each != _fingerprint(request)]
+        if self._request:
+            others.append(_fingerprint(self._request))
+        self._request, self._earlier = request, others[-_REQUESTS_KEPT:]
+        # Without a record, a value may have been acted on long ago.
+        if spent or not named or not (self._before or named in (self.requested, self.in_force)):
+            return ""
+        if not (judgement := self.judged(named)):
+            return self._refuse(request, f"revision {named} is not stored")
+        word = mark.partition("-")[0]
+        if word == ROLLBACK and judgement.objection:
+            return self._refuse(request, str(judgement.objection))
+        # Whoever names the revision of the spec has asked for it twice.
+        agreed = named in (self.requested, self._before.get("requested")) or word == YES
+        if judgement.needs_yes and (word == ROLLBACK or not agreed):
+            advice = f"to agree, run `neutronctl undo --to {named}`, or set the value {named}#{YES}-ANYTHING"
+            return self._refuse(request, f"{advice}. {' '.join(judgement.reasons)}")
+        if judgement.findings and named != self._before.get("accepted"):
+            message = f"Revision {named} is accepted. {' '.join(judgement.reasons)}"
+            self.events.append(Event("Normal", "ChangeAccepted", message))
+        return named
+
+    def _refuse(self, request: str, why: str) -> str:
+        self.events.append(Event("Warning", "AcceptRefused", f"{ACCEPT}={request[:100]} changes nothing: {why[:900]}"))
+        return ""
+
+    def judged(self, revision: str) -> Judgement | None:
+        """What it would mean to put it in force. None if it is not stored."""
+        before, after = self.get(self.in_force), self.get(revision)
+        return judge(before.spec if before else None, after.spec, self._status) if after else None
+
     def get(self, revision: str) -> Revision | None:
-        if revision not in self._known and (spec := unpacked(self._records.specs.get(revision, ""))):
-            with contextlib.suppress(ValueError):
-                self._known[revision] = revision_of(self._resource | {"spec": spec})._replace(id=revision)
+        if revision not in self._known and (found := stored_revision(self._resource, self.records, revision)):
+            self._known[revision] = found
         return self._known.get(revision)
 
     def adopt(self, revision: Revision) -> None:
@@ -119,48 +185,21 @@ class Revisions:
     def held_since(self) -> str:
         """A suspended resource writes no record, so only its status may know."""
         noted = self._before.get("heldSince") or text_at(self._resource, "status", "revisions", "heldSince")
-        return (noted or self._now) if self.requested != self.accepted else ""
+        return (noted or self.now) if self.requested != self.accepted else ""
 
     def status(self, rolled_out: bool) -> Json:
         last = self.accepted if rolled_out else self._before.get("rolledOut")
         if not rolled_out and last == self.accepted != self._before.get("accepted"):
             last = ""  # it has been accepted again, and has yet to roll out again
-        pointers = present(
-            inForce=self.in_force, rolledOut=last, heldSince=self.held_since, request=self._request, pinned=self._pinned
-        )
+        pointers = present(inForce=self.in_force, rolledOut=last, heldSince=self.held_since, pinned=self._pinned)
+        pointers |= present(request=self._request, earlier=self._earlier)
         return {"requested": self.requested, "accepted": self.accepted, **pointers} if self.requested else {}
 
-    def history(self, result: str) -> list[Json]:
-        """Oldest first. `result` is that of the accepted revision; once it has rolled out, that stands."""
-        entries = {entry["revision"]: entry for entry in self._records.history}
-        for revision, first in ((self.in_force, ROLLED_OUT), (self.accepted, ACCEPTED), (self.requested, HELD)):
-            again = revision == self.accepted != self._before.get("accepted")
-            if revision and (again or revision not in entries):
-                entries.pop(revision, None)
-                entries[revision] = {"revision": revision, "time": self._now, "result": ACCEPTED if again else first}
-        if (entry := entries.get(self.accepted)) and (entry["result"] != ROLLED_OUT or not self._records.history):
-            entries[self.accepted] = entry | {"result": result}
-        # Those that were never accepted go first, so that a run of held edits leaves something to go back to.
-        spare = sorted(
-            (each for each in entries if each not in self._in_use), key=lambda e: entries[e]["result"] != HELD
-        )
-        surplus = spare[: max(0, len(entries) - KEPT)]
-        return [entry for revision, entry in entries.items() if revision not in surplus]
-
     @property
-    def _in_use(self) -> tuple[str, ...]:
+    def in_use(self) -> tuple[str, ...]:
         return self.in_force, self.accepted, self.requested, self._before.get("rolledOut", "")
 
-    def accepted_since(self) -> str:
-        entries = self._records.history if self.accepted == self._before.get("accepted") else ()
-        return next((entry["time"] for entry in entries if entry["revision"] == self.accepted), self._now)
-
-    def specs(self, history: list[Json]) -> dict[str, str]:
-        """What the Secret is to hold: the revisions in use, and then the newest that still fit."""
-        specs: dict[str, str] = {}
-        for revision in (*self._in_use, *(e["revision"] for e in reversed(history))):
-            stored, known = self._records.specs.get(revision), self._known.get(revision)
-            packed = known.packed if known and not (stored == known.packed or (stored and unpacked(stored))) else stored
-            if packed and sum(map(len, specs.values())) + len(packed) < _SECRET_BYTES:
-                specs[revision] = packed
-        return specs
+    def packed(self, revision: str) -> str | None:
+        """As it is stored, unless that is missing or damaged."""
+        stored, known = self.records.specs.get(revision), self._known.get(revision)
+        return known.packed if known and not (stored == known.packed or (stored and unpacked(stored))) else stored

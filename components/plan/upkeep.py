@@ -7,6 +7,7 @@ from components.plan.outcome import NEXT_PASS, Wait
 from components.plan.revisions import Revision, Revisions, revision_of
 from components.plan.steps import ContextT, Pipeline, StepRunner
 from components.plan.template_diff import same_template
+from components.plan.timeline import accepted_since
 from components.plan.view import ReadError
 from crds.backup import PAUSED
 from kube.kinds import CONFIG_MAP, CRON_JOB, JOB, SECRET, SQL_KINDS
@@ -33,7 +34,7 @@ def keep_up(
         ctx.children.withdraw(lambda child: child.id.kind == CRON_JOB and not annotation(child.manifest, PAUSED))
     elif not (step.upkeep and revisions.in_force) and outcome.reason != "InvalidSpec":
         return None
-    just_accepted = ctx.view.now - seconds(revisions.accepted_since()) < _ROTATION_DELAY_SECONDS
+    just_accepted = ctx.view.now - seconds(accepted_since(revisions)) < _ROTATION_DELAY_SECONDS
     if isinstance(outcome, Wait) and (
         outcome.after == NEXT_PASS or (outcome.brief and just_accepted and _all_exist(ctx, workloads))
     ):

@@ -1,16 +1,17 @@
-"""`changePolicy: Held`, the accept annotation, and what `history` and `undo` make of the revisions."""
+"""`changePolicy: Held`, the accept annotation, and what `undo` makes of the revisions."""
 
-import json
+from contextlib import nullcontext
 
 import pytest
+from click.testing import CliRunner
 
 from components.plan.annotations import ACCEPT
-from kube.kinds import DEPLOYMENT
+from kube.kinds import CONFIG_MAP, DEPLOYMENT
 from neutron_base.errors import UserError
-from neutronctl import history, revisions, undo
-from tests.planner.accidents import lose_status
+from neutronctl import revisions, undo
+from tests.planner.accidents import lose_records, lose_status
 from tests.planner.bench import agent, neutron
-from tests.support.examples import RELEASE_2, secret
+from tests.support.examples import RELEASE_1, RELEASE_2, secret
 
 
 def quota(number):
@@ -127,14 +128,111 @@ def test_undo_goes_further_back_each_time_and_the_release_gate_guards_it():
     assert bench.pod()["containers"][0]["image"].endswith(":2026.2")
 
 
-def test_history_tells_what_changed_and_masks_credentials():
-    bench = accept(held().edit(**quota(1)).run())
-    private = {"designate": {"password": "hunter2", "url": "https://me:hunter2@dns"}}
-    entries = list(history.described(bench.edit(extraConfig=private).run().resource, records(bench)))
-    assert [(entry["result"], entry["roles"]) for entry in entries] == [
-        ("RolledOut", []),
-        ("RolledOut", ["inForce", "accepted"]),
-        ("Held", ["requested"]),
-    ]
-    assert entries[1]["changes"] == [{"path": "spec.extraConfig.quotas.quota_network", "before": "0", "after": "1"}]
-    assert len(entries[2]["changes"]) == 2 and "hunter2" not in json.dumps(entries)
+def refusals(bench):
+    return [event.message for event in bench.events if event.reason == "AcceptRefused"]
+
+
+def test_a_value_that_comes_back_is_not_acted_on_again():
+    bench = held()
+    first = pointer(bench, "accepted")
+    assert runs(accept(accept(bench.edit(**quota(1)).run()), first, "#once")) == 0
+    for number in range(2, 5):
+        accept(bench.edit(**quota(number)).run())
+        assert runs(accept(lose_status(bench), first, "#once")) == number
+    assert runs(accept(bench, first, "#twice")) == 0
+
+
+def test_a_bare_value_does_not_fight_an_undo_and_counts_again_for_a_spec_that_comes_back():
+    bench = held()
+    first, second = pointer(bench, "accepted"), pointer(accept(bench.edit(**quota(1)).run(), mark=""), "accepted")
+    assert runs(accept(accept(bench, first), second, mark="")) == 0
+    accept(bench.edit(**quota(2)).run(), mark="")
+    assert runs(accept(bench.edit(**quota(1)).run(), mark="")) == 1
+
+
+def moved(**spec):
+    bench = neutron("minimal", **spec).run()
+    first = pointer(bench, "accepted")
+    return accept(bench.edit(database={"host": "new"}).run()), first
+
+
+@pytest.mark.parametrize("policy", ["Held", "Immediate"])
+def test_an_annotation_that_would_move_the_database_back_needs_a_yes(policy):
+    bench, first = moved(changePolicy=policy)
+    assert accept(bench, first, "#back").writes == [] and "@new:" in bench.secret("neutron-db-connection")["connection"]
+    (refusal,) = refusals(bench)
+    assert "moves from new:3306/neutron" in refusal and f"{first}#yes" in refusal
+    assert "@new:" not in accept(bench, first, "#yes-1").secret("neutron-db-connection")["connection"]
+    assert any(event.reason == "ChangeAccepted" and "moves from new" in event.message for event in bench.events)
+
+
+def test_an_annotation_that_would_upgrade_needs_a_yes_unless_the_spec_asks_for_it():
+    bench = held().edit(**RELEASE_2).run()
+    upgrade = pointer(bench, "requested")
+    assert "upgraded from 2026.1 to 2026.2" in bench.says("RolledOut")[2]
+    assert accept(bench.edit(**RELEASE_1).run(), upgrade).writes == [] and refusals(bench)
+    assert accept(bench.edit(**RELEASE_2).run(), upgrade, "").status["installedRelease"] == "2026.2"
+
+
+@pytest.mark.parametrize("answer", ["", "n\n", "y\n"])
+def test_the_commands_say_what_they_would_do_and_ask(answer):
+    bench, first = moved()
+    judgement = revisions.judged(bench.resource, records(bench), undo.chosen(bench.resource, records(bench), None))
+    with CliRunner().isolation(answer) as (said, *_):
+        with nullcontext() if answer == "y\n" else pytest.raises(UserError, match="--yes"):
+            revisions.confirm(judgement, yes=False)
+        revisions.confirm(judgement, yes=True)
+        assert said.getvalue().count(b"The database moves from new") == 2
+    assert not revisions.judged(accept(bench, first, "#yes").resource, records(bench), first).needs_yes
+
+
+def forgetting(bench, *, all_of_it):
+    return lose_status(lose_records(bench) if all_of_it else bench.remove(CONFIG_MAP, record_of(bench)))
+
+
+def record_of(bench):
+    return f"record.{bench.resource['kind'].lower()}.{bench.resource['metadata']['name']}"
+
+
+DEBUG = {"logging": {"debug": True}}
+
+
+@pytest.mark.parametrize("all_of_it", [True, False], ids=["no revisions", "revisions survive"])
+@pytest.mark.parametrize(
+    ("make", "edit"),
+    [
+        (agent, DEBUG),
+        (neutron, DEBUG),
+        (neutron, RELEASE_2),
+        (neutron, {"database": {"host": "new"}}),
+        (neutron, {"deployment": {"replicas": 5}}),
+        (neutron, {"workers": {"deployment": {"resources": {"limits": {"memory": "3Gi"}}}}}),
+        (neutron, {"rpc": {}}),
+        (neutron, {"ovnDBSync": {"syncMode": "repair"}}),
+    ],
+)
+def test_a_held_edit_stays_held_when_the_status_and_the_record_are_lost(make, edit, all_of_it):
+    bench = forgetting(make("minimal", changePolicy="Held").run().edit(**edit).run(), all_of_it=all_of_it)
+    assert bench.run().writes == [] and bench.run().reason("RolledOut") == "ChangeHeld"
+    assert bench.ready == (not all_of_it or edit == RELEASE_2)
+    assert accept(bench).writes and bench.says("RolledOut")[0] == "True"
+
+
+@pytest.mark.parametrize("make", [neutron, agent])
+def test_a_spec_that_runs_is_not_held_when_they_are_lost(make):
+    bench = forgetting(make("minimal", changePolicy="Held").run(), all_of_it=True)
+    assert bench.run().writes == [] and bench.ready and bench.says("RolledOut")[0] == "True"
+
+
+def test_an_acceptance_after_the_loss_releases_no_later_edit():
+    bench = forgetting(held().edit(**quota(1)).run(), all_of_it=True).run()
+    accept(bench.hang("neutron-db-sync")).edit(**quota(2)).run()
+    assert runs(bench.hang().run()) == 1
+
+
+@pytest.mark.parametrize(("edit", "running"), [({}, 0), (quota(2), 2)], ids=["undone", "edited since"])
+def test_an_old_undo_counts_after_the_loss_only_if_it_still_stands(edit, running):
+    bench = neutron("minimal", **quota(0)).run()
+    first = pointer(bench, "accepted")
+    accept(bench.edit(**quota(1)).run(), first).edit(**edit).run()
+    assert forgetting(bench, all_of_it=False).run().writes == [] and runs(bench) == running

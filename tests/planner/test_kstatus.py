@@ -2,6 +2,7 @@
 
 import pytest
 
+from components.planner import blocked
 from crds.backup import BACK_UP
 from kube.kinds import DEPLOYMENT
 from kube.objects import condition
@@ -44,6 +45,11 @@ def test_a_failed_backup_stalls_only_what_waits_for_it():
     assert bench.reason("BackupReady") == "BackupFailed" and verdict(bench.resource) == "Current"
     assert verdict(bench.hang("neutron-db-sync").edit(**DEBUG).run().resource) == "InProgress"
     assert verdict(bench.hang().run().edit(**RELEASE_2).run().resource) == "Failed"
+
+
+def test_a_resource_that_is_not_planned_at_all():
+    resource = neutron("minimal").run().resource
+    assert verdict(resource | {"status": blocked(resource, 0, "TargetClusterChanged", "moved").status}) == "Failed"
 
 
 @pytest.mark.parametrize("scoped", [lambda document: document, for_the_cluster], ids=["namespace", "cluster"])
