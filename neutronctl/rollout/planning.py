@@ -16,7 +16,7 @@ from kube.objects import dig
 from neutronctl.formatting import counted
 from neutronctl.preview import text, wording
 from neutronctl.rollout.progress import settings_of
-from reconcile_loop.controllers.rollouts import checks, fields, preconditions, record
+from reconcile_loop.controllers.rollouts import checks, fields, limits, preconditions, record
 from reconcile_loop.controllers.rollouts.claims import Claims
 from reconcile_loop.controllers.rollouts.selection import Selected, kinds_of, select
 from stacks.live_view import LiveView
@@ -44,6 +44,8 @@ def plan(rollout: Json, view: LiveView, progress: Progress) -> RolloutPlan:
     """Previews go on past approvals, since a rollout waits for those and then goes on too."""
     spec, namespace = admission.rollout_spec(rollout), record.namespace_of(rollout)
     selected = select(spec, (obj for kind in kinds_of(spec) for obj in view.all(MANAGEMENT, kind, namespace or None)))
+    if excess := limits.excess(rollout, spec, selected):
+        return RolloutPlan(rollout, obstacles=[excess])
     others = _rollouts(view, namespace)
     same = [other for other in others if record.full_title(other) == record.full_title(rollout)]
     rivals = Claims(same[0] if same else rollout, (other for other in others if other not in same))

@@ -1,11 +1,10 @@
-"""Held targets under a rollout without patches, in memory. The machine keeps nothing, so each turn is a new process."""
+"""Targets under a rollout, in memory. The machine keeps nothing, so each turn is a new process."""
 
 from types import SimpleNamespace
 
 from components.plan.annotations import ACCEPT
 from components.plan.revisions import Revisions, revision_of
-from kube.kinds import CLUSTER_ROLLOUT, CRON_JOB
-from kube.objects import merged
+from kube.kinds import CLUSTER_ROLLOUT, CRON_JOB, SECRET
 from reconcile_loop.controllers.rollouts import record
 from reconcile_loop.controllers.rollouts.machine import decide
 from sandbox.manifests import read
@@ -70,6 +69,9 @@ class Played:
         current = healthy and revisions.accepted == requested.id
         self.resource["status"] = report(self.resource, rolled_out=current, revisions=revisions.status(healthy))
 
+    def get(self, kind, name):
+        return {"data": self.records.specs}
+
     def number(self, pointer="accepted"):
         return self.numbers[self.resource["status"]["revisions"][pointer]]
 
@@ -98,7 +100,7 @@ class HeldFleet:
         """As the controller makes it. With `writes`, the process dies after that many. Returns how many it made."""
         reads, objects = {}, [*(target.resource for target in self.targets.values()), *self.namespaces]
         while (decision := decide(self.rollout, objects, self.others, self.now, reads=reads)).unread:
-            reads |= {at: (self.cron_jobs if at.kind == CRON_JOB else self.jobs).get(at.name) for at in decision.unread}
+            reads |= {address: self.read(address) for address in decision.unread}
         steps = [
             *((self._create, job) for job in decision.jobs.values()),
             *([(self._report, decision)] if decision.status != self.rollout.get("status") else []),
@@ -107,6 +109,11 @@ class HeldFleet:
         for write, argument in steps:
             write(argument)
         return len(steps)
+
+    def read(self, address):
+        if address.kind == SECRET:
+            return self.targets[address.name.rpartition(".")[2]].get(SECRET, address.name)
+        return (self.cron_jobs if address.kind == CRON_JOB else self.jobs).get(address.name)
 
     def _create(self, job):
         assert job["metadata"]["name"] not in self.jobs
@@ -117,10 +124,12 @@ class HeldFleet:
         self.events += decision.events
 
     def _patch(self, patch):
-        assert set(patch.body) == {"metadata"}
         target = self.targets[name := patch.name.rpartition("/")[2]]
-        target.resource = merged(target.resource, patch.body)
-        self.requests.append((name, patch.body["metadata"]["annotations"][ACCEPT]))
+        assert ("spec" in patch.body) == record.has_patches(self.rollout)
+        target.resource = examples.patched(target.resource, {"metadata": patch.body["metadata"]})
+        if "spec" in patch.body:
+            target.edit(**patch.body["spec"])
+        self.requests.append((name, patch.body["metadata"]["annotations"].get(ACCEPT)))
 
     def end_checks(self):
         for job in self.jobs.values():

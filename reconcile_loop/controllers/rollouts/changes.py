@@ -1,13 +1,19 @@
 """What a rollout does to one target, and how it takes that back: patch its spec, or accept its held edit."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Protocol
 
 from components.plan.annotations import ACCEPT
-from kube.kinds import NEUTRON, Json
+from components.plan.ownership import Owner
+from components.plan.records import revisions_id
+from components.plan.revisions import ROLLBACK, is_held, requested_revision, unpacked
+from kube.kinds import Json, Kind
 from kube.objects import annotation, text_at
 from reconcile_loop.controllers.rollouts import fields, health, preconditions, record
 from reconcile_loop.controllers.rollouts.record import Entry
+
+Reader = Callable[[str, Kind, str, str], Json | str | None]
+"""From a cluster, kind, namespace and name to the object, None if there is none, or why that is not known."""
 
 
 class Change(Protocol):
@@ -20,6 +26,9 @@ class Change(Protocol):
 
     def forward(self, entry: Entry) -> Json:
         """The merge patch that makes it."""
+
+    def reasons(self, entry: Entry, target: Json) -> list[str]:
+        """What the judge says of the change, before it is made."""
 
     def is_made(self, entry: Entry, target: Json) -> bool: ...
 
@@ -65,6 +74,9 @@ class SpecPatch:
     def forward(self, entry: Entry) -> Json:
         return self._patches[entry.kind]
 
+    def reasons(self, entry: Entry, target: Json) -> list[str]:
+        return preconditions.judged(target, fields.merge(target, self.forward(entry))).reasons
+
     def is_made(self, entry: Entry, target: Json) -> bool:
         return annotation(target, record.SIGNATURE) == self._signature
 
@@ -79,6 +91,8 @@ class SpecPatch:
         return health.shortfall(target)
 
     def interference(self, entry: Entry, target: Json) -> str:
+        if entry.patched and health.is_undone(target) and not health.has_open_request(target):
+            return f"someone else has put revision {health.revision(target, 'accepted')} in force"
         if target["metadata"]["generation"] <= (entry.generation or entry.from_generation):
             return ""
         patch = self.forward(entry)
@@ -90,11 +104,10 @@ class SpecPatch:
             return f"the rollout {signature.partition('/')[0]} has patched it since"
         if edited := fields.changes(target, self.forward(entry)):
             return f"someone else changed {fields.dotted(edited)}"
+        if health.is_undone(target) or is_held(target):
+            return "someone else has undone its last edit, or has begun to hold its edits"
         restored = fields.merge(target, self.backward(entry, target))
-        old, new = (text_at(version, "spec", "openStackRelease") for version in (restored, target))
-        return (_why_irreversible(target, old, new) if old != new else "") or preconditions.inadmissible(
-            restored, target
-        )
+        return preconditions.inadmissible(restored, target) or preconditions.against_rollback(restored)
 
     def backward(self, entry: Entry, target: Json) -> Json:
         return fields.restoring(target, self.forward(entry), entry.undo)
@@ -112,11 +125,12 @@ class SpecPatch:
 class Acceptance:
     """It writes only annotations. Each value names the rollout and the round, so it is written and acted on once."""
 
-    def __init__(self, rollout: Json) -> None:
+    def __init__(self, rollout: Json, read: Reader) -> None:
+        self._read = read
         self._mark = f"{rollout['metadata']['uid'][:8]}-{record.round_of(rollout)}"
 
     def _request(self, entry: Entry, *, back: bool) -> str:
-        return f"{entry.previous}#rollback-{self._mark}" if back else f"{entry.revision}#rollout-{self._mark}"
+        return f"{entry.previous}#{ROLLBACK}-{self._mark}" if back else f"{entry.revision}#rollout-{self._mark}"
 
     def obstacles(self, target: Json) -> Iterable[str]:
         return preconditions.before_accept(target)
@@ -129,6 +143,10 @@ class Acceptance:
 
     def forward(self, entry: Entry) -> Json:
         return {"metadata": {"annotations": {ACCEPT: self._request(entry, back=False)}}}
+
+    def reasons(self, entry: Entry, target: Json) -> list[str]:
+        judgement = preconditions.judged(None, target)
+        return judgement.reasons[:1] if judgement.needs_yes else []
 
     def is_made(self, entry: Entry, target: Json) -> bool:
         return annotation(target, ACCEPT) == self._request(entry, back=False)
@@ -156,8 +174,14 @@ class Acceptance:
         accepted = health.revision(target, "accepted")
         if accepted not in (entry.revision, entry.previous) and not self.is_made(entry, target):
             return f"someone else has accepted revision {accepted}"
-        newer = text_at(target, "status", "targetRelease") or text_at(target, "status", "installedRelease")
-        return _why_irreversible(target, entry.previous_release, newer)
+        owner = Owner.of(target)
+        kind, name = revisions_id(owner.key)
+        if isinstance(stored := self._read(owner.cluster, kind, owner.key.namespace, name), str):
+            return ""  # its cluster is down; its operator asks the judge once that is back
+        spec = unpacked(text_at(stored, "data", entry.previous))
+        if not (spec and requested_revision(earlier := target | {"spec": spec})):
+            return f"revision {entry.previous} is no longer stored"
+        return preconditions.against_rollback(earlier)
 
     def backward(self, entry: Entry, target: Json) -> Json:
         return {"metadata": {"annotations": {ACCEPT: self._request(entry, back=True)}}}
@@ -174,14 +198,3 @@ class Acceptance:
 
 def _wanted(entry: Entry) -> str:
     return entry.previous if entry.reverted else entry.revision
-
-
-def _why_irreversible(target: Json, old: str, new: str) -> str:
-    """Why a Neutron cannot go back from the release `new` to `old`."""
-    if target["kind"] != NEUTRON.name:
-        return ""
-    if text_at(target, "status", "upgradePhase") == "Contracting":
-        return f"its upgrade to {new} is contracting the schema, and cannot be taken back"
-    if text_at(target, "status", "installedRelease") != old:
-        return f"its upgrade to {new} has finished, and cannot be taken back"
-    return ""

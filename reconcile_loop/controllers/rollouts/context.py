@@ -89,8 +89,13 @@ class RolloutContext:
         self.rivals = Claims(rollout, others)
         self.entries = record.entries_of(rollout)
         self.signature = record.signature_of(rollout)
-        self.change: Change = SpecPatch(self.spec.patches, self.signature) if self.spec.patches else Acceptance(rollout)
         self._reads = reads or {}
+        self.change: Change = (
+            SpecPatch(self.spec.patches, self.signature)
+            if self.spec.patches
+            else Acceptance(rollout, lambda *address: self.read(Address(*address)))
+        )
+        self._last_place = max((entry.order for entry in self.entries), default=0)
         stopped = condition(rollout, record.STOPPED)
         self.stop = Stop(stopped["reason"], stopped["message"]) if stopped else None
         self.decision = Decision({})
@@ -98,6 +103,11 @@ class RolloutContext:
     @property
     def stamp(self) -> str:
         return datetime.fromtimestamp(self.now, UTC).isoformat(timespec="milliseconds")[:-6] + "Z"
+
+    def next_place(self) -> int:
+        """Among the patches."""
+        self._last_place += 1
+        return self._last_place
 
     def target(self, entry: Entry) -> Json | None:
         found = self.resources.get(entry.uid)

@@ -69,7 +69,9 @@ class RolloutController:
             kinds = [NEUTRON, AGENT, *([NAMESPACE] if rollout["spec"].get("namespaceSelector") else [])]
             while True:
                 targets = [target for kind in kinds for target in await self._cached(kind, key.namespace)]
-                decision = decide(rollout, targets, others, self._manager.clock(), refusals, self._started, reads)
+                given = (rollout, targets, others, self._manager.clock(), refusals, self._started, reads)
+                # Over many targets it takes seconds, in which the Lease still has to be renewed.
+                decision = await asyncio.to_thread(decide, *given)
                 if not decision.unread:
                     return decision
                 unread = list(decision.unread)
@@ -146,7 +148,13 @@ class RolloutController:
         """Guarded by the version that was decided from. If that is outdated, a 409 ends the pass."""
         if decision.status == rollout.get("status"):
             return rollout
-        written = await self._client.replace(rollout | {"status": decision.status}, subresource="status")
+        try:
+            written = await self._client.replace(rollout | {"status": decision.status}, subresource="status")
+        except ApiError as error:
+            if error.status not in (404, 409):
+                message = f"Its status could not be written, so it waits: {str(error)[:500]}"
+                await self._recorder.emit(rollout, "Warning", "StatusRefused", message)
+            raise
         self._stores[kind_of(written)].observe(written)
         details = {"phase": decision.status["phase"], "detail": decision.status.get("message")}
         log.info("status changed", extra={"controller": "neutronrollout", "resource": str(key_of(rollout)), **details})

@@ -1,7 +1,7 @@
 """A rollout under way: follow the targets that have been patched, then start the next ones."""
 
 from kube.kinds import NEUTRON, Json
-from kube.objects import seconds
+from kube.objects import current_condition, seconds
 from reconcile_loop.controllers.rollouts import checks, health, pauses, record
 from reconcile_loop.controllers.rollouts.context import PhaseStatus, RolloutContext, Stop
 from reconcile_loop.controllers.rollouts.record import Entry, State
@@ -17,9 +17,9 @@ def acknowledge(turn: RolloutContext) -> None:
     """Take note of the patches that have been made, whichever process made them."""
     for entry in turn.entries:
         if entry.state is State.PATCHING and (target := turn.target(entry)) and turn.change.is_made(entry, target):
-            turn.move(entry, State.UPDATING, reset_clock=True)
             reason, detail = turn.change.note_made(entry)
-            turn.say(reason, f"{entry.title} of wave {entry.wave} {detail}")
+            turn.say(reason, ". ".join(filter(None, (f"{entry.title} of wave {entry.wave} {detail}", entry.message))))
+            turn.move(entry, State.UPDATING, reset_clock=True)
 
 
 def advance(turn: RolloutContext) -> PhaseStatus | None:
@@ -89,27 +89,30 @@ def _follow(turn: RolloutContext, entry: Entry) -> None:
 def _begin(turn: RolloutContext, entry: Entry, target: Json) -> None:
     """The checks of the start are made again, since hours may have passed."""
     change, generation = turn.change, target["metadata"]["generation"]
-    next_place = 1 + max(other.order for other in turn.entries)
     if found := "; ".join(change.obstacles(target)):
         turn.move(entry, State.BLOCKED, found)
         if turn.overdue(entry):
             _fail(turn, entry, "TimedOut", f"could not be patched within {turn.spec.timeout}: {found}")
     elif not change.is_needed(entry, target):
         entry.generation, entry.undo, entry.unverified = generation, "", bool(entry.revision)
-        entry.order = next_place if entry.revision != entry.previous else 0
+        entry.order = turn.next_place() if entry.revision != entry.previous else 0
         turn.move(entry, State.UPDATING, reset_clock=True)
     elif entry.state is not State.PATCHING or entry.from_generation != generation:
-        entry.from_generation, entry.order = generation, next_place
+        entry.from_generation, entry.order = generation, turn.next_place()
+        entry.stalled = health.failure(target)[0]
         change.prepare(entry, target)
-        turn.move(entry, State.PATCHING)
+        turn.move(entry, State.PATCHING, " ".join(change.reasons(entry, target)))
     elif refusal := turn.refused_for_good(entry):
         _fail(turn, entry, "PatchRefused", refusal)
     else:
+        entry.message = " ".join(change.reasons(entry, target))
         turn.patch(entry, target, change.forward(entry), turn.signature)
 
 
 def _check_health(turn: RolloutContext, entry: Entry, target: Json) -> None:
     soak = turn.waves[entry.wave].soak_seconds
+    if (failure := _new_failure(turn, entry, target)) and entry.state is not State.SOAKING:
+        return _fail(turn, entry, *failure)
     if entry.state is State.SOAKING:
         cause = turn.change.shortfall(entry, target)
         if not cause and health.fingerprint(target) == entry.health:
@@ -135,6 +138,19 @@ def _check_health(turn: RolloutContext, entry: Entry, target: Json) -> None:
     return None
 
 
+def _new_failure(turn: RolloutContext, entry: Entry, target: Json) -> tuple[str, str] | None:
+    """One that the target had before may be what the change is to mend, and has the timeout to go.
+
+    A Deployment can stay past its deadline for a while with a new template, so that reason is not forgotten early.
+    """
+    if not turn.change.taken_up(entry, target) or not current_condition(target, "Ready"):
+        return None
+    reason, message = health.failure(target)
+    if reason != entry.stalled and entry.stalled != "ProgressDeadlineExceeded":
+        entry.stalled = ""
+    return (reason, f"{reason}: {message}") if reason not in ("", entry.stalled) else None
+
+
 def _has_passed_checks(turn: RolloutContext, entry: Entry, target: Json) -> bool:
     if failure := checks.advance(turn, entry, target):
         _fail(turn, entry, *failure)
@@ -142,13 +158,14 @@ def _has_passed_checks(turn: RolloutContext, entry: Entry, target: Json) -> bool
 
 
 def _pass(turn: RolloutContext, entry: Entry) -> None:
-    entry.health, entry.unverified = "", False
+    entry.health, entry.stalled, entry.unverified = "", "", False
     turn.move(entry, State.PASSED, "" if entry.patched else "it needed no change")
     turn.say("TargetPassed", f"{entry.title} of wave {entry.wave} passed")
 
 
 def _fail(turn: RolloutContext, entry: Entry, reason: str, message: str, *, by_others: bool = False) -> None:
     """Where somebody else has stepped in, the rollout only stops, whatever `onFailure` says."""
+    entry.tried = entry.revision if entry.generation else entry.tried
     turn.move(entry, State.FAILED, message)
     turn.warn(reason, f"{entry.title}: {message}")
     if not turn.stop or (by_others and turn.stop.roll_back):

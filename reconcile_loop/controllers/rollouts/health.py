@@ -1,9 +1,11 @@
 """What a target's own status says about it."""
 
 from components.neutron.migrations import AWAITING_APPROVAL
+from components.plan import kstatus
+from components.plan.annotations import ACCEPT
 from crds.workloads import image_reference
 from kube.kinds import Json
-from kube.objects import condition, current_condition, seconds, text_at
+from kube.objects import annotation, condition, current_condition, dig, entries, seconds, text_at
 
 _GATES = ("Ready", "RolledOut")
 _LONGEST_QUOTE = 300
@@ -27,6 +29,25 @@ def shortfall(target: Json) -> str:
     image = target["spec"]["image"]
     wanted = image_reference(image["repository"], image.get("tag"), image.get("digest"))
     return "" if text_at(target, "status", "installedImage") == wanted else f"{wanted} is not installed yet"
+
+
+def failure(target: Json) -> tuple[str, str]:
+    """The reason and the message of what waiting will not cure, or two empty strings. A write is tried again."""
+    found = kstatus.stall(entries(target, "status", "conditions"), target["metadata"]["generation"])
+    if not found or found["reason"] == "ApplyFailed":
+        return "", ""
+    return found["reason"], found["message"][:_LONGEST_QUOTE]
+
+
+def has_open_request(target: Json) -> bool:
+    """Whether its operator has yet to act on its accept annotation."""
+    request = annotation(target, ACCEPT)
+    return "#" in request and request != revision(target, "request")
+
+
+def is_undone(target: Json) -> bool:
+    """Whether an earlier revision is kept in force, or is about to be. Any edit of the spec would end that."""
+    return bool(dig(target, "status", "revisions", "pinned")) or has_open_request(target)
 
 
 def revision(target: Json, pointer: str) -> str:

@@ -1,6 +1,6 @@
 """`decide`: from a rollout, the resources within its reach and the other rollouts to its next step. It is pure."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from components.plan import kstatus
 from components.plan.conditions import Conditions
@@ -8,7 +8,7 @@ from components.plan.result import Event
 from crds import admission
 from kube.kinds import Json
 from kube.objects import dig, present, text_at
-from reconcile_loop.controllers.rollouts import forward, record, rollback, rounds, start
+from reconcile_loop.controllers.rollouts import forward, limits, record, rollback, rounds, start
 from reconcile_loop.controllers.rollouts.context import Decision, PhaseStatus, Reads, Refusal, RolloutContext, Stop
 from reconcile_loop.controllers.rollouts.record import Entry, State
 
@@ -101,7 +101,7 @@ def _report(
     now: float,
     decision: Decision,
     outcome: PhaseStatus,
-    entries: Iterable[Entry] = (),
+    entries: Sequence[Entry] = (),
     stop: Stop | None = None,
 ) -> Decision:
     message = outcome.message
@@ -120,6 +120,7 @@ def _report(
         decision.events.append(Event("Warning" if outcome.reason in _WARNINGS else "Normal", outcome.reason, message))
     if outcome.phase in record.FINISHED:
         decision.after = None
+    limits.shorten_messages(entries)
     decision.status = {
         "phase": outcome.phase,
         "message": message,

@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator
 
-from components.neutron.release_gate import is_upgrade, tag_mismatch
-from components.plan.outcome import Fail
-from components.plan.revisions import is_held, requested_revision
+from components.judge import Judgement, judge
+from components.plan.revisions import is_held, requested_revision, revision_of
 from crds import admission, windows
 from crds.rollout import RolloutSpec
-from kube.kinds import NAMESPACE, NEUTRON, Json
+from kube.kinds import NAMESPACE, Json
 from kube.objects import dig, is_terminating, text_at
 from reconcile_loop.controllers.rollouts import fields, health
 from reconcile_loop.controllers.rollouts.claims import Claims
@@ -53,6 +52,8 @@ def before_patch(target: Json, patch: Json) -> Iterator[str]:
         yield "it is suspended"
     if is_held(target):
         yield "its changePolicy is Held, so a patch would wait; edit it, and use a rollout without patches"
+    elif health.is_undone(target):
+        yield "its last edit was undone, and a patch would bring that back; revert its spec, or accept the edit"
     if cause := health.unmet(target, "Ready"):
         yield cause
     if phase := text_at(target, "status", "upgradePhase"):
@@ -61,7 +62,7 @@ def before_patch(target: Json, patch: Json) -> Iterator[str]:
     digest, changed = dig(patched, "spec", "image", "digest"), fields.changes(target, patch)
     if digest and ("spec", "image", "tag") in changed and ("spec", "image", "digest") not in changed:
         yield "its image is pinned by a digest, so a new tag alone changes nothing; patch or remove spec.image.digest"
-    if refusal := inadmissible(patched, target) or _release_refusal(patched):
+    if refusal := inadmissible(patched, target) or _closed(patched):
         yield refusal
 
 
@@ -75,16 +76,29 @@ def before_accept(target: Json) -> Iterator[str]:
         yield "it is suspended"
     if faults := admission.review(target, target).faults:
         yield f"its spec is invalid: {faults[0]}"
-    elif refusal := _release_refusal(target):
+    elif refusal := _closed(target):
         yield refusal
 
 
-def _release_refusal(resource: Json) -> str:
-    if resource["kind"] != NEUTRON.name:
-        return ""
-    spec = admission.neutron_spec(resource)
-    verdict = tag_mismatch(spec) or is_upgrade(spec, resource.get("status") or {})
-    return f"{verdict.reason}: {verdict.message}" if isinstance(verdict, Fail) else ""
+def judged(before: Json | None, after: Json) -> Judgement:
+    """Two admitted versions of a target. `after` has the status."""
+    return judge(revision_of(before).spec if before else None, revision_of(after).spec, after.get("status") or {})
+
+
+def _closed(resource: Json) -> str:
+    return str(judged(None, resource).objection or "")
+
+
+def against_rollback(earlier: Json) -> str:
+    """Why a target may not go back to this version unasked."""
+    judgement = judged(None, earlier)
+    if judgement.needs_yes:
+        effect = "move its database" if judgement.moves else "run an upgrade"
+        return f"going back would {effect}, which a rollback never does. {judgement.reasons[0]}"
+    status = earlier.get("status") or {}
+    if judgement.objection and judgement.objection.reason == "DowngradeNotSupported" and not status.get("upgradePhase"):
+        return f"its upgrade to {status['installedRelease']} has finished, and cannot be taken back"
+    return str(judgement.objection or "")
 
 
 def inadmissible(patched: Json, target: Json) -> str:

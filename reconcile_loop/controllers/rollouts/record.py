@@ -86,11 +86,14 @@ class Entry(BaseModel):
     """The revision that this round brings. It and the fields below are only for a rollout without patches."""
     previous: str = ""
     """The revision that a rollback puts in force."""
-    previous_release: str = ""
     unverified: bool = False
     """This round or an earlier one started it, and it has neither passed nor been restored."""
     unfinished: str = ""
     """The revision that an earlier round was to bring, and did not see pass."""
+    tried: str = ""
+    """A revision that it has had, and failed on or lost again. Only a retry gives it that one a second time."""
+    stalled: str = ""
+    """The reason at which it had failed before it got the change, for as long as that lasts."""
 
     @property
     def path(self) -> str:

@@ -1,6 +1,7 @@
 """Taking the changes back, newest first, and no faster than they were made."""
 
 from kube.kinds import Json
+from reconcile_loop.controllers.rollouts import health
 from reconcile_loop.controllers.rollouts.context import RolloutContext
 from reconcile_loop.controllers.rollouts.record import Entry, State
 
@@ -25,9 +26,11 @@ def advance(turn: RolloutContext) -> list[Entry]:
             _follow(turn, entry)
         elif entry.restorable and (rival := turn.rivals.holders.get(entry.uid)):
             _keep(turn, entry, f"it is now held by the rollout {rival}")
+    busy = [entry for entry in turn.entries if entry.state in _IN_FLIGHT]
     for entry in newest_first:
-        if entry.restorable and _may_start(turn, entry):
+        if entry.restorable and _may_start(turn, entry, busy):
             _revert(turn, entry)
+            busy += [entry] if entry.state in _IN_FLIGHT else []
         if entry.restorable:
             break
     return [entry for entry in newest_first if entry.restorable or entry.state in _IN_FLIGHT]
@@ -41,9 +44,8 @@ def wind_down(turn: RolloutContext) -> None:
             turn.move(entry, State.RESTORED, "the rollback was aborted before it was healthy")
 
 
-def _may_start(turn: RolloutContext, entry: Entry) -> bool:
-    busy = [other for other in turn.entries if other.state in _IN_FLIGHT]
-    alike = all((other.wave, other.kind) == (entry.wave, entry.kind) for other in busy)
+def _may_start(turn: RolloutContext, entry: Entry, busy: list[Entry]) -> bool:
+    alike = all((other.wave, other.kind) == (entry.wave, entry.kind) for other in busy[:1])
     return alike and len(busy) < turn.waves[entry.wave].max_parallel and entry.uid not in turn.rivals.claimants
 
 
@@ -78,6 +80,9 @@ def _follow(turn: RolloutContext, entry: Entry) -> None:
     target = turn.target(entry)
     if target is None:
         return _keep(turn, entry, "it has been deleted")
+    if not (turn.change.taken_up(entry, target) or health.has_open_request(target)):
+        accepted = health.revision(target, "accepted")
+        return _keep(turn, entry, f"revision {accepted} stays accepted; see its events and its history")
     match turn.await_health(entry, target, State.RESTORING):
         case True:
             entry.unverified = False

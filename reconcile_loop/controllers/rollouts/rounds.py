@@ -2,14 +2,14 @@
 
 A round takes the revision that each target's spec asks for at its start, and brings just those. When any of them
 changes, the round is dropped and the next begins at the first wave. A target of an earlier wave that has nothing to
-accept is judged all the same, because what it runs may be what an earlier round failed on.
+accept is judged all the same, because what it runs may be what an earlier round failed on. A revision that was taken
+back from a target is not given to it again unasked.
 """
 
-from components.plan.annotations import ACCEPT
 from components.plan.revisions import requested_revision
 from crds import duration
 from kube.kinds import Json
-from kube.objects import annotation, merged, seconds, text_at, timestamp
+from kube.objects import annotation, merged, seconds, timestamp
 from reconcile_loop.controllers.rollouts import health, record
 from reconcile_loop.controllers.rollouts.context import PhaseStatus, RolloutContext
 from reconcile_loop.controllers.rollouts.record import Entry, State
@@ -39,12 +39,19 @@ def cause_for_next(turn: RolloutContext) -> str:
 
 def begin_next(turn: RolloutContext, cause: str) -> PhaseStatus:
     number, retried = record.round_of(turn.rollout) + 1, record.wants_retry(turn.rollout)
+    # After an abort, no one target is to blame.
+    blamed = any(entry.patched and entry.tried for entry in turn.entries)
     for entry in turn.entries:
+        if retried:
+            entry.tried = ""
+        elif entry.state is State.PASSED or (entry.reverted and not blamed):
+            entry.tried = entry.revision
         if entry.state is State.PASSED or retried:
             entry.unfinished = ""
         elif entry.revision != entry.previous:
             entry.unfinished = entry.revision
         entry.state, entry.since, entry.message, entry.order = State.WAITING, turn.stamp, "", 0
+        entry.reverted = False
     turn.rollout = merged(turn.rollout, {"status": {"round": number, "spent": record.all_requests(turn.rollout)}})
     turn.stop, message = None, f"Round {number} begins at the first wave, because {cause}"
     turn.say("NewRound", message)
@@ -57,11 +64,11 @@ def take_revision(turn: RolloutContext, entry: Entry, target: Json, earlier: Ent
     entry.since = earlier.since if earlier and earlier.revision == entry.revision else turn.stamp
     if earlier:
         entry.unverified, entry.unfinished = earlier.unverified, earlier.unfinished
+        entry.tried = earlier.tried if earlier.tried == entry.revision else ""
     if earlier and earlier.unverified:
-        entry.previous, entry.previous_release = earlier.previous, earlier.previous_release
+        entry.previous = earlier.previous
     else:
         entry.previous = health.revision(target, "rolledOut") or health.revision(target, "inForce")
-        entry.previous_release = text_at(target, "status", "installedRelease")
 
 
 def wait_to_start(turn: RolloutContext) -> PhaseStatus | None:
@@ -78,8 +85,8 @@ def wait_to_start(turn: RolloutContext) -> PhaseStatus | None:
     if turn.now < end:
         turn.wake_at(end)
         return _settling(f"Waiting until {timestamp(end)} for the commit to reach every target")
-    if incomplete := _incomplete_revert(turn):
-        return PhaseStatus("Pending", "Blocked", incomplete)
+    if obstacle := _incomplete_revert(turn) or _taken_back(turn):
+        return PhaseStatus("Pending", "Blocked", obstacle)
     return None
 
 
@@ -88,9 +95,17 @@ def _settling(message: str) -> PhaseStatus:
 
 
 def _has_reported(entry: Entry, target: Json) -> bool:
-    request = annotation(target, ACCEPT)
-    acted = "#" not in request or request == health.revision(target, "request")
-    return acted and health.revision(target, "requested") == entry.revision
+    return not health.has_open_request(target) and health.revision(target, "requested") == entry.revision
+
+
+def _taken_back(turn: RolloutContext) -> str:
+    """An edit of another target must not start again what was rolled back or undone."""
+    return "\n".join(
+        f"{entry.title} still asks for revision {entry.revision}, which was taken back from it; commit a fix or a "
+        f"revert for it, or run `neutronctl rollout retry {record.arguments_of(turn.rollout)}`"
+        for entry in turn.entries
+        if entry.tried and turn.change.is_needed(entry, turn.resources[entry.uid])
+    )
 
 
 def _incomplete_revert(turn: RolloutContext) -> str:

@@ -1,7 +1,7 @@
 """A Pending rollout: check every target, claim them all, and start."""
 
 from components.plan.view import cluster_of
-from reconcile_loop.controllers.rollouts import checks, claims, pauses, preconditions, record, rounds
+from reconcile_loop.controllers.rollouts import checks, claims, limits, pauses, preconditions, record, rounds
 from reconcile_loop.controllers.rollouts.context import Patch, PhaseStatus, RolloutContext
 from reconcile_loop.controllers.rollouts.record import Entry, State
 from reconcile_loop.controllers.rollouts.selection import Selected, select
@@ -10,6 +10,10 @@ from reconcile_loop.controllers.rollouts.selection import Selected, select
 def try_to_start(turn: RolloutContext) -> PhaseStatus:
     claimed = [entry.uid for entry in turn.entries] if claims.is_claiming(turn.rollout) else None
     earlier, selected = {entry.uid: entry for entry in turn.entries}, select(turn.spec, turn.resources.values())
+    if excess := limits.excess(turn.rollout, turn.spec, selected):
+        # What earlier rounds have learnt stays. It has fitted before.
+        turn.entries = [] if turn.spec.patches else turn.entries
+        return PhaseStatus("Pending", "Blocked", excess)
     turn.entries = [_entry(turn, target, earlier.get(target.resource["metadata"]["uid"])) for target in selected]
     found = list(preconditions.of_the_whole(turn.spec, selected, record.namespace_of(turn.rollout)))
     found += [f"{entry.title}: {entry.message}" for entry in turn.entries if entry.state is State.BLOCKED]

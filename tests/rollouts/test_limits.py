@@ -1,0 +1,41 @@
+"""A rollout's status always fits into etcd, and one that would not says so."""
+
+import orjson
+import pytest
+
+from reconcile_loop.controllers.rollouts import limits
+from reconcile_loop.controllers.rollouts.machine import decide
+from tests.rollouts.held_fleet import identified
+from tests.rollouts.rollouts import DEBUG, REST, labelled, report, rollout
+from tests.support import examples
+
+pytestmark = pytest.mark.fast
+
+ETCD_BYTES = 1536 * 1024
+
+
+def decided(count, patch, said="", **spec):
+    one = identified(examples.neutron("minimal", labelled("neutron"), **spec))
+    one["status"] = report(one, ready=not said)
+    one["status"]["conditions"][0]["message"] = said
+    names = (f"region-{number:04}" for number in range(count))
+    targets = [one | {"metadata": one["metadata"] | {"name": name, "uid": name.ljust(36, "0")}} for name in names]
+    status = decide(identified(rollout(neutron=patch, waves=[REST])), targets, [], 0).status
+    assert status["phase"] == "Pending" and len(orjson.dumps(status)) < ETCD_BYTES
+    return status
+
+
+def test_as_many_targets_as_allowed_each_with_a_long_obstacle():
+    status = decided(limits.MOST_TARGETS, DEBUG, said="東\x01" * 300, suspend=True)
+    assert [entry["message"][:15] for entry in status["targets"]] == ["it is suspended"] * limits.MOST_TARGETS
+
+
+def test_one_more_is_refused():
+    status = decided(limits.MOST_TARGETS + 1, DEBUG)
+    assert "at most 2000" in status["message"] and "targets" not in status
+
+
+def test_values_that_are_too_large_to_remember():
+    spec = {"extraConfig": {"plugin": {"bundle": "x" * 45_000}}, "extraConfigSections": ["plugin"]}
+    assert "1200 KiB" in decided(40, {"extraConfig": None}, **spec)["message"]
+    assert len(decided(20, {"extraConfig": None}, **spec)["targets"]) == 20
