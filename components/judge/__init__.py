@@ -3,16 +3,15 @@
 The release gate, previews, `accept`, `undo`, rollouts, rollbacks and restores all ask `judge`. It is pure.
 """
 
-from components.judge import losses, releases
+from components.judge import dumps, losses, releases
 from components.judge.judgement import RISKS, Finding, Judgement, Objection, Risk
 from components.judge.losses import database_identity
-from components.judge.releases import fits
 from crds.agent import AgentSpec
 from crds.neutron import NeutronSpec
 from kube.kinds import Json
 from kube.objects import dig, text_at
 
-__all__ = ["RISKS", "Finding", "Judgement", "Objection", "Risk", "database_identity", "fits", "judge"]
+__all__ = ["RISKS", "Finding", "Judgement", "Objection", "Risk", "database_identity", "judge"]
 
 Spec = NeutronSpec | AgentSpec
 
@@ -36,7 +35,8 @@ def judge(before: Spec | None, after: Spec, record: Json, *, dump: Json | None =
     findings = list(losses.of_neutron(earlier, after, moves=moves))
     if dump is not None:
         findings[:0] = [losses.restore(dump, installed_in, after)]
-        return Judgement(tuple(findings), releases.against_dump(after, dump), restarts=True, moves=moves)
+        unfit = dumps.against_dump(after, dump, record) or releases.tag_mismatch(after)
+        return Judgement(tuple(findings), unfit, restarts=True, moves=moves)
     findings[:0] = [losses.move(installed_in, after)] if moves else []
     findings += releases.migrations(after, record, moves=moves)
     objection = releases.objection(after, record, moves=moves)

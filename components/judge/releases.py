@@ -1,6 +1,5 @@
 """Which changes of release and image are allowed, and which migrations they run."""
 
-import re
 from collections.abc import Iterator
 
 from components.judge.judgement import Finding, Objection
@@ -13,7 +12,7 @@ from kube.objects import dig, text_at
 def objection(spec: NeutronSpec, record: Json, *, moves: bool) -> Objection | None:
     if record.get("upgradePhase"):
         return _during_upgrade(spec, record)
-    if found := _tag_mismatch(spec) or _off_the_path(spec, record) or _older_image(spec, record):
+    if found := tag_mismatch(spec) or _off_the_path(spec, record) or _older_image(spec, record):
         return found
     if moves and _changes_release(spec, record):
         message = "the database and the release both change; change one, and then the other"
@@ -37,20 +36,6 @@ def migrations(spec: NeutronSpec, record: Json, *, moves: bool) -> Iterator[Find
         yield Finding("schema", f"db-sync runs with {image}. {check}.")
 
 
-def fits(spec: NeutronSpec, dump: Json) -> bool:
-    """Whether the spec names the dump's release, and its tag or digest from whichever registry."""
-    wanted, named = (re.split("[:@]", image)[-1] for image in (dump["image"], spec.image.reference))
-    return (spec.open_stack_release, named) == (dump.get("release"), wanted)
-
-
-def against_dump(spec: NeutronSpec, dump: Json) -> Objection | None:
-    """A dump that has not been read yet names no image."""
-    if not dump.get("image") or fits(spec, dump):
-        return None
-    advice = f"set spec.openStackRelease to {dump.get('release')} and spec.image to {dump['image']}"
-    return Objection("RestoreAwaitingSpec", advice, incomplete=True)
-
-
 def _changes_release(spec: NeutronSpec, record: Json) -> bool:
     return text_at(record, "installedRelease").partition("-")[0] not in ("", spec.open_stack_release)
 
@@ -71,7 +56,7 @@ def _during_upgrade(spec: NeutronSpec, record: Json) -> Objection | None:
             f"the upgrade {upgrade} cannot be aborted: contract has started, and may have dropped what "
             f"{installed} reads; ask for {target} again, or restore a backup",
         )
-    if (mismatch := _tag_mismatch(spec)) or requested == installed:
+    if (mismatch := tag_mismatch(spec)) or requested == installed:
         return mismatch
     if requested != target:
         change = f"Spec release changed to {requested} during active upgrade {upgrade}"
@@ -85,7 +70,7 @@ def _contract_started(record: Json) -> bool:
     return "Contract" in started if started else record["upgradePhase"] == "Contracting"
 
 
-def _tag_mismatch(spec: NeutronSpec) -> Objection | None:
+def tag_mismatch(spec: NeutronSpec) -> Objection | None:
     """A digest, or a tag such as `latest`, names no release and passes."""
     try:
         tagged, requested = release.parse(spec.image.tag or ""), release.parse(spec.open_stack_release)
