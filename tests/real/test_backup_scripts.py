@@ -128,7 +128,7 @@ def test_a_bad_dump_is_refused_and_overwrites_nothing(site, name):
         site.copy(good, "unfinished", b"-- Dump completed", b"INSERT"): "unfinished is truncated",
         site.copy(good, "foreign", b"-- neutron-", b"-- "): "not written by a backup of this operator",
         site.copy(good, "theirs", b"ns_a", b"ns_b"): "another cloud: of ns_b, and not of ns_a",
-        site.copy(good, "unknown", b"release: 2026.1", b"release: "): "release was unknown",
+        site.copy(good, "newer", b"COLLATE=utf8mb3_general_ci", b"COLLATE=later_ci"): "needs the collation later_ci",
     }
     for dump, cause in causes.items():
         status, report = site.run(name, DUMP=dump)
@@ -136,9 +136,37 @@ def test_a_bad_dump_is_refused_and_overwrites_nothing(site, name):
     for other in ({"RELEASE": "2026.2"}, {"IMAGE": "r:5000/n:2026.1-p1"}):
         status, report = site.run(name, DUMP=good, **other)
         assert status == 1 and report.startswith("dump|") and "error" not in report
-    assert "cannot write to claim" in site.run(name, "--ro-bind", site.claim, site.claim, DUMP=good)[1]
+    assert "cannot write to claim dumps as user " in site.run(name, "--ro-bind", site.claim, site.claim, DUMP=good)[1]
     assert site.sql("SELECT * FROM ports") == []
     assert site.run(name, DUMP="theirs", OF_CLOUD="ns_b", IMAGE="mirror/n:2026.1")[0] == 0
+    unknown = site.dump(RELEASE="", IMAGE="")
+    assert site.run(name, DUMP=unknown, REQUEST="r2")[0] == 0
+
+
+def test_a_load_gives_the_schema_the_collation_of_its_tables(site):
+    site.sql("INSERT INTO networks VALUES (2, '\\n) ENGINE=InnoDB COLLATE=none;', '')")
+    dump = site.dump()
+    site.sql("ALTER DATABASE COLLATE utf8mb4_unicode_ci")
+    site.sql(f"REVOKE ALTER ON {site.schema}.* FROM user{site.schema}")
+    assert "cannot give the schema the dump's collation" in site.run("check", DUMP=dump)[1]
+    site.sql(f"GRANT ALTER ON {site.schema}.* TO user{site.schema}")
+
+    assert site.run("load", DUMP=dump)[0] == 0
+    assert site.sql("SELECT @@collation_database") == [["utf8mb3_general_ci"]]
+
+
+def test_dumps_under_the_clouds_former_name_are_listed_and_restored_but_not_pruned(site):
+    ours = {"CLOUD": "ns_a_x-y_0f", "OF_CLOUD": "ns_a_x-y_0f", "FORMER_CLOUD": "ns_a_x-y"}
+    theirs = site.dump(CLOUD="ns_a_x-y")
+    former = site.copy(theirs, "ns_a_x-y_20200101T000000Z.sql.gz", b"-- neutron-format: 2\n")
+    newest = site.dump(KEEP="1", **ours)
+
+    listed = [line.split("|")[1:3] for line in site.run("list", **ours)[1].splitlines()]
+    assert listed == [[newest, ""], [former, ""], [theirs, "ns_a_x-y"], ["3"]]
+    assert "another cloud" in site.run("check", DUMP=theirs, **ours)[1]
+    assert site.run("load", DUMP=former, **ours)[0] == 0
+    (site.claim / ".ns_a_x-y+r2.restored").touch()
+    assert "carried out before" in site.run("check", DUMP=former, REQUEST="r2", **ours)[1]
 
 
 def test_pruning_spares_other_clouds_and_needed_dumps(site):

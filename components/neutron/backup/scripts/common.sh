@@ -2,6 +2,7 @@
 set -u
 umask 027
 export LC_ALL=C
+: "${FORMER_CLOUD:=$CLOUD}"
 trap 'exit 143' TERM
 : >"$REPORT"
 
@@ -21,11 +22,18 @@ need() {
     done
 }
 
-# Sets cloud, release, expanded and image from the comments at the top of a dump.
+cannot_write() {
+    fail "cannot write to claim $CLAIM as user $(id -u): $(cause)"
+}
+
+# Sets written_by, cloud, release, expanded and image from the comments at the top of a dump. One without a format line
+# may name this cloud by FORMER_CLOUD, a name that other clouds can have had too.
 read_header() {
-    header=$(gzip -dc <"$1" 2>/dev/null | head -c 2048 | head -n 4)
-    cloud=$(header_field cloud) release=$(header_field release)
+    header=$(gzip -dc <"$1" 2>/dev/null | head -c 2048 | head -n 5)
+    written_by=$(header_field cloud) release=$(header_field release)
     expanded=$(header_field expanded-to) image=$(header_field image)
+    cloud=$written_by
+    [ "$cloud" != "$FORMER_CLOUD" ] || [ -n "$(header_field format)" ] || cloud=$CLOUD
 }
 
 header_field() {

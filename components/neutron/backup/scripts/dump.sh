@@ -15,15 +15,15 @@ trap 'rm -f "$partial"' EXIT
 rm -f "$WORK/failed"
 {
     printf '%s\n' "-- neutron-cloud: $CLOUD" "-- neutron-release: $RELEASE" \
-        "-- neutron-expanded-to: $EXPANDED_TO" "-- neutron-image: $IMAGE"
+        "-- neutron-expanded-to: $EXPANDED_TO" "-- neutron-image: $IMAGE" "-- neutron-format: 2"
     client mariadb-dump --single-transaction --quick --hex-blob --no-tablespaces --skip-add-locks || : >"$WORK/failed"
 } | (gzip >"$partial" && sync "$partial") 2>"$WORK/write-error" || {
     mv "$WORK/write-error" "$WORK/error"
-    fail "cannot write to claim $CLAIM: $(cause)"
+    cannot_write
 }
 [ ! -e "$WORK/failed" ] || fail "the dump failed: $(cause)"
 is_whole "$partial" || fail "the dump on claim $CLAIM is incomplete when it is read back"
-mv "$partial" "$name" 2>"$WORK/error" || fail "cannot write to claim $CLAIM: $(cause)"
+mv "$partial" "$name" 2>"$WORK/error" || cannot_write
 read_header "$name"
 describe "$name" "$image" | tee -a "$REPORT"
 
@@ -31,7 +31,7 @@ describe "$name" "$image" | tee -a "$REPORT"
 [ -n "$KEEP" ] || exit 0
 kept=1
 for old in $(printf '%s\n' "$CLOUD"_????????T??????Z.sql.gz | sort -r); do
-    [ "$old" != "$name" ] && [ -f "$old" ] && read_header "$old" && [ "$cloud" = "$CLOUD" ] || continue
+    [ "$old" != "$name" ] && [ -f "$old" ] && read_header "$old" && [ "$written_by" = "$CLOUD" ] || continue
     kept=$((kept + 1))
     case " $PROTECTED " in *" $old "*) continue ;; esac
     if [ "$kept" -gt "$KEEP" ] && rm -f "$old"; then echo "Pruned $old"; fi
