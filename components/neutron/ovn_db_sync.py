@@ -13,6 +13,9 @@ from crds.neutron import OvnDbSync
 from kube.kinds import CRON_JOB, JOB, Json
 from kube.objects import dig, text_at
 
+ONE_POD_AT_A_TIME = {"podReplacementPolicy": "Failed"}
+"""For a Job's spec. By default its next pod starts while the last is still ending."""
+
 _COMPONENT = "ovn-db-sync"
 
 

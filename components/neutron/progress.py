@@ -17,12 +17,28 @@ def contract_started(ctx: NeutronContext) -> bool:
     return ctx.status["upgradePhase"] == "Contracting" and bool(image) and not earlier
 
 
+def _contracted_with(ctx: NeutronContext) -> str:
+    """The image of a contract that no db-sync has followed. Until one has, `installedImage` is the old release's."""
+    if started := schema.known(ctx, "started"):
+        return str(started.get(CONTRACT.title, "")).partition(" ")[0]
+    installed = ctx.status.get("installedRelease")
+    if not installed or str(schema.release_of(ctx.status.get("installedImage", "")) or installed) == installed:
+        return ""
+    return schema.image_of(ctx.children.live(JOB, job_name(ctx, CONTRACT)))
+
+
 def schema_as_it_is(ctx: NeutronContext) -> tuple[str, str, str]:
     """The release and image that can run on it, and the release to which it is expanded beyond them, if any."""
     status, phase = ctx.status, ctx.status.get("upgradePhase")
     target = status.get("targetRelease", "")
     if phase and contract_started(ctx):
         return target, schema.known(ctx, "upgradeImage") or ctx.spec.image.reference, ""
+    if not phase and (contracted := _contracted_with(ctx)):
+        return status["installedRelease"], contracted, ""
+    check = schema.known(ctx, "check") or {}
+    synced_with, _, database = check.get("attempt", "").partition(" on ")
+    if not phase and check.get("dumped") and database == schema.known(ctx, "database"):
+        return status.get("installedRelease", ""), synced_with, ""  # an approved db-sync may have come halfway
     expanded = phase and (phase != "Expanding" or EXPAND.title in (schema.known(ctx, "started") or ()))
     expanded_to = target if expanded else schema.known(ctx, "expandedTo") or ""
     return status.get("installedRelease", ""), status.get("installedImage", ""), expanded_to

@@ -4,6 +4,8 @@ A pass that changes the phase does nothing of the new one, so a phase is always 
 """
 
 from components.neutron import schema
+from components.neutron.backup import restore_approvals
+from components.neutron.backup.state import note_restore, of_restore
 from components.neutron.backup.taking import before_migration
 from components.neutron.context import NeutronContext
 from components.neutron.jobs import may_have_run
@@ -14,7 +16,6 @@ from components.neutron.migrations import (
     MIGRATE,
     Migration,
     Progress,
-    approval_wanted,
     began_with_this_image,
     failure_message,
     job_name,
@@ -23,7 +24,7 @@ from components.neutron.migrations import (
 )
 from components.neutron.old_pods import old_pods
 from components.neutron.progress import contract_started
-from components.neutron.release_gate import older_image, tag_mismatch
+from components.neutron.release_gate import closed
 from components.plan.outcome import DATABASE_WAIT, NEXT_PASS, Done, Fail, Outcome, Proceed, Wait
 from components.plan.result import Event
 from kube.kinds import JOB
@@ -33,20 +34,17 @@ from kube.objects import dig
 def begin(ctx: NeutronContext) -> Outcome:
     ctx.status["targetRelease"] = ctx.spec.open_stack_release
     schema.note(ctx, started=None)
+    # A record of release 0.1.0 names the image that a restore went back from only as that of an unfinished upgrade.
+    if of_restore(ctx, "phase") == "Complete" and not schema.known(ctx, "expandedTo"):
+        restore_approvals.note_going_back(ctx, schema.known(ctx, "upgradeImage"))
     _enter(ctx, "Expanding", "UpgradeInitiated", f"Upgrade initiated: {ctx.upgrade}")
     return Wait("ExpandInProgress", f"Upgrade detected: {ctx.upgrade} (phase: Expanding)", NEXT_PASS)
 
 
 def advance(ctx: NeutronContext) -> Outcome:
-    requested = ctx.spec.open_stack_release
-    if requested == ctx.status.get("installedRelease"):
-        return _refuse_abort(ctx) if contract_started(ctx) else _abort(ctx)
-    if mismatch := tag_mismatch(ctx.spec):
-        return mismatch
-    if requested != ctx.status.get("targetRelease"):
-        change = f"Spec release changed to {requested} during active upgrade {ctx.upgrade}"
-        return Fail("UpgradeTargetChanged", f"{change}; complete or roll back the current upgrade first", change)
-    if refusal := older_image(ctx.spec, ctx.status):
+    if ctx.spec.open_stack_release == ctx.status.get("installedRelease") and not contract_started(ctx):
+        return _abort(ctx)
+    if refusal := closed(ctx):
         return refusal
     schema.note(ctx, upgradeImage=ctx.spec.image.reference)
     if ctx.status["upgradePhase"] != "Expanding" and _needs_expand_again(ctx):
@@ -70,15 +68,8 @@ def _needs_expand_again(ctx: NeutronContext) -> bool:
     """No pod may run an image, or use a database, that has skipped the expand phase and its approval."""
     expanded = dig(schema.known(ctx, "started"), EXPAND.title)
     other_image = expanded is not None and expanded.partition(" ")[0] != ctx.spec.image.reference
-    return schema.has_moved(ctx) or (other_image and EXPAND.title in (ctx.spec.approvals or ()))
-
-
-def _refuse_abort(ctx: NeutronContext) -> Fail:
-    message = (
-        f"the upgrade {ctx.upgrade} cannot be aborted: contract has started, and may have dropped what "
-        f"{ctx.status['installedRelease']} reads; ask for {ctx.status.get('targetRelease')} again, or restore a backup"
-    )
-    return Fail("DowngradeNotSupported", message, message)
+    gated = EXPAND.title in (ctx.spec.approvals or ()) or bool(restore_approvals.cause_for_expand(ctx))
+    return schema.has_moved(ctx) or (other_image and gated)
 
 
 def is_rolling(ctx: NeutronContext) -> bool:
@@ -91,11 +82,12 @@ def finish_rolling(ctx: NeutronContext) -> None:
 
 
 def _unfinished(ctx: NeutronContext, migration: Migration) -> Outcome | None:
-    if message := approval_wanted(ctx, migration):
+    cause = restore_approvals.cause_for_expand(ctx) if migration is EXPAND else ""
+    if parked := restore_approvals.wait_for_approval(ctx, migration, cause):
         # Before contract the pods already run the new image, so drift and rotations are still handled meanwhile.
         if migration is CONTRACT:
-            return Proceed(AWAITING_APPROVAL, message, announce=True, migration=migration.title)
-        return Wait(AWAITING_APPROVAL, message, None, announce=True, migration=migration.title)
+            return Proceed(AWAITING_APPROVAL, parked.message, announce=True, migration=migration.title)
+        return parked
     # Old pods can be there after the rollout: through `kubectl rollout undo`, or as the Go operator's workers.
     if migration is CONTRACT and not began_with_this_image(ctx, CONTRACT) and (old := old_pods(ctx)):
         return Proceed("UpgradeRollingUpdate", old.message, after=old.after)
@@ -132,6 +124,7 @@ def _contracted(ctx: NeutronContext) -> Outcome:
     ctx.status["installedRelease"] = ctx.status["targetRelease"]
     older = [*(schema.known(ctx, "olderImages") or ()), ctx.status.get("installedImage", "")]
     schema.note(ctx, olderImages=[image for image in older if "@" in image][-3:], expandedTo=None, upgradeImage=None)
+    note_restore(ctx, wentBackFrom=None, edit=None)
     _leave(ctx, "UpgradeComplete", f"Upgrade complete: {upgrade}")
     return Done("DatabaseSynced", f"Database schema is up to date (upgraded {upgrade})")
 

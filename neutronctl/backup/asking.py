@@ -35,10 +35,26 @@ class Asker:
         self._client, self._timeout, self.resource = client, timeout, resource
         self.namespace, self.name = resource["metadata"]["namespace"], resource["metadata"]["name"]
         self.title = f"Neutron {self.namespace}/{self.name}"
-        if not dig(resource, "spec", "backup"):
-            raise UserError(f"{self.title} has no spec.backup, which names the claim for its dumps")
+        self._refuse_if_no_job_would_run()
+
+    def _refuse_if_no_job_would_run(self) -> None:
+        """There is a `BackupReady` if the revision that the operator works from has `spec.backup`."""
+        resource, revisions = self.resource, self.status("revisions")
         if dig(resource, "spec", "suspend"):
             raise UserError(f"{self.title} is suspended, so no Job would run; unset spec.suspend")
+        seen = dig(resource, "status", "observedGeneration") == resource["metadata"].get("generation")
+        kept_back = seen and revisions.get("requested") != revisions.get("accepted")
+        invalid = current_condition(resource, "SecretsReady")
+        invalid = invalid if invalid.get("reason") == "InvalidSpec" else {}
+        if condition(resource, BACKUP_READY) and (kept_back or invalid):
+            return
+        if not dig(resource, "spec", "backup"):
+            raise UserError(f"{self.title} has no spec.backup, which names the claim for its dumps")
+        if invalid:
+            raise UserError(plain(f"spec.backup of {self.title} is in a spec that is refused: {invalid['message']}"))
+        if kept_back:
+            command = f"neutronctl accept -n {self.namespace} {self.name}"
+            raise UserError(f"spec.backup of {self.title} is in an edit that is not accepted; run `{command}` first")
 
     def ask(self, key: str, value: str, spec: Json | None = None) -> None:
         patch = {"metadata": {"annotations": {key: value}}, **({"spec": spec} if spec else {})}
@@ -48,6 +64,7 @@ class Asker:
         """Shows each new state, until it is None."""
         deadline, shown = time.monotonic() + self._timeout, ""
         while (said := state()) is not None:
+            self._refuse_if_no_job_would_run()
             if said != shown:
                 click.echo(plain(shown := said), err=True)
             if time.monotonic() > deadline:
@@ -116,7 +133,7 @@ class Asker:
             raise UserError(plain(said["message"]))
         for type_ in ("DatabaseReady", "DeploymentReady", "WorkersReady", "Ready"):
             entry = current_condition(self.resource, type_)
-            if entry.get("reason") == "DBSyncFailed":
+            if entry.get("reason") in ("DBSyncFailed", "SchemaNewerThanImage", "AwaitingApproval"):
                 raise UserError(plain(f"the dump is loaded, but {entry['message']}"))
             if entry.get("status") != "True":
                 return text_at(entry, "message") or said["message"]

@@ -56,7 +56,7 @@ class BenchWithDumps(Bench):
             return (True, "") if suffix == "db-restore" else (False, "error|this request has been carried out before")
         if (name := given["DUMP"]) not in self.dumps:
             return False, f"error|claim dumps has no dump {name}"
-        fits = not given["REQUEST"] or all(given[each] == self.dumps[name][each] for each in ("RELEASE", "IMAGE"))
+        fits = not given["REQUEST"] or all(self.dumps[name][each] in ("", given[each]) for each in ("RELEASE", "IMAGE"))
         if fits and suffix == "db-restore":
             self.loaded.append(name)
             self.carried_out.add(given["REQUEST"])

@@ -2,6 +2,7 @@ import pytest
 
 from components.forecast import forecast
 from components.neutron.backup.manifests import SCRIPTS, script
+from components.neutron.backup.requests import Request
 from components.neutron.backup.state import unfinished_request
 from components.plan.child import ChildId, pod_spec
 from components.plan.pod_states import JOB_NAME
@@ -9,6 +10,8 @@ from components.urns import child_address
 from crds.backup import BACK_UP, INSPECT
 from kube.kinds import CLAIM, CRON_JOB, JOB, POD, SECRET
 from kube.objects import condition, timestamp
+from neutron_base.errors import UserError
+from neutronctl.backup.asking import Asker
 from tests.planner import accidents
 from tests.planner.bench import neutron
 from tests.planner.dumps import BACKUP, JOB_OF_BACKUP, SCHEDULED, backed_up, claim, variables
@@ -175,6 +178,24 @@ def test_no_manifest_holds_a_password_or_anything_that_kubernetes_expands():
     assert not any(value in repr(pod) for value in SECRET_VALUES)
     assert "$" not in repr(pod["containers"][0]["env"])
     assert not any("$$" in script(name) for name in SCRIPTS)
+
+
+def test_each_region_is_a_cloud_of_its_own():
+    regions = ["RegionOne", "eu-west", "eu_west", "eu west", "東京", "大阪", "r" * 64, "r" * 65, "r" * 66]
+    given = [variables(backed_up(region=each, backup=SCHEDULED).get(CRON_JOB, JOB_OF_BACKUP)) for each in regions]
+    assert len({Request(each["CLOUD"]).checked() for each in given}) == len(regions)
+    assert [each["CLOUD"] for each in given[:2]] == ["openstack_neutron_RegionOne", "openstack_neutron_eu-west"]
+    assert [each["FORMER_CLOUD"] for each in given[2:5:2]] == ["openstack_neutron_eu-west", "openstack_neutron_--"]
+
+
+def test_the_commands_go_by_the_revision_that_the_operator_works_from():
+    held = neutron(changePolicy="Held").put(claim()).run().edit(backup=BACKUP).run()
+    with pytest.raises(UserError, match="not accepted; run `neutronctl accept -n openstack neutron` first"):
+        Asker(None, held.resource, 0)
+    with pytest.raises(UserError, match="is in a spec that is refused"):
+        Asker(None, held.edit(changePolicy=None, backup={"schedule": "never"}).run().resource, 0)
+    removing = backed_up(changePolicy="Held").edit(backup=None).run().annotate({BACK_UP: "1"}).run()
+    assert Asker(None, removing.resource, 0).status("backup")["request"] == "1"
 
 
 def test_the_urns_are_frozen():

@@ -4,6 +4,7 @@ import pytest
 
 from components.forecast import forecast
 from components.neutron.backup.state import unfinished_request
+from components.plan.annotations import ACCEPT, POD_SPEC_HASH
 from components.plan.pod_states import JOB_NAME
 from crds.backup import BACK_UP, RESTORE
 from kube.kinds import CLAIM, CRON_JOB, DEPLOYMENT, HPA, JOB, POD
@@ -41,7 +42,116 @@ def test_it_leads_back_from_a_finished_upgrade_which_can_then_be_made_again():
     assert is_back(bench) and bench.started() == RESTORE_JOBS
     assert bench.status["restore"]["undo"] == "dump-2"
     assert (bench.dumps["dump-2"]["RELEASE"], bench.dumps["dump-2"]["KEEP"]) == ("2026.2", "")
-    assert bench.edit(**RELEASE_2).run().started() == ["backup", "expand", "migrate", "contract", "sync"]
+    assert bench.edit(**RELEASE_2).run().started() == [] and bench.running() == ["2026.1"] * 3
+    assert "A restore went back from this image. Expand with" in bench.says("DatabaseReady")[2]
+    assert accidents.approve(bench).run().started() == ["backup", "expand", "migrate", "contract", "sync"]
+    assert "wentBackFrom" not in bench.status["restore"]
+
+
+def forget_going_back(bench):
+    """As release 0.1.0 left it."""
+    del bench.status["restore"]["wentBackFrom"]
+    bench.status["recordVersion"] += 1
+    return bench
+
+
+@pytest.mark.parametrize("failing", ["", "neutron-db-migrate", "neutron-db-contract", "neutron-db-sync"])
+@pytest.mark.parametrize(
+    "then", [accidents.lose_status, forget_going_back, lambda bench: bench.ask_for_restore("dump-1#2").run()]
+)
+def test_the_release_that_a_restore_left_waits_for_an_approval(failing, then):
+    bench = backed_up().fail(failing).edit(**RELEASE_2).run().fail().edit(**RELEASE_1).ask_for_restore().run()
+    then(bench).edit(openStackRelease="2026.2", image={"repository": "mirror.example.com/neutron", "tag": "2026.2"})
+    if then is forget_going_back:
+        bench.edit(image={"repository": backed_up().resource["spec"]["image"]["repository"]})
+    assert bench.run().started() == [] and bench.reason("DatabaseReady") == "AwaitingApproval"
+    assert bench.running() == ["2026.1"] * 3
+
+
+def test_a_dump_between_contract_and_db_sync_names_the_new_image():
+    bench = backed_up(backup=SCHEDULED).fail("neutron-db-sync").edit(**RELEASE_2).run().annotate({BACK_UP: "1"}).run()
+    for given in (bench.dumps["dump-2"], variables(bench.get(CRON_JOB, JOB_OF_BACKUP))):
+        assert (given["RELEASE"], given["IMAGE"].rpartition(":")[2]) == ("2026.2", "2026.2")
+    assert bench.fail().ask_for_restore("dump-2").run().ready and bench.loaded == ["dump-2"]
+
+
+@pytest.mark.parametrize("header", [{"IMAGE": "registry.example.com/neutron:2026.1"}, {"RELEASE": "", "IMAGE": ""}])
+def test_a_dump_whose_header_says_too_little_is_restored_with_the_spec(header):
+    bench = backed_up(**RELEASE_2).annotate({BACK_UP: "1"}).run().annotate({BACK_UP: "2"}).run()
+    bench.dumps["dump-2"] |= header
+    assert bench.ask_for_restore("dump-2").run().ready and bench.loaded == ["dump-2"]
+    assert bench.running() == ["2026.2"] * 3 and bench.status["installedRelease"] == "2026.2"
+
+
+def external(**spec):
+    resource = examples.neutron("cobaltcore", backup=BACKUP, database={"clusterRef": None, "host": "old"}, **spec)
+    return BenchWithDumps(resource, examples.inputs("cobaltcore")).put(claim()).run().annotate({BACK_UP: "1"}).run()
+
+
+def refused(bench):
+    return bench.ask_for_restore("dump-9").run()
+
+
+def cancelled(bench):
+    return bench.hang("neutron-db-check").ask_for_restore().run().hang().annotate({RESTORE: None}).run()
+
+
+def templates(bench):
+    return [obj["spec"] for key, obj in bench.view.objects.items() if key[1] in (DEPLOYMENT, CRON_JOB)]
+
+
+@pytest.mark.parametrize("end", [refused, cancelled])
+@pytest.mark.parametrize("edit", [{"database": {"host": "new"}}, {"image": {"tag": "2026.1-p1"}}, RELEASE_2], ids=str)
+def test_the_edit_of_a_restore_that_did_not_happen_waits_for_an_approval(edit, end):
+    bench = external(ovnDBSync={"syncMode": "repair"})
+    before, url = templates(bench), bench.secret("neutron-db-connection")
+    assert accidents.lose_status(end(bench.edit(**edit))).run().reason("DatabaseReady") == "AwaitingApproval"
+    assert (templates(bench), bench.secret("neutron-db-connection")) == (before, url)
+    assert "The restore that came with this spec was" in bench.says("DatabaseReady")[2]
+    assert accidents.approve(bench).run().ready and templates(bench) != before and "edit" not in bench.status["restore"]
+
+
+def test_a_corrected_restore_needs_no_approval_and_nor_does_a_later_edit():
+    bench = refused(external().edit(database={"host": "new"}))
+    assert bench.ask_for_restore().run().ready and "@new" in bench.secret("neutron-db-connection")["connection"]
+    bench = refused(bench.edit(database={"host": "newer"})).edit(database={"host": "new"}).run()
+    assert bench.ready and refused(bench).edit(**RELEASE_2).run().ready
+
+
+def test_a_restore_that_is_cancelled_while_it_stops_starts_the_pods_on_their_old_database():
+    bench = external(ovnDBSync={}).start_ovn_sync("run").edit(database={"host": "new"}).ask_for_restore().run()
+    assert bench.running() == []
+    assert len(bench.annotate({RESTORE: None}).run().running()) == 3
+    assert "@old" in bench.secret("neutron-db-connection")["connection"]
+
+
+@pytest.mark.parametrize("end", [refused, cancelled])
+def test_a_new_resource_whose_restore_did_not_happen_installs_nothing(end):
+    resource = examples.neutron("cobaltcore", backup=BACKUP, ovnDBSync={"syncMode": "repair"})
+    bench = end(BenchWithDumps(resource, examples.inputs("cobaltcore")).put(claim()))
+    assert templates(bench.edit(**RELEASE_2).run()) == [] and not bench.get(JOB, "neutron-db-sync")
+    assert accidents.approve(bench).run().ready
+
+
+def test_it_overwrites_no_database_that_a_held_edit_leaves():
+    bench = external(changePolicy="Held").edit(database={"host": "new"}).ask_for_restore().run()
+    assert bench.reason("DatabaseReady") == "RestoreAwaitingSpec" and bench.started() == []
+    assert bench.annotate({ACCEPT: bench.status["revisions"]["requested"]}).run().ready
+    assert variables(bench.get(JOB, LOAD))["DB_HOST"] == "new"
+
+
+@pytest.mark.parametrize("trouble", ["hang", "fail"])
+def test_a_job_of_an_earlier_operator_neither_ends_nor_runs_again(trouble):
+    bench = getattr(going_back(region="eu_west"), trouble)(LOAD).run()
+    job = bench.get(JOB, LOAD)
+    assert job["spec"].pop("podReplacementPolicy") == "Failed"
+    (main,), given = job["spec"]["template"]["spec"]["containers"], variables(job)
+    former = {"CLOUD": given["FORMER_CLOUD"], "OF_CLOUD": given["FORMER_CLOUD"]}
+    env = (each | {"value": former[each["name"]]} if each["name"] in former else each for each in main["env"])
+    main |= {"command": ["/bin/sh", "-c", "earlier"], "env": [each for each in env if each["name"] != "FORMER_CLOUD"]}
+    job["metadata"]["annotations"][POD_SPEC_HASH] = "earlier"
+    assert bench.run().writes == []
+    assert bench.edit(backup={"image": {"tag": "11.4"}}).hang().fail().run().loaded == ["dump-1"]
 
 
 def test_it_leads_back_from_a_half_contracted_upgrade():
@@ -102,6 +212,14 @@ def test_it_goes_on_after_an_accident_at_any_pass(accident):
         start.plans.clear()
         accident(bench := copy.deepcopy(start))
         assert is_back(bench.run())
+
+
+@pytest.mark.parametrize("failing", [LOAD, "neutron-db-ovnsync"])
+def test_without_its_record_a_restore_that_has_overwritten_starts_nothing(failing):
+    bench = going_back().fail(failing).run().annotate({RESTORE: None})
+    accidents.lose_status(accidents.lose_records(bench)).fail().run()
+    assert bench.running() == [] and bench.reason("DatabaseReady") == "RestoreFailed"
+    assert bench.ask_for_restore("dump-1#2").run().ready and bench.running() == ["2026.1"] * 3
 
 
 def test_a_new_resource_can_start_from_a_dump():
@@ -169,7 +287,7 @@ def test_it_waits_for_a_migration_that_runs():
     assert is_back(bench.remove(POD, "contracting").hang().run())
 
 
-def test_a_forecast_gets_through_it_and_a_preview_calls_it_a_data_risk():
+def test_a_forecast_gets_through_it():
     bench = going_back(**EVERYTHING)
     bench.add_pod("api", bench.get(DEPLOYMENT)["spec"]["template"]["metadata"]["labels"], "Running")
     expected, runs = forecast(bench.resource, bench.view, bench.settings), []
@@ -178,8 +296,6 @@ def test_a_forecast_gets_through_it_and_a_preview_calls_it_a_data_risk():
 
     assert expected.gate is None and expected.resource["status"]["restore"]["phase"] == "Complete"
     assert [run.name.rpartition("-")[2] for run in runs] == RESTORE_JOBS
-    (risk,) = risks.data_risks(bench.resource, expected.resource, [], runs)
-    assert "dump-1" in risk and "overwritten" in risks.irreversible(expected.plan, runs)
-    assert risks.data_risks(bench.resource, expected.resource, [], runs[:2]) == []
+    assert "overwritten" in risks.irreversible(expected.plan, runs)
     refused = forecast(bench.remove(CLAIM, "dumps").resource, bench.view, bench.settings)
     assert "openstack/dumps" in risks.refusals(bench.resource, refused.resource)[0]

@@ -4,15 +4,17 @@ import re
 from functools import cache
 from importlib.resources import files
 
-from components.neutron import pods, progress, staging
+from components.judge.dumps import image_for
+from components.neutron import pods, progress, schema, staging
 from components.neutron.backup.requests import Request
 from components.neutron.backup.state import UNDER_WAY, first_run, of_backup, of_restore
 from components.neutron.connection import db_connection_secret
 from components.neutron.context import NeutronContext
-from components.neutron.ovn_db_sync import sync_template
+from components.neutron.ovn_db_sync import ONE_POD_AT_A_TIME, sync_template
 from components.plan import volumes
 from components.plan.children import manifest
 from components.plan.containers import container, image_fields, labels
+from components.plan.digests import digest
 from crds.backup import Backup
 from kube.kinds import CRON_JOB, JOB, Json
 from kube.objects import present
@@ -25,6 +27,8 @@ SCRIPTS = {
     "check": ("common", "client", "before-check", "check"),
     "load": ("common", "client", "before-load", "check", "load"),
 }
+
+FORMER_CLOUD = "FORMER_CLOUD"
 
 _FOLDER = "/backup"
 _SCHEDULED_SECONDS = 2 * 3600
@@ -39,8 +43,18 @@ def script(name: str) -> str:
 
 def cloud_of(ctx: NeutronContext) -> str:
     """What tells this cloud's dumps from others. It outlives the resource, the cluster and the database."""
-    region = re.sub(r"[^A-Za-z0-9.-]", "-", ctx.spec.region or "")[:64]
-    return "_".join(filter(None, (ctx.namespace, ctx.name, region)))
+    region = ctx.spec.region or ""
+    mark = "" if _in_file_name(region) == region else f"_{digest(region.encode())[:12]}"
+    return _former_cloud_of(ctx) + mark
+
+
+def _former_cloud_of(ctx: NeutronContext) -> str:
+    """The cloud as dumps without a format line name it. Several regions can share this name."""
+    return "_".join(filter(None, (ctx.namespace, ctx.name, _in_file_name(ctx.spec.region or ""))))
+
+
+def _in_file_name(region: str) -> str:
+    return re.sub(r"[^A-Za-z0-9.-]", "-", region)[:64]
 
 
 def _template(ctx: NeutronContext, block: Backup, suffix: str, name: str, component: str = "", **values: str) -> Json:
@@ -57,6 +71,7 @@ def _template(ctx: NeutronContext, block: Backup, suffix: str, name: str, compon
         "REPORT": "/dev/termination-log",
         "CLAIM": block.claim_name,
         "CLOUD": cloud_of(ctx),
+        FORMER_CLOUD: _former_cloud_of(ctx),
         "DB_HOST": connection.host,
         "DB_PORT": str(connection.port),
         "DB_NAME": database.database,
@@ -81,11 +96,15 @@ def _template(ctx: NeutronContext, block: Backup, suffix: str, name: str, compon
 
 
 def _job(ctx: NeutronContext, suffix: str, template: Json, retries: int) -> Json:
-    return manifest(JOB, f"{ctx.name}-{suffix}", spec={"backoffLimit": retries, "template": template})
+    return manifest(
+        JOB, f"{ctx.name}-{suffix}", spec={"backoffLimit": retries, **ONE_POD_AT_A_TIME, "template": template}
+    )
 
 
 def _dump_template(ctx: NeutronContext, block: Backup, component: str = "") -> Json:
     release, image, expanded_to = progress.schema_as_it_is(first_run(ctx))
+    if schema.known(first_run(ctx), "database") != schema.identity(ctx.spec.database):
+        release = image = expanded_to = ""  # the record speaks of another database
     restoring = of_restore(ctx, "phase") in UNDER_WAY
     needed = (of_backup(ctx, "beforeUpgrade"), of_restore(ctx, "dump", "name") if restoring else "")
     keep = "" if restoring and not component else str(block.keep)
@@ -98,7 +117,7 @@ def backup_job(ctx: NeutronContext, block: Backup) -> Json:
 
 
 def backup_cron_job(ctx: NeutronContext, block: Backup) -> Json:
-    spec = {"activeDeadlineSeconds": _SCHEDULED_SECONDS, "backoffLimit": 1}
+    spec = {"activeDeadlineSeconds": _SCHEDULED_SECONDS, "backoffLimit": 1, **ONE_POD_AT_A_TIME}
     job = {"metadata": {"labels": labels(ctx, BACKUP)}, "spec": spec | {"template": _dump_template(ctx, block, BACKUP)}}
     timing = {"schedule": block.schedule, "suspend": False, "concurrencyPolicy": "Forbid"}
     return manifest(CRON_JOB, f"{ctx.name}-{BACKUP}", labels(ctx), spec=timing | {"jobTemplate": job})
@@ -114,16 +133,22 @@ def inspect_job(ctx: NeutronContext, block: Backup, request: Request | None) -> 
     return _job(ctx, INSPECT, _template(ctx, block, INSPECT, "check" if request else "list", **values), retries=0)
 
 
+def _restore_variables(ctx: NeutronContext, request: Request, request_id: str, dump: Json) -> dict[str, str]:
+    """The Job fails without an error for a dump of another release or image than these."""
+    release, image = dump.get("release") or ctx.spec.open_stack_release, dump.get("image") or ctx.spec.image.reference
+    return _dump_variables(ctx, request) | {"REQUEST": request_id, "RELEASE": release, "IMAGE": image}
+
+
 def check_job(ctx: NeutronContext, block: Backup, request: Request, request_id: str) -> Json:
-    """It fails without an error for a dump of another release or image than the spec's."""
-    wanted = {"REQUEST": request_id, "RELEASE": ctx.spec.open_stack_release, "IMAGE": ctx.spec.image.reference}
-    return _job(ctx, CHECK, _template(ctx, block, CHECK, "check", **_dump_variables(ctx, request), **wanted), retries=0)
+    dump = of_restore(ctx, "dump")
+    # A dump whose image does not count is checked against its own header, and any other against the spec.
+    values = _restore_variables(ctx, request, request_id, {} if image_for(dump, ctx.status) else dump)
+    return _job(ctx, CHECK, _template(ctx, block, CHECK, "check", **values), retries=0)
 
 
 def load_job(ctx: NeutronContext, block: Backup, request: Request, request_id: str) -> Json:
-    dump = of_restore(ctx, "dump")
-    wanted = {"REQUEST": request_id, "RELEASE": dump["release"], "IMAGE": dump["image"]}
-    return _job(ctx, LOAD, _template(ctx, block, LOAD, "load", **_dump_variables(ctx, request), **wanted), retries=2)
+    values = _restore_variables(ctx, request, request_id, of_restore(ctx, "dump"))
+    return _job(ctx, LOAD, _template(ctx, block, LOAD, "load", **values), retries=2)
 
 
 def repair_job(ctx: NeutronContext) -> Json:

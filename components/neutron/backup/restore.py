@@ -3,14 +3,16 @@
 Its phase is in the record before anything acts on it. Until Loading, it can be refused or cancelled with nothing lost.
 """
 
-import re
 from collections.abc import Callable
 
+from components.judge import judge
+from components.judge.dumps import image_for
 from components.neutron import schema
-from components.neutron.backup import manifests, restore_status
+from components.neutron.backup import manifests, restore_approvals, restore_status
 from components.neutron.backup.manifests import BACKUP, CHECK, LOAD, REPAIR
+from components.neutron.backup.reports import logs_of, report_of
 from components.neutron.backup.restore_requests import current_request, take_request
-from components.neutron.backup.runs import drive, missing_claim, report_of
+from components.neutron.backup.runs import drive, missing_claim
 from components.neutron.backup.state import (
     CANCELLABLE,
     UNDER_WAY,
@@ -23,15 +25,16 @@ from components.neutron.backup.taking import take
 from components.neutron.context import NeutronContext
 from components.neutron.jobs import clear_the_way, is_under_way, take_turn
 from components.neutron.migrations import Progress, migration_jobs
-from components.neutron.pausing import pause_all, still_running
+from components.neutron.pausing import pause, pause_all, still_running
 from components.neutron.progress import schema_as_it_is
 from components.plan.containers import selector
 from components.plan.outcome import WORKLOAD_WAIT, Fail, Wait
-from components.plan.revisions import is_held
-from crds.backup import Backup
+from components.plan.result import Event
+from components.plan.revisions import is_held, revision_of
+from crds.backup import RESTORE, Backup
 from crds.neutron import NeutronSpec
-from kube.kinds import DEPLOYMENT, JOB, POD, Json
-from kube.objects import dig
+from kube.kinds import CRON_JOB, DEPLOYMENT, JOB, POD, Json
+from kube.objects import annotation, dig
 
 
 def advance(ctx: NeutronContext) -> Wait | Fail | None:
@@ -49,7 +52,7 @@ def advance(ctx: NeutronContext) -> Wait | Fail | None:
     if phase in ("Refused", "Cancelled") and is_under_way(ctx, [f"{ctx.name}-{CHECK}"]):
         ctx.children.drop(JOB, f"{ctx.name}-{CHECK}")
     restore_status.set_condition(ctx, outcome)
-    return outcome
+    return outcome or (None if phase in UNDER_WAY else restore_approvals.hold_db_sync(ctx))
 
 
 def keep_stopped(ctx: NeutronContext) -> None:
@@ -59,23 +62,24 @@ def keep_stopped(ctx: NeutronContext) -> None:
         pause_all(ctx)
         for type_ in ("DeploymentReady", "WorkersReady", "NeutronAPIReady"):
             ctx.conditions.set(type_, False, "RestoreInProgress", "The workloads are stopped for a restore")
-
-
-def fits(spec: NeutronSpec, dump: Json) -> bool:
-    """Whether the spec names the dump's release, and its tag or digest from whichever registry."""
-    wanted, named = (re.split("[:@]", image)[-1] for image in (dump["image"], spec.image.reference))
-    return (spec.open_stack_release, named) == (dump.get("release"), wanted)
+    elif (of_restore(ctx) or annotation(ctx.resource, RESTORE)) and not ctx.status.get("installedImage"):
+        pause(ctx, CRON_JOB, f"{ctx.name}-ovn-db-sync")  # nobody has said yet that OVN is to follow this schema
 
 
 def _spec_mismatch(ctx: NeutronContext) -> Wait | None:
     dump, database = of_restore(ctx, "dump"), of_restore(ctx, "database")
-    if dump.get("image") and not fits(ctx.spec, dump):
-        advice = f"set spec.openStackRelease to {dump.get('release')} and spec.image to {dump['image']}"
-    elif of_restore(ctx, "phase") not in CANCELLABLE and database != schema.identity(ctx.spec.database):
-        advice = f"point spec.database at {database} again"
+    accepted, requested = schema.identity(ctx.spec.database), revision_of(ctx.resource).spec
+    assert isinstance(requested, NeutronSpec)
+    accept = ", and accept that" if is_held(ctx.resource) or dig(ctx.status, "revisions", "pinned") else ""
+    begun = of_restore(ctx, "phase") not in CANCELLABLE
+    if objection := judge(None, ctx.spec, ctx.status, dump=dump).objection:
+        advice = objection.message + accept
+    elif begun and database != accepted:
+        advice = f"point spec.database at {database} again{accept}"
+    elif not begun and (named := schema.identity(requested.database)) != accepted:
+        advice = f"it would overwrite {accepted}, while the spec names {named}; accept that edit, or take it back"
     else:
         return None
-    advice += ", and accept that" if is_held(ctx.resource) else ""
     message = f"{restore_status.title(ctx)} waits for the spec that goes with it: {advice}"
     return Wait("RestoreAwaitingSpec", message, None, announce=True)
 
@@ -103,6 +107,8 @@ def _check(ctx: NeutronContext) -> Wait:
     if mismatch := _spec_mismatch(ctx):
         return mismatch
     if progress is Progress.FAILED:
+        if drive(ctx, manifests.check_job(ctx, block, request, run), run) is Progress.RUNNING:
+            return restore_status.waiting(ctx, "checking the dump", name)  # again, now that its header is known
         return restore_status.refuse(ctx, f"Job {name} failed")
     return restore_status.enter(ctx, "BackingUp", "dumping what is there")
 
@@ -161,21 +167,26 @@ def _load(ctx: NeutronContext) -> Wait | Fail:
 
 
 def _record_loaded_schema(ctx: NeutronContext, dump: Json) -> None:
-    """The image that is left behind counts as an unfinished upgrade's, so that no plain db-sync runs it unasked."""
+    """The image that is left behind counts as an unfinished upgrade's, so that no migration runs it unasked."""
     release, image, _ = schema_as_it_is(ctx)
-    older = schema.known(ctx, "olderImages") or []
-    went_back = dump["release"] < release
+    older, upgrade_image = schema.known(ctx, "olderImages") or [], schema.known(ctx, "upgradeImage")
+    loaded_release = dump.get("release") or ctx.spec.open_stack_release
+    loaded_image = image_for(dump, ctx.status) or ctx.spec.image.reference
+    went_back = loaded_release < release
+    ran = ctx.in_force.image.reference if ctx.in_force and ctx.in_force.open_stack_release > loaded_release else ""
+    upgrading = upgrade_image if ctx.status.get("upgradePhase") else ""
+    restore_approvals.note_going_back(ctx, image if went_back else "", ran, upgrading)
     kept = {
         "database": of_restore(ctx, "database"),
         "expandedTo": dump.get("expandedTo"),
-        "upgradeImage": image if went_back else schema.known(ctx, "upgradeImage"),
-        "olderImages": older[: older.index(dump["image"])] if dump["image"] in older else [] if went_back else older,
+        "upgradeImage": image if went_back else upgrade_image,
+        "olderImages": older[: older.index(loaded_image)] if loaded_image in older else [] if went_back else older,
     }
-    schema.note(ctx, **dict.fromkeys(("started", "synced", "syncedFor", "unknown")), **kept)
-    ctx.status |= {"installedRelease": dump["release"], "installedImage": dump["image"]}
+    schema.note(ctx, **dict.fromkeys(("started", "synced", "syncedFor", "unknown", "check")), **kept)
+    ctx.status |= {"installedRelease": loaded_release, "installedImage": loaded_image}
     for field in ("targetRelease", "upgradePhase"):
         ctx.set_status(field, None)
-    note_restore(ctx, dump=dump)
+    note_restore(ctx, dump=dump, edit=None)
 
 
 def _sync_ovn(ctx: NeutronContext) -> Wait | Fail:
@@ -183,21 +194,37 @@ def _sync_ovn(ctx: NeutronContext) -> Wait | Fail:
     left, name = [ctx.children.drop(JOB, each) for each in migration_jobs(ctx)], f"{ctx.name}-{REPAIR}"
     if mismatch := _spec_mismatch(ctx):
         return mismatch
-    ctx.status["installedImage"] = ctx.spec.image.reference
+    _note_installed(ctx)
     progress = drive(ctx, manifests.repair_job(ctx), current_request(ctx)[1])
     if progress is Progress.FAILED:
         return restore_status.failed(ctx, name)
     if progress is Progress.RUNNING or any(left):
         return restore_status.waiting(ctx, "bringing OVN in line", name)
+    if (report := report_of(ctx, ctx.children.live(JOB, name))).total:
+        message = f"OVN keeps what these had before the restore; see {logs_of(ctx, name)}: {report.some_differences}"
+        ctx.events.append(Event("Warning", "RestoreLeftDifferences", message))
     return restore_status.enter(ctx, "Starting", "starting the workloads")
+
+
+def _note_installed(ctx: NeutronContext) -> None:
+    ctx.status |= {"installedRelease": ctx.spec.open_stack_release, "installedImage": ctx.spec.image.reference}
 
 
 def _start(ctx: NeutronContext) -> Wait | None:
     """It ends once the dump's release is in force: until then, upkeep would bring the other back."""
     if mismatch := _spec_mismatch(ctx):
         return mismatch
-    api = ctx.children.live(DEPLOYMENT, ctx.name)
-    if dig(api, "spec", "replicas") and ctx.in_force and fits(ctx.in_force, of_restore(ctx, "dump")):
+    if not (of_restore(ctx, "dump", "release") or schema.known(ctx, "synced")):
+        _note_installed(ctx)  # the spec may be corrected until db-sync has accepted the schema
+    api, in_force = ctx.children.live(DEPLOYMENT, ctx.name), ctx.in_force
+    loaded = of_restore(ctx, "dump") | {"release": ctx.status["installedRelease"]}
+    there = in_force and schema.identity(in_force.database) == of_restore(ctx, "database")
+    if (
+        dig(api, "spec", "replicas")
+        and in_force
+        and there
+        and not judge(None, in_force, ctx.status, dump=loaded).objection
+    ):
         note_restore(ctx, overwritten=None)
         restore_status.announce(ctx, "Complete", "RestoreComplete", "is complete")
     return None

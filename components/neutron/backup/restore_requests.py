@@ -1,11 +1,13 @@
 """The annotation that starts or cancels a restore. Each value counts once."""
 
 from components.neutron.backup import restore_status
+from components.neutron.backup.manifests import LOAD
 from components.neutron.backup.requests import Request
 from components.neutron.backup.state import CANCELLABLE, note_restore, of_backup, of_restore
 from components.neutron.context import NeutronContext
 from components.plan.digests import digest
-from crds.backup import RESTORE
+from crds.backup import PAUSED, RESTORE
+from kube.kinds import DEPLOYMENT, JOB
 from kube.objects import annotation
 
 _REQUESTS_KEPT = 50
@@ -15,7 +17,16 @@ def _request_id(value: str) -> str:
     return digest(value.encode())[:16]
 
 
+def _recall_a_load(ctx: NeutronContext) -> None:
+    """Without a record, workloads that were stopped and a load's Job mean that the database may be half loaded."""
+    api = ctx.children.live(DEPLOYMENT, ctx.name)
+    if annotation(api, PAUSED) and ctx.children.live(JOB, f"{ctx.name}-{LOAD}"):
+        note_restore(ctx, request="#", phase="Refused", refusal="its record was lost", overwritten=True)
+
+
 def take_request(ctx: NeutronContext) -> None:
+    if not of_restore(ctx):
+        _recall_a_load(ctx)
     asked, last = annotation(ctx.resource, RESTORE), of_restore(ctx, "request")
     earlier = of_restore(ctx, "earlier") or []
     if asked == last:

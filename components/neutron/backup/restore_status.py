@@ -1,6 +1,7 @@
 """What a restore reports: its phase, its events and the `Restored` condition."""
 
-from components.neutron.backup.runs import report_of
+from components.neutron.backup.reports import report_of
+from components.neutron.backup.restore_approvals import note_edit
 from components.neutron.backup.state import (
     RESTORED,
     note_restore,
@@ -21,6 +22,8 @@ def title(ctx: NeutronContext) -> str:
 
 def announce(ctx: NeutronContext, phase: str, reason: str, what: str) -> None:
     note_restore(ctx, phase=phase)
+    if phase in ("Refused", "Cancelled"):
+        note_edit(ctx)
     ctx.events.append(Event("Warning" if phase == "Refused" else "Normal", reason, f"{title(ctx)} {what}"))
 
 

@@ -1,33 +1,26 @@
-"""Running one of these Jobs once, and reading what it reports in its termination message."""
+"""Running one of these Jobs once."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import orjson
 
+from components.neutron.backup.manifests import FORMER_CLOUD
+from components.neutron.backup.reports import is_readable
 from components.neutron.backup.state import first_run
 from components.neutron.context import NeutronContext
 from components.neutron.jobs import clear_the_way, ending
 from components.neutron.migrations import CREDENTIALS_HASH, Progress
 from components.plan.annotations import POD_SPEC_HASH
 from components.plan.child import pod_spec
+from components.plan.containers import main_container
 from components.plan.digests import digest
-from components.plan.pod_states import JOB_NAME, has_ended, pods_with
+from components.plan.template_diff import unchanged_template
 from crds.backup import Backup
 from kube.kinds import CLAIM, JOB, Json
-from kube.objects import annotation, condition, dig, entries, is_terminating, label, merged, present, text_at
+from kube.objects import annotation, is_terminating, merged
 
 RUN = "neutron.c5c3.io/run"
 """On a Job: which request or attempt it belongs to."""
-
-_JOB_UID = "batch.kubernetes.io/controller-uid"
-
-
-class Report(NamedTuple):
-    dumps: list[Json]
-    total: int
-    error: str
-    found: bool
 
 
 def drive(ctx: NeutronContext, document: Json, run: str, after: Sequence[str] = (), *, start: bool = True) -> Progress:
@@ -38,10 +31,11 @@ def drive(ctx: NeutronContext, document: Json, run: str, after: Sequence[str] = 
     live, credentials = ctx.children.live(JOB, name), ctx.digests[CREDENTIALS_HASH]
     spec_hash = digest(orjson.dumps(document["spec"], option=orjson.OPT_SORT_KEYS))
     if live and annotation(live, RUN) == run and not is_terminating(live):
-        end, same = ending(live), annotation(live, POD_SPEC_HASH) == spec_hash
+        end = ending(live)
+        same = annotation(live, POD_SPEC_HASH) == spec_hash or _same_but_for_the_script(document, live)
         retry = annotation(live, CREDENTIALS_HASH) != credentials or live["metadata"]["uid"] in first_run(ctx).rerun
-        if end and not all(map(has_ended, pods_with(ctx, {JOB_NAME: [name]}) or ())):
-            return Progress.RUNNING  # the list of pods is older than the Job's end, and lacks the report
+        if end and not is_readable(ctx, name):
+            return Progress.RUNNING
         if end == "Complete":
             return Progress.DONE
         if end and same and not retry:
@@ -64,39 +58,14 @@ def missing_claim(ctx: NeutronContext, block: Backup) -> str:
     return f"{ctx.home.ref(CLAIM, block.claim_name)}, which spec.backup.claimName names, does not exist"
 
 
-def report_of(ctx: NeutronContext, job: Json | None) -> Report:
-    """That of its last pod. Without a report, the error says what Kubernetes knows of a failure."""
-    name, uid = text_at(job, "metadata", "name"), text_at(job, "metadata", "uid")
-    listed = pods_with(ctx, {JOB_NAME: [name]})
-    pods = [pod for pod in listed or () if label(pod, _JOB_UID) in ("", uid)]
-    last = max(pods, key=lambda pod: text_at(pod, "metadata", "creationTimestamp"), default=None)
-    names = [each["name"] for each in pod_spec(job).get("containers", ()) if each["name"].startswith("db-")]
-    states = (each for each in entries(last, "status", "containerStatuses") if each.get("name") in names)
-    ended = next((dig(each, "state", "terminated") for each in states), None)
-    lines = [line.partition("|") for line in text_at(ended, "message").splitlines()]
-    said = {word: rest for word, _, rest in lines if word in ("dump", "total", "error")}
-    dumps = [dump for word, _, rest in lines if word == "dump" and (dump := _dump(rest))]
-    error = said.get("error", "")
-    if not said and listed is None:
-        error = f"the operator may not list pods, so it cannot read the report; see {_logs(ctx, name)}"
-    elif not said and ending(job) == "Failed":
-        how = text_at(ended, "reason") or text_at(condition(job, "Failed"), "reason") or "Failed"
-        error = f"it left no report ({how}); see {_logs(ctx, name)}"
-    return Report(dumps, _number(said.get("total", "")), error, bool(said))
-
-
-def _logs(ctx: NeutronContext, job: str) -> str:
-    return f"`kubectl logs -n {ctx.namespace} job/{job}`"
-
-
-def _number(text: str) -> int:
-    return int(text) if text.isdecimal() and len(text) < 19 else 0
-
-
-def _dump(line: str) -> Json | None:
-    match line.split("|"):
-        case [name, cloud, release, expanded_to, size, image] if name:
-            return present(
-                name=name, cloud=cloud, release=release, expandedTo=expanded_to, size=_number(size), image=image
-            )
-    return None
+def _same_but_for_the_script(document: Json, live: Json) -> bool:
+    """A new operator neither ends a Job nor runs it again because it has another script or name for the cloud."""
+    main = main_container(document)
+    values = {entry["name"]: entry.get("value") for entry in main["env"]}
+    named = any(entry["name"] == FORMER_CLOUD for each in pod_spec(live)["containers"] for entry in each.get("env", ()))
+    if FORMER_CLOUD in values and not named:
+        former = {"value": values[FORMER_CLOUD]}
+        env = [each | former if each.get("value") == values["CLOUD"] else each for each in main["env"]]
+        main = main | {"env": [each for each in env if each["name"] != FORMER_CLOUD]}
+    wanted = merged(document, {"spec": {"template": {"spec": {"containers": [main]}}}})
+    return unchanged_template(wanted, live, ("command",))

@@ -2,8 +2,9 @@
 
 from components.neutron.backup import manifests
 from components.neutron.backup.manifests import BACKUP, INSPECT
+from components.neutron.backup.reports import report_of
 from components.neutron.backup.requests import Request
-from components.neutron.backup.runs import drive, missing_claim, report_of
+from components.neutron.backup.runs import drive, missing_claim
 from components.neutron.backup.state import (
     BACKUP_READY,
     ON_REQUEST,

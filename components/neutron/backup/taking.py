@@ -2,7 +2,8 @@
 
 from components.neutron.backup import manifests
 from components.neutron.backup.manifests import BACKUP, LOAD
-from components.neutron.backup.runs import RUN, drive, missing_claim, report_of
+from components.neutron.backup.reports import report_of
+from components.neutron.backup.runs import RUN, drive, missing_claim
 from components.neutron.backup.state import BACKUP_READY, first_run, note_backup, of_backup
 from components.neutron.context import NeutronContext
 from components.neutron.jobs import ending, take_turn, with_job_trouble
