@@ -11,7 +11,7 @@ from neutron_base.errors import UserError
 from neutronctl.options import cluster_options, connect, file_options, target_options
 
 if TYPE_CHECKING:
-    from stacks.preview.report import Risk
+    from components.judge import Risk
 
 
 @click.command("preview")
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 @click.option("-A", "--all-namespaces", is_flag=True, help="Without -f: look for drift in every namespace.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, in a format that is stable.")
 @click.option("--markdown", is_flag=True, help="Print Markdown, for a pull request.")
-@click.option("--assume-approved", is_flag=True, help="Go on past the migrations that spec.approvals lists.")
+@click.option("--assume-approved", is_flag=True, help="Take each migration as approved, and check its writes too.")
 @click.option("--field-manager", default="", metavar="NAME", help="Who applies the files, if that is not evident.")
 @click.option("--inputs-on", metavar="CLUSTER", help="The target cluster that the files' Secrets are applied to.")
 @click.option(

@@ -38,8 +38,10 @@ def _fenced(lines: Iterable[str]) -> str:
 
 
 def _row(preview: Preview) -> str:
-    jobs = ", ".join(job.migration for stage in preview.stages for job in stage.jobs)
-    undone = "**no**" if any(stage.irreversible for stage in preview.stages) else "yes" if preview.stages else ""
+    stages = preview.all_stages
+    jobs = ", ".join(job.migration for stage in stages for job in stage.jobs)
+    final = preview.risk == "data-loss" or any(stage.irreversible for stage in stages)
+    undone = "**no**" if final else "yes" if stages else ""
     cells = (_escaped(wording.title(preview)), wording.verdict(preview), str(wording.restarted(preview)), jobs, undone)
     return f"| {' | '.join(cells)} |"
 
@@ -56,14 +58,14 @@ def _section(preview: Preview) -> Iterator[str]:
         yield "\n".join(f"- **{_escaped(text)}**" if grave else f"- {_escaped(text)}" for text, grave in impact)
     for diff in preview.config if preview.exists else ():
         yield from (f"**{_escaped(diff.file)}**", _fenced(diff.lines))
-    if preview.stages:
-        yield f"<details><summary>{counted(len(preview.stages), 'stage')}</summary>"
+    if preview.all_stages:
+        yield f"<details><summary>{counted(len(preview.all_stages), 'stage')}</summary>"
         yield _fenced(_stage_lines(preview))
         yield "</details>"
     yield from (f"> **Warning:** {_escaped(note)}" for note in wording.notes(preview))
 
 
 def _stage_lines(preview: Preview) -> Iterator[str]:
-    for number, stage in enumerate(preview.stages, 1):
-        yield f"@@ {wording.stage_title(number, stage)} @@"
+    for title, stage in wording.titled_stages(preview):
+        yield f"@@ {title} @@"
         yield from (_DIFF_SIGNS.get(line[0], line[0]) + line[1:] for line in wording.stage_lines(stage))

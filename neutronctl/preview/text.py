@@ -41,8 +41,8 @@ def _line(depth: int, text: str, colour: str | None = None) -> str:
 def _body(preview: Preview) -> Iterator[str]:
     if preview.edits:
         yield _line(1, f"Edited: {', '.join(preview.edits)}")
-    for number, stage in enumerate(preview.stages, 1):
-        yield _line(1, wording.stage_title(number, stage), "cyan")
+    for title, stage in wording.titled_stages(preview):
+        yield _line(1, title, "cyan")
         yield from (_line(2, line, _COLOURS.get(line[0])) for line in wording.stage_lines(stage))
     for diff in preview.config:
         if diff.new and not preview.exists:

@@ -5,10 +5,11 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
+from components.neutron.migrations import DB_SYNC
 from neutronctl.formatting import counted
 from stacks.preview.masking import MASK
 from stacks.preview.pods import CONFIG_FIELD
-from stacks.preview.report import FieldChange, ObjectChange, PodChange, Preview, Stage, Stop, risk_of
+from stacks.preview.report import FieldChange, JobRun, ObjectChange, PodChange, Preview, Stage, Stop, risk_of
 
 SIGNS = {"create": "+", "update": "~", "replace": "±", "delete": "-"}
 
@@ -29,10 +30,10 @@ def title(preview: Preview) -> str:
 def verdict(preview: Preview) -> str:
     if preview.outcome != "changes":
         return "no changes" if preview.outcome == "unchanged" else "refused"
-    actions = Counter[str](change.action for stage in preview.stages for change in stage.objects)
+    actions = Counter[str](change.action for stage in preview.all_stages for change in stage.objects)
     parts = [f"{number} to {action}" for action in SIGNS if (number := actions[action])]
     state = "deleted, " if preview.deleted else "held, " if preview.held else "" if preview.exists else "new, "
-    return state + (", ".join(parts) or "no child changes")
+    return state + (", ".join(parts) or "no child changes") + (" once approved" if preview.once_approved else "")
 
 
 def totals(previews: list[Preview]) -> str:
@@ -45,11 +46,13 @@ def totals(previews: list[Preview]) -> str:
 
 
 def restarted(preview: Preview) -> int:
-    return sum(pods.pods or 0 for stage in preview.stages for pods in stage.pods if pods.action == "restart")
+    return sum(pods.pods or 0 for stage in preview.all_stages for pods in stage.pods if pods.action == "restart")
 
 
-def stage_title(number: int, stage: Stage) -> str:
-    return f"Stage {number}" + (f" ({stage.phase})" if stage.phase else "")
+def titled_stages(preview: Preview) -> Iterator[tuple[str, Stage]]:
+    for number, stage in enumerate(preview.all_stages, 1):
+        later = ", once approved" if number > len(preview.stages) else ""
+        yield f"Stage {number}" + (f" ({stage.phase})" if stage.phase else "") + later, stage
 
 
 def stage_lines(stage: Stage) -> Iterator[str]:
@@ -81,12 +84,11 @@ def _value(value: Any) -> str:
 
 def impact(preview: Preview) -> Iterator[tuple[str, bool]]:
     """Each sentence, and whether it is a warning."""
-    if not any(stage.objects for stage in preview.stages):
+    if not (preview.data_risks or any(stage.objects for stage in preview.all_stages)):
         return
-    for stage in preview.stages:
+    for stage in preview.all_stages:
         for job in stage.jobs:
-            effect = "may change the schema" if job.changes_schema else "leaves the schema as it is"
-            yield f"Job {job.name} runs {job.migration} with {job.image}, and {effect}.", False
+            yield f"Job {job.name} runs {job.migration} with {job.image}, and {_effect(job)}.", False
         yield from ((_pods(pods), pods.all_at_once) for pods in stage.pods)
     if preview.exists and not preview.deleted and not restarted(preview):
         yield "No pod restarts.", False
@@ -94,6 +96,12 @@ def impact(preview: Preview) -> Iterator[tuple[str, bool]]:
     yield from ((f"Data: {risk}", True) for risk in preview.data_risks)
     if not preview.data_risks:
         yield "No data is deleted.", False
+
+
+def _effect(job: JobRun) -> str:
+    if job.changes_schema and job.migration == DB_SYNC.title:
+        return "may change the schema: it first reads it, and waits for an approval if it would change one in use"
+    return "may change the schema" if job.changes_schema else "leaves the schema as it is"
 
 
 def _pods(change: PodChange) -> str:
@@ -106,10 +114,11 @@ def _pods(change: PodChange) -> str:
 
 
 def _undoing(preview: Preview) -> Iterator[tuple[str, bool]]:
-    final = [(number, stage.irreversible) for number, stage in enumerate(preview.stages, 1) if stage.irreversible]
+    stages = preview.all_stages
+    final = [(number, stage.irreversible) for number, stage in enumerate(stages, 1) if stage.irreversible]
     for number, why in final:
         yield f"Stage {number} cannot be undone: {why}.", True
-    if any(stage.phase not in (None, "Contracting") for stage in preview.stages):
+    if any(stage.phase not in (None, "Contracting") for stage in stages):
         until = f"Until stage {final[0][0]}" if final else "Until Contract"
         yield f"{until}, reverting the release and the image aborts the upgrade; the expanded schema stays.", False
     elif not final and preview.exists and preview.edits and not preview.data_risks:

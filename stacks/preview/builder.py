@@ -4,30 +4,28 @@ from collections import Counter
 
 from components import forecast
 from components.actions import operation
-from components.neutron.migrations import CONTRACT
+from components.judge import RISKS, Judgement, Risk, judge
 from components.plan.child import HASH_ANNOTATION, Child, Verdict
 from components.plan.fields import covered
 from components.plan.rendering import pending_lines
-from components.plan.settings import Settings
 from components.plan.view import View
 from kube.kinds import SECRET, Json
-from kube.objects import annotation
-from stacks.preview import fields, risks
+from kube.objects import annotation, dig
+from stacks.preview import fields, holding, risks
 from stacks.preview.config_diff import config_diffs
 from stacks.preview.dry_run import DryRun
 from stacks.preview.pods import pod_changes
 from stacks.preview.reads import awaited_input
-from stacks.preview.report import JobRun, ObjectChange, PodChange, Preview, Risk, Stage, Stop
+from stacks.preview.report import JobRun, ObjectChange, PodChange, Preview, Stage, Stop
 
 
-def build_report(
-    preview: Preview, result: forecast.Forecast, trial: DryRun, live: Json | None, view: View, settings: Settings
-) -> None:
-    """Fills in `preview`. `live` is the resource with the spec that runs, and `view` the clusters."""
+def build_report(preview: Preview, result: forecast.Forecast, trial: DryRun, live: Json | None, view: View) -> None:
+    """Fills in `preview`. `live` is the resource as it is stored, and `view` the clusters."""
     children = [child for stage in result.stages for child in stage.children]
     times = Counter(child.id for child in children)
     answers = {child: answer for child, answer in trial.answers.items() if times[child] == 1}
     runs: list[JobRun] = []
+    judgement = _judged(live, result, view)
     for stage in result.stages:
         objects, pods = list[ObjectChange](), list[PodChange]()
         for child in stage.children:
@@ -35,30 +33,35 @@ def build_report(
             changes = [fields.shown(child, each) for each in found]
             objects.append(ObjectChange(operation(child), child.id.kind.name, child.id.name, changes, _drifted(child)))
             pods += pod_changes(child, found, stage.plan)
-        jobs = list(risks.job_runs(stage.plan, runs))
+        jobs = list(risks.job_runs(stage.plan, runs, moves=judgement.moves))
         runs += jobs
         awaits, final = [str(child.id) for child in stage.awaited], risks.irreversible(stage.plan, jobs)
         preview.stages.append(Stage(stage.before.get("upgradePhase"), objects, pods, jobs, awaits, final))
     preview.config = config_diffs(result.plan, view)
-    preview.data_risks = risks.data_risks(live, result.resource, children, runs)
+    preview.data_risks = risks.dropped(runs) + [each.text for each in judgement.findings if each.risk == "data-loss"]
     preview.pulumi = dict(sorted(trial.actions.items()))
     preview.not_validated = [f"{cause}: {', '.join(map(str, some))}" for cause, some in trial.skipped.items()]
     preview.warnings += [f"pending until its next restart: {line}" for line in pending_lines(result.plan.status)]
     preview.warnings += risks.refusals(live, result.resource)
     preview.stop = _stop(result)
-    preview.risk = _risk(preview, risks.data_risks(live, result.resource, children, _but_for_contract(runs)))
+    preview.risk = _risk(preview, judgement)
 
 
-def _but_for_contract(runs: list[JobRun]) -> list[JobRun]:
-    """What Contract drops, the new release does not read. It is part of every upgrade."""
-    return [run for run in runs if run.migration != CONTRACT.title]
+def _judged(live: Json | None, result: forecast.Forecast, view: View) -> Judgement:
+    """From the revision in force now to the one that the forecast ends with."""
+    before = holding.revision_at(live, view, "inForce") if live else None
+    if not (after := holding.revision_at(result.resource, result.view, "accepted")):
+        return Judgement()
+    restores = any(risks.restores(stage.plan) for stage in result.stages)
+    dump = dig(result.resource, "status", "restore", "dump") if restores else None
+    record = holding.record_of(live, view) if live else {}
+    return judge(before.spec if before else None, after.spec, record, dump=dump)
 
 
-def _risk(preview: Preview, data_risks: list[str]) -> Risk:
-    if data_risks:
-        return "data-loss"
-    if any(job.changes_schema for stage in preview.stages for job in stage.jobs):
-        return "schema"
+def _risk(preview: Preview, judgement: Judgement) -> Risk:
+    """The forecast knows better than the judge whether a pod restarts."""
+    if RISKS.index(judgement.risk) > RISKS.index("restart"):
+        return judgement.risk
     return "restart" if any(pods.action != "start" for stage in preview.stages for pods in stage.pods) else "none"
 
 

@@ -1,40 +1,58 @@
-"""A held edit is previewed as if it were accepted, against the spec that runs."""
+"""A resource's revisions in a preview. A held edit is previewed as if it were accepted, against the spec that runs."""
 
 from components.plan.annotations import ACCEPT
 from components.plan.ownership import Owner
 from components.plan.records import Records
-from components.plan.revisions import NEVER_HELD, is_held, requested_revision, unpacked
+from components.plan.revisions import (
+    NEVER_HELD,
+    Revision,
+    Revisions,
+    is_held,
+    requested_revision,
+    revision_of,
+    stored_revision,
+    unpacked,
+)
 from components.plan.view import Namespace, ReadError, View
 from kube.kinds import Json
-from kube.objects import dig, merged, text_at
+from kube.objects import merged, text_at
 
 
-def as_it_runs(live: Json, view: View) -> Json | None:
-    """With the accepted spec, if that is not the one that it asks for."""
-    owner, revision = Owner.of(live), text_at(live, "status", "revisions", "accepted")
-    if revision in ("", requested_revision(live)) or view.unavailable(owner.cluster):
+def _records(resource: Json, view: View) -> Records | None:
+    """None if they cannot be read, which the forecast names."""
+    owner = Owner.of(resource)
+    if view.unavailable(owner.cluster):
         return None
     try:
-        spec = unpacked(Records(owner, Namespace(view, owner.cluster, owner.key.namespace)).specs.get(revision, ""))
+        return Records(owner, Namespace(view, owner.cluster, owner.key.namespace))
     except ReadError:
-        return None  # the forecast names it
-    return with_spec_of(live, {"spec": spec}) if spec else None
+        return None
 
 
-def with_spec_of(resource: Json, other: Json) -> Json:
+def record_of(resource: Json, view: View) -> Json:
+    records, status = _records(resource, view), resource.get("status") or {}
+    return records.restore(status) if records else status
+
+
+def revision_at(resource: Json, view: View, pointer: str) -> Revision | None:
+    """The one that `status.revisions` names, or the requested one where none is named or stored."""
+    records, named = _records(resource, view), text_at(record_of(resource, view), "revisions", pointer)
+    stored = stored_revision(resource, records, named) if records else None
+    return stored or (revision_of(resource) if requested_revision(resource) else None)
+
+
+def next_revisions(resource: Json, view: View) -> Revisions | None:
+    """What the operator's next pass makes of the spec and the accept annotation."""
+    if not (requested_revision(resource) and (records := _records(resource, view))):
+        return None
+    status = records.restore(resource["status"])
+    installed = bool(status.get("installedImage"))
+    return Revisions(resource, revision_of(resource), status, records, view.now, installed=installed)
+
+
+def at(resource: Json, revision: Revision) -> Json:
     own = {name: value for name, value in resource["spec"].items() if name in NEVER_HELD}
-    return resource | {"spec": {name: value for name, value in other["spec"].items() if name not in NEVER_HELD} | own}
-
-
-def stays_undone(live: Json, resource: Json) -> bool:
-    unedited = requested_revision(resource) == text_at(live, "status", "revisions", "requested")
-    return bool(dig(live, "status", "revisions", "pinned")) and unedited and not is_held(resource)
-
-
-def would_be_held(resource: Json) -> bool:
-    revisions = dig(resource, "status", "revisions") or {}
-    taken = (revisions.get("accepted"), revisions.get("inForce"))
-    return is_held(resource) and all(taken) and requested_revision(resource) not in taken
+    return resource | {"spec": (unpacked(revision.packed) or {}) | own}
 
 
 def accepted(resource: Json) -> Json:

@@ -4,13 +4,17 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from components.forecast import Forecast, Overlay, forecast
+from components.judge import RISKS, Judgement
+from components.neutron.migrations import MIGRATIONS
+from components.plan.annotations import ACCEPT
 from components.plan.child import ChildId, Refusal
+from components.plan.revisions import is_held
 from components.plan.settings import Settings
 from components.plan.view import MANAGEMENT, View, cluster_of
 from crds import admission
 from kube.errors import KubeError
 from kube.kinds import Json, kind_of
-from kube.objects import LAST_APPLIED, dig, is_terminating, merged
+from kube.objects import LAST_APPLIED, annotation, dig, is_terminating, merged
 from stacks import toolchain
 from stacks.live_view import LiveView
 from stacks.preview import holding
@@ -19,7 +23,7 @@ from stacks.preview.applying import changed_paths
 from stacks.preview.builder import build_report
 from stacks.preview.dry_run import DryRun, run_dry
 from stacks.preview.reads import Address, Reads, describe
-from stacks.preview.report import Preview, Risk, Stop
+from stacks.preview.report import Preview, Stop
 from stacks.preview.scratch import scratch_stack
 from stacks.toolchain.cache import Progress
 
@@ -32,8 +36,12 @@ class _Case:
     preview: Preview
     resource: Json
     live: Json | None
-    """With the spec that runs, if an edit is held."""
     settings: Settings
+    approved: bool
+    withheld: Judgement = field(default_factory=Judgement)
+    """Of what the files ask for and the stages do not show."""
+    refused: str = ""
+    """Why the accept annotation of the files is not acted on."""
     refusals: dict[ChildId, Refusal] = field(default_factory=dict)
     read: set[Address] = field(default_factory=set)
 
@@ -59,9 +67,10 @@ def preview(
     forecasts, trials = _settle(cases, view, world, progress, dry_run)
     for (case, result), trial in zip(forecasts, trials, strict=True):
         case.preview.edits += [describe(address) for address in inputs or () if address in case.read]
-        build_report(case.preview, result, trial, case.live, view, case.settings)
+        build_report(case.preview, result, trial, case.live, view)
         if case.preview.stop and case.preview.stop.type == "approval":
-            case.preview.risk = _risk_once_approved(case, world)
+            _add_what_follows_approval(case, result, world)
+        _add_withheld(case)
     for case in cases:
         case.preview.conclude()
     return [case.preview for case in cases]
@@ -83,36 +92,61 @@ def _admit(resource: Json, view: LiveView, recorded: RecordedSettings, approved:
     generation = (dig(live, "metadata", "generation") or 0) + any(edit.startswith("spec") for edit in result.edits)
     stored = {"uid": dig(live, "metadata", "uid") or _UID_TO_COME, "generation": generation or 1}
     resource = merged(resource, {"metadata": stored}) | {"status": dig(live, "status") or {}}
-    if not result.stop:
-        live, resource = _past_the_hold(result, live, resource, view, approved)
-    return _Case(result, resource, live, settings or Settings())
+    case = _Case(result, resource, live, settings or Settings(), approved)
+    if live and not result.stop:
+        _pass_the_hold(case, live, view)
+    return case
 
 
-def _past_the_hold(
-    result: Preview, live: Json | None, resource: Json, view: View, approved: bool
-) -> tuple[Json | None, Json]:
-    """What runs, and the resource with its edit accepted. An undo stands, unless the spec is edited."""
-    if live and (running := holding.as_it_runs(live, view)):
-        if holding.stays_undone(live, resource):
-            resource = holding.with_spec_of(resource, running)
-        elif behind := changed_paths(_intent(running)["spec"], _intent(resource)["spec"], "spec"):
-            result.edits = list(dict.fromkeys((*result.edits, *behind)))
-        live = running
-    result.held = bool(live) and holding.would_be_held(resource)
-    return live, holding.accepted(_without_approvals(resource) if approved else resource)
+def _pass_the_hold(case: _Case, live: Json, view: View) -> None:
+    """Accepts a held edit, unless the accept annotation leads to another revision. An undo stands until an edit."""
+    result, resource = case.preview, case.resource
+    if not (revisions := holding.next_revisions(resource, view)):
+        case.resource = holding.accepted(resource)
+        return
+    named = annotation(resource, ACCEPT).partition("#")[0]
+    if refusal := next((event for event in revisions.events if event.type == "Warning"), None):
+        case.refused, case.withheld = refusal.message, revisions.judged(named) or Judgement()
+    goes_back = revisions.accepted == named != dig(live, "status", "revisions", "accepted")
+    result.held = is_held(resource) and revisions.accepted != revisions.requested and not goes_back
+    if result.held:
+        case.resource = holding.accepted(resource)
+    elif revisions.accepted != revisions.requested and any(edit.startswith("spec") for edit in result.edits):
+        case.withheld = revisions.judged(revisions.requested) or Judgement()
+        result.warnings.append(f"{ACCEPT} leads to revision {named}, so the edit of the spec is held, and not shown")
+    before, after = revisions.get(revisions.in_force), revisions.get(revisions.accepted)
+    if before and (goal := resource if result.held else after and holding.at(resource, after)):
+        behind = changed_paths(_intent(holding.at(resource, before))["spec"], _intent(goal)["spec"], "spec")
+        result.edits = list(dict.fromkeys((*result.edits, *behind)))
 
 
-def _without_approvals(resource: Json) -> Json:
-    return merged(resource, {"spec": {"approvals": None}})
+def _forecast(case: _Case, resource: Json, view: View, *, approved: bool) -> Forecast:
+    """With `approved`, it starts again with each approval that it comes to wait for."""
+    result = forecast(resource, view, case.settings, case.refusals)
+    for _ in MIGRATIONS if approved else ():
+        if not (awaited := dig(result.resource, "status", "awaitedApproval")):
+            break
+        resource = merged(resource, {"metadata": {"annotations": {awaited["annotation"]: awaited["value"]}}})
+        result = forecast(resource, view, case.settings, case.refusals)
+    return result
 
 
-def _risk_once_approved(case: _Case, world: View) -> Risk:
-    """A gate for pull requests must not pass an upgrade just because it would wait first."""
-    whole, resource = replace(case.preview, stages=[], warnings=[]), holding.accepted(_without_approvals(case.resource))
-    build_report(
-        whole, forecast(resource, world, case.settings, case.refusals), DryRun(), case.live, world, case.settings
-    )
-    return whole.risk
+def _add_what_follows_approval(case: _Case, parked: Forecast, world: View) -> None:
+    """Whoever reviews an upgrade has to see all of it, although it would wait first."""
+    result, rest = case.preview, replace(case.preview, stages=[], warnings=[])
+    build_report(rest, _forecast(case, parked.resource, parked.view, approved=True), DryRun(), case.live, world)
+    result.once_approved, result.config = rest.stages, rest.config
+    result.data_risks = list(dict.fromkeys((*result.data_risks, *rest.data_risks)))
+    result.risk = max(result.risk, rest.risk, key=RISKS.index)
+
+
+def _add_withheld(case: _Case) -> None:
+    result = case.preview
+    result.risk = max(result.risk, case.withheld.risk, key=RISKS.index)
+    losses = (finding.text for finding in case.withheld.findings if finding.risk == "data-loss")
+    result.data_risks = list(dict.fromkeys((*result.data_risks, *losses)))
+    if case.refused and not (result.stop and result.stop.type == "gate"):
+        result.stop = Stop("gate", "AcceptRefused", [case.refused])
 
 
 def _intent(resource: Json) -> Json:
@@ -150,7 +184,7 @@ def _forecast_all(cases: list[_Case], world: View) -> list[tuple[_Case, Forecast
     for case in (case for case in cases if not case.preview.stop):
         reads = Reads(so_far)
         try:
-            result = forecast(case.resource, reads, case.settings, case.refusals)
+            result = _forecast(case, case.resource, reads, approved=case.approved)
         except KubeError as error:
             case.preview.stop = Stop("error", "ReadFailed", [str(error)])
             continue

@@ -1,16 +1,15 @@
 """The result of a preview. It holds no secret value, and its fields are the keys of `--json`."""
 
 from dataclasses import dataclass, field, fields, is_dataclass
-from typing import Any, Literal, get_args
+from typing import Any, Literal
 
 from pydantic.alias_generators import to_camel
+
+from components.judge import RISKS, Risk
 
 Outcome = Literal["unchanged", "changes", "refused"]
 Action = Literal["create", "update", "replace", "delete"]
 EXIT_STATUS: dict[Outcome, int] = {"unchanged": 0, "changes": 2, "refused": 1}
-Risk = Literal["none", "restart", "schema", "irreversible", "data-loss"]
-RISKS: tuple[Risk, ...] = get_args(Risk)
-"""From the least to the greatest."""
 EXIT_TOO_RISKY = 3
 FORMAT_VERSION = 1
 
@@ -104,6 +103,12 @@ class Preview:
     held: bool = False
     """The stages begin only once the edit is accepted."""
     deleted: bool = False
+    once_approved: list[Stage] = field(default_factory=list)
+    """The stages that follow `stages`, if those end at a wait for an approval."""
+
+    @property
+    def all_stages(self) -> list[Stage]:
+        return [*self.stages, *self.once_approved]
 
     def conclude(self) -> None:
         if self.stop and self.stop.type not in ("approval", "suspended"):

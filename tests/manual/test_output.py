@@ -32,7 +32,7 @@ def the_readmes_preview():
     bench.edit(**yaml.safe_load(edit))
     preview = Preview("Neutron", "openstack", "neutron", None, exists=True, edits=["spec.extraConfig"])
     result = forecast(bench.resource, bench.view, bench.settings)
-    build_report(preview, result, DryRun(), live, bench.view, bench.settings)
+    build_report(preview, result, DryRun(), live, bench.view)
     preview.conclude()
     return click.unstyle(text.of_all([preview], []))
 

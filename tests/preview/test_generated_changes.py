@@ -122,6 +122,10 @@ def test_26_changes_in_a_row_and_then_an_upgrade(make, seed):
         (RELEASE_2, "schema"),
         (RELEASE_2 | {"approvals": ["Expand"]}, "schema"),
         ({"ovnDBSync": {"syncMode": "repair"}}, "data-loss"),
+        ({"database": {"port": 3307}}, "data-loss"),
+        ({"database": {"port": 3307}, "approvals": ["DBSync"]}, "data-loss"),
+        ({"ovn": {"external": {"northbound": "tcp:192.0.2.99:6641"}}}, "data-loss"),
+        ({"extraConfig": {"DEFAULT": {"service_plugins": "qos"}}}, "data-loss"),
     ],
 )
 @pytest.mark.parametrize("policy", ["Immediate", "Held"])
@@ -129,6 +133,7 @@ def test_the_risk_and_the_exit_status(spec, risk, policy):
     results = [previewed(installed(neutron, changePolicy=policy), spec)]
     assert report.as_json(results, [])["risk"] == risk
     assert all(f"Risk: {risk}" in form.of_all(results, []) for form in (text, markdown))
+    assert risk != "data-loss" or "undoes it" not in text.of_all(results, [])
     failing = report.RISKS[: report.RISKS.index(risk) + 1]
     assert [report.exit_status(results, level) for level in report.RISKS] == [3 * (r in failing) for r in report.RISKS]
     assert report.exit_status(results) == (2 if spec else 0)
@@ -152,6 +157,41 @@ def test_an_undo_stands_in_a_preview_until_the_spec_is_edited(approved):
     bench.edit(logging={"debug": True}).run().annotate({ACCEPT: f"{first}#1"}).run()
     assert previewed(bench, {}, approved=approved).outcome == "unchanged"
     assert "spec.logging.debug" in previewed(bench, {"deployment": {"replicas": 3}}, approved=approved).edits
+
+
+@pytest.mark.parametrize("policy", ["Immediate", "Held"])
+def test_an_accept_annotation_is_previewed_as_the_way_to_its_revision(policy):
+    bench = installed(neutron, changePolicy=policy)
+    back = {ACCEPT: f"{bench.status['revisions']['accepted']}#back"}
+    comes_true(bench, {"logging": {"debug": True}}, accepted=True)
+    result = previewed(bench, {}, back)
+    assert (result.risk, result.held) == ("restart", False) and "spec.logging.debug" in result.edits
+    assert previewed(bench, {"database": {"host": "new"}}, back).risk == "data-loss"
+    named = [f"{change.kind} {change.name}" for stage in result.stages for change in stage.objects]
+    assert named == [write.partition(" ")[2] for write in bench.annotate(back).run().writes]
+
+
+def test_a_move_counts_from_the_revision_in_force():
+    bench = installed(neutron)
+    first = bench.status["revisions"]["accepted"]
+    bench.edit(database={"host": "new"}).run()
+    unasked, asked = (previewed(bench, {}, {ACCEPT: f"{first}#{mark}"}) for mark in ("1", "yes"))
+    assert (unasked.risk, unasked.outcome, unasked.stages) == ("data-loss", "refused", [])
+    assert (asked.risk, asked.outcome) == ("data-loss", "changes") and "first reads it" in text.of_one(asked)
+    bench.annotate({ACCEPT: f"{first}#yes"}).run()
+    assert previewed(bench, {}).risk == "none"
+    assert "to new:3306" in previewed(bench, {"logging": {"debug": True}}).data_risks[0]
+
+
+def test_what_follows_an_approval_is_shown():
+    bench, spec = installed(neutron), RELEASE_2 | {"approvals": ["Expand", "Contract"]}
+    result, whole = previewed(bench, spec), previewed(bench, spec, approved=True)
+    assert result.stop.type == "approval" and not whole.stop and not any(stage.jobs for stage in result.stages)
+    assert [job for stage in result.once_approved for job in stage.jobs] == [j for s in whole.stages for j in s.jobs]
+    for form in (text, markdown):
+        said = form.of_all([result], [])
+        assert all(words in said for words in ("4 pod restarts", "(Contracting), once approved", "cannot be undone"))
+        assert "no child changes" not in said
 
 
 @pytest.mark.parametrize(
