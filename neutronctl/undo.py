@@ -34,7 +34,7 @@ def command(
     """Put an earlier revision of the Neutron or agent NAME in force, and leave its spec as it is.
 
     The spec then counts as held, until it is edited or accepted. A finished upgrade cannot be undone.
-    If going back would move the database or run an upgrade again, it says so and asks.
+    If going back would move the database or begin an upgrade, it says so and asks.
     """
     from neutronctl import revisions
     from neutronctl.preview.clusters import RegisteredClusters

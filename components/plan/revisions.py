@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import orjson
 
-from components.judge import Judgement, judge
+from components.judge import Judgement, database_identity, judge
 from components.plan.annotations import ACCEPT
 from components.plan.digests import digest
 from components.plan.records import Records
@@ -127,8 +127,19 @@ class Revisions:
         # Going back to what runs changes nothing, so it needs no accepting.
         if first_install or (edited and self.requested == self.in_force):
             return self.requested
-        self._pinned = bool(self._before.get("pinned") and not edited and not held)
+        self._pinned = bool(self._before.get("pinned") and not held and (not edited or self._redoes_unasked()))
         return str(earlier) if held or self._pinned else self.requested
+
+    def _redoes_unasked(self) -> bool:
+        """Whether an edit of something else would bring back a move or an upgrade that was undone."""
+        undone, edit = self.get(self._before["requested"]), self.get(self.requested)
+        if not (undone and edit and (judgement := self.judged(self.requested))):
+            return False
+        old, new = undone.spec, edit.spec
+        if not (isinstance(old, NeutronSpec) and isinstance(new, NeutronSpec)):
+            return False
+        same_move = judgement.moves and database_identity(old.database) == database_identity(new.database)
+        return same_move or (judgement.migrates and old.image.reference == new.image.reference)
 
     def _take_request(self) -> str:
         """The revision that the annotation puts forward now, if any. Each value counts once.

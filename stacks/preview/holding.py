@@ -7,7 +7,6 @@ from components.plan.revisions import (
     NEVER_HELD,
     Revision,
     Revisions,
-    is_held,
     requested_revision,
     revision_of,
     stored_revision,
@@ -57,4 +56,4 @@ def at(resource: Json, revision: Revision) -> Json:
 
 def accepted(resource: Json) -> Json:
     request = {ACCEPT: f"{requested_revision(resource)}#preview"}
-    return merged(resource, {"metadata": {"annotations": request}}) if is_held(resource) else resource
+    return merged(resource, {"metadata": {"annotations": request}})

@@ -102,16 +102,17 @@ def _pass_the_hold(case: _Case, live: Json, view: View) -> None:
     """Accepts a held edit, unless the accept annotation leads to another revision. An undo stands until an edit."""
     result, resource = case.preview, case.resource
     if not (revisions := holding.next_revisions(resource, view)):
-        case.resource = holding.accepted(resource)
+        case.resource = holding.accepted(resource) if is_held(resource) else resource
         return
     named = annotation(resource, ACCEPT).partition("#")[0]
     if refusal := next((event for event in revisions.events if event.type == "Warning"), None):
         case.refused, case.withheld = refusal.message, revisions.judged(named) or Judgement()
     goes_back = revisions.accepted == named != dig(live, "status", "revisions", "accepted")
-    result.held = is_held(resource) and revisions.accepted != revisions.requested and not goes_back
+    edited = revisions.requested != dig(live, "status", "revisions", "requested")
+    result.held = (is_held(resource) or edited) and revisions.accepted != revisions.requested and not goes_back
     if result.held:
         case.resource = holding.accepted(resource)
-    elif revisions.accepted != revisions.requested and any(edit.startswith("spec") for edit in result.edits):
+    elif revisions.accepted != revisions.requested and edited:
         case.withheld = revisions.judged(revisions.requested) or Judgement()
         result.warnings.append(f"{ACCEPT} leads to revision {named}, so the edit of the spec is held, and not shown")
     before, after = revisions.get(revisions.in_force), revisions.get(revisions.accepted)

@@ -6,11 +6,13 @@ import pytest
 from click.testing import CliRunner
 
 from components.plan.annotations import ACCEPT
+from crds.backup import BACK_UP, RESTORE
 from kube.kinds import CONFIG_MAP, DEPLOYMENT
 from neutron_base.errors import UserError
 from neutronctl import revisions, undo
 from tests.planner.accidents import lose_records, lose_status
 from tests.planner.bench import agent, neutron
+from tests.planner.dumps import backed_up
 from tests.support.examples import RELEASE_1, RELEASE_2, secret
 
 
@@ -184,6 +186,23 @@ def test_the_commands_say_what_they_would_do_and_ask(answer):
         revisions.confirm(judgement, yes=True)
         assert said.getvalue().count(b"The database moves from new") == 2
     assert not revisions.judged(accept(bench, first, "#yes").resource, records(bench), first).needs_yes
+
+
+@pytest.mark.parametrize("edit", [{"database": {"host": "new"}}, RELEASE_2], ids=["move", "upgrade"])
+def test_another_edit_does_not_bring_back_an_undone_move_or_upgrade(edit):
+    bench = neutron("minimal").run()
+    first = pointer(bench, "accepted")
+    accept(bench.fail("neutron-db-expand").edit(**edit).run(), first, "#yes").fail()
+    assert bench.edit(**quota(1)).run().writes == [] and bench.reason("RolledOut") == "ChangeHeld"
+    assert runs(accept(bench)) == 1
+
+
+def test_an_undo_after_a_restore_would_upgrade_again():
+    bench = backed_up().annotate({BACK_UP: "1"}).run().edit(**RELEASE_2).run()
+    bench.annotate({RESTORE: "dump-1#1"}).edit(**RELEASE_1).run()
+    upgrade = undo.chosen(bench.resource, records(bench), None)
+    assert revisions.judged(bench.resource, records(bench), upgrade).migrates
+    assert accept(bench, upgrade).writes == [] and "upgraded from 2026.1" in refusals(bench)[0]
 
 
 def forgetting(bench, *, all_of_it):

@@ -180,7 +180,8 @@ def test_a_move_counts_from_the_revision_in_force():
     assert (asked.risk, asked.outcome) == ("data-loss", "changes") and "first reads it" in text.of_one(asked)
     bench.annotate({ACCEPT: f"{first}#yes"}).run()
     assert previewed(bench, {}).risk == "none"
-    assert "to new:3306" in previewed(bench, {"logging": {"debug": True}}).data_risks[0]
+    again = previewed(bench, {"logging": {"debug": True}})
+    assert again.held and "to new:3306" in again.data_risks[0]
 
 
 def test_what_follows_an_approval_is_shown():
