@@ -113,6 +113,19 @@ def test_a_rollback_takes_back_a_move_only_before_it_has_happened(patches):
     assert any("a of wave canary" in event.message and "database moves" in event.message for event in fleet.events)
 
 
+@pytest.mark.parametrize("readable", [True, False])
+@pytest.mark.parametrize("option", [{"password": "hunter2"}, {"url": "https://me:hunter2@dns"}], ids=str)
+def test_a_credential_that_a_patch_removes_stays_out_of_the_status_and_is_restored(option, readable):
+    fleet = patching({"extraConfig": {"designate": None}, **DEBUG})
+    before = fleet.commit(extraConfig={"designate": option}).targets["a"].run().resource["spec"]
+    if not readable:
+        fleet.read = lambda address: "the cluster is down"
+    fleet.run(until=lambda: fleet.states["a"] == "Passed").annotate(record.ABORT, "rollback").run()
+    assert "hunter2" not in repr((fleet.rollout, fleet.events))
+    assert fleet.states["a"] == ("Restored" if readable else "Kept")
+    assert (fleet.targets["a"].resource["spec"] == before) == readable
+
+
 @pytest.mark.parametrize(("spec", "state"), [(quota(1), "Restored"), (MOVE, "Kept"), (RELEASE_2, "Kept")], ids=str)
 def test_where_the_revisions_cannot_be_read_the_targets_operator_judges_the_rollback(spec, state):
     fleet = HeldFleet(planned, onFailure="Rollback").commit(**spec)

@@ -59,8 +59,8 @@ class Change(Protocol):
 
 
 class SpecPatch:
-    def __init__(self, patches: Mapping[str, Json], signature: str) -> None:
-        self._patches, self._signature = patches, signature
+    def __init__(self, patches: Mapping[str, Json], signature: str, read: Reader) -> None:
+        self._patches, self._signature, self._read = patches, signature, read
 
     def obstacles(self, target: Json) -> Iterable[str]:
         return preconditions.before_patch(target, self._patches[target["kind"]])
@@ -69,7 +69,16 @@ class SpecPatch:
         return bool(fields.changes(target, self.forward(entry)))
 
     def prepare(self, entry: Entry, target: Json) -> None:
-        entry.undo = fields.undo_of(target, self.forward(entry))
+        whole = fields.undo_of(target, self.forward(entry))
+        entry.undo = fields.without_credentials(whole)
+        entry.undo_from = requested_revision(target) if entry.undo != whole else ""
+
+    def _undo(self, entry: Entry, target: Json) -> str | None:
+        """None if a part of it is in a revision that cannot be read."""
+        if not entry.undo_from:
+            return entry.undo
+        earlier = _version(target, entry.undo_from, self._read)
+        return fields.completed(entry.undo, earlier, self.forward(entry)) if isinstance(earlier, dict) else None
 
     def forward(self, entry: Entry) -> Json:
         return self._patches[entry.kind]
@@ -96,7 +105,10 @@ class SpecPatch:
         if target["metadata"]["generation"] <= (entry.generation or entry.from_generation):
             return ""
         patch = self.forward(entry)
-        edited = fields.changes(target, patch) if entry.generation else fields.strayed(target, patch, entry.undo)
+        if entry.generation:
+            edited = fields.changes(target, patch)
+        else:
+            edited = fields.strayed(target, patch, self._undo(entry, target) or entry.undo)
         return f"someone else changed {fields.dotted(edited)}" if edited else ""
 
     def objection(self, entry: Entry, target: Json) -> str:
@@ -106,14 +118,16 @@ class SpecPatch:
             return f"someone else changed {fields.dotted(edited)}"
         if health.is_undone(target) or is_held(target):
             return "someone else has undone its last edit, or has begun to hold its edits"
+        if self._undo(entry, target) is None:
+            return f"its earlier options are in revision {entry.undo_from}, which cannot be read"
         restored = fields.merge(target, self.backward(entry, target))
         return preconditions.inadmissible(restored, target) or preconditions.against_rollback(restored)
 
     def backward(self, entry: Entry, target: Json) -> Json:
-        return fields.restoring(target, self.forward(entry), entry.undo)
+        return fields.restoring(target, self.forward(entry), self._undo(entry, target) or entry.undo)
 
     def is_undone(self, entry: Entry, target: Json) -> bool:
-        return not fields.changes(target, self.backward(entry, target))
+        return self._undo(entry, target) is not None and not fields.changes(target, self.backward(entry, target))
 
     def was_redone(self, entry: Entry, target: Json) -> bool:
         return target["metadata"]["generation"] > entry.from_generation and not annotation(target, record.SIGNATURE)
@@ -174,12 +188,9 @@ class Acceptance:
         accepted = health.revision(target, "accepted")
         if accepted not in (entry.revision, entry.previous) and not self.is_made(entry, target):
             return f"someone else has accepted revision {accepted}"
-        owner = Owner.of(target)
-        kind, name = revisions_id(owner.key)
-        if isinstance(stored := self._read(owner.cluster, kind, owner.key.namespace, name), str):
+        if isinstance(earlier := _version(target, entry.previous, self._read), str):
             return ""  # its cluster is down; its operator asks the judge once that is back
-        spec = unpacked(text_at(stored, "data", entry.previous))
-        if not (spec and requested_revision(earlier := target | {"spec": spec})):
+        if earlier is None:
             return f"revision {entry.previous} is no longer stored"
         return preconditions.against_rollback(earlier)
 
@@ -194,6 +205,16 @@ class Acceptance:
 
     def undone_news(self, entry: Entry, target: Json) -> str:
         return f"is given revision {entry.previous} again"
+
+
+def _version(target: Json, revision: str, read: Reader) -> Json | str | None:
+    """The target with the spec of a stored revision, None if there is none, or why that is not known."""
+    owner = Owner.of(target)
+    kind, name = revisions_id(owner.key)
+    if isinstance(stored := read(owner.cluster, kind, owner.key.namespace, name), str):
+        return stored
+    earlier = target | {"spec": unpacked(text_at(stored, "data", revision))}
+    return earlier if earlier["spec"] and requested_revision(earlier) else None
 
 
 def _wanted(entry: Entry) -> str:

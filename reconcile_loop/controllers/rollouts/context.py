@@ -90,11 +90,8 @@ class RolloutContext:
         self.entries = record.entries_of(rollout)
         self.signature = record.signature_of(rollout)
         self._reads = reads or {}
-        self.change: Change = (
-            SpecPatch(self.spec.patches, self.signature)
-            if self.spec.patches
-            else Acceptance(rollout, lambda *address: self.read(Address(*address)))
-        )
+        patches, read = self.spec.patches, lambda *address: self.read(Address(*address))
+        self.change: Change = SpecPatch(patches, self.signature, read) if patches else Acceptance(rollout, read)
         self._last_place = max((entry.order for entry in self.entries), default=0)
         stopped = condition(rollout, record.STOPPED)
         self.stop = Stop(stopped["reason"], stopped["message"]) if stopped else None

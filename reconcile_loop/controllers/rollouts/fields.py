@@ -9,8 +9,10 @@ from typing import Any
 import orjson
 
 from crds.admission import default
+from crds.options import as_lines
 from kube.kinds import Json
 from kube.objects import dig
+from stacks.preview.masking import masked_config
 
 Path = tuple[str, ...]
 
@@ -41,6 +43,23 @@ def undo_of(resource: Json, patch: Json) -> str:
     """The patch that takes the patched resource back to this one, as JSON."""
     before = {"spec": resource["spec"]}
     return orjson.dumps(_difference(merge(before, patch), before), option=orjson.OPT_SORT_KEYS).decode()
+
+
+def without_credentials(undo: str) -> str:
+    """Without its `extraConfig`, if that holds a credential."""
+    patch = orjson.loads(undo)
+    for section, options in (dig(patch, "spec", "extraConfig") or {}).items():
+        lines = (f"{key} = {line}" for key, value in (options or {}).items() if value for line in as_lines(value))
+        if any(masked_config(line, section) != line for line in lines):
+            del patch["spec"]["extraConfig"]
+            return orjson.dumps(patch, option=orjson.OPT_SORT_KEYS).decode()
+    return undo
+
+
+def completed(undo: str, earlier: Json, patch: Json) -> str:
+    """With the `extraConfig` of the resource as it was before the patch."""
+    options = dig(orjson.loads(undo_of(earlier, patch)), "spec", "extraConfig")
+    return orjson.dumps({"spec": orjson.loads(undo)["spec"] | {"extraConfig": options}}).decode()
 
 
 def strayed(resource: Json, patch: Json, undo: str) -> list[Path]:

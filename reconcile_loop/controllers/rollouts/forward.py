@@ -94,7 +94,7 @@ def _begin(turn: RolloutContext, entry: Entry, target: Json) -> None:
         if turn.overdue(entry):
             _fail(turn, entry, "TimedOut", f"could not be patched within {turn.spec.timeout}: {found}")
     elif not change.is_needed(entry, target):
-        entry.generation, entry.undo, entry.unverified = generation, "", bool(entry.revision)
+        entry.generation, entry.undo, entry.undo_from, entry.unverified = generation, "", "", bool(entry.revision)
         entry.order = turn.next_place() if entry.revision != entry.previous else 0
         turn.move(entry, State.UPDATING, reset_clock=True)
     elif entry.state is not State.PATCHING or entry.from_generation != generation:

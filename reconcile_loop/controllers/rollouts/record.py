@@ -69,6 +69,8 @@ class Entry(BaseModel):
     """Of its timeout, before it entered this state."""
     undo: str = ""
     """A merge patch, as JSON text so that no tool drops its nulls."""
+    undo_from: str = ""
+    """The stored revision that has the `extraConfig` of `undo`, where that holds a credential."""
     from_generation: int = 0
     """The generation that the next patch is meant for."""
     generation: int = 0
