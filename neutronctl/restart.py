@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from kube.kinds import Json, kind_of
+from kube.kinds import AGENT, Json, kind_of
 from kube.objects import current_condition, dig
 from neutron_base.errors import UserError
 from neutronctl import formatting
@@ -46,10 +46,15 @@ def command(
     For an agent under OnDelete it then deletes the pods itself, node by node, and stops at the first node whose new pod
     does not stay ready.
     """
+    from neutronctl import revisions
+    from neutronctl.preview.clusters import RegisteredClusters
+
     with connect(kubeconfig, context) as client:
         resource = find_resource(client, name, kind, namespace)
         title = formatting.title(resource)
-        if dig(resource, "spec", "updateStrategy", "type") != "OnDelete":
+        with RegisteredClusters(client, clusters_namespace, contexts, kubeconfig) as clusters:
+            spec = revisions.accepted_spec(resource, clusters) if kind_of(resource) == AGENT else {}
+        if dig(spec, "updateStrategy", "type") != "OnDelete":
             if nodes or behind:
                 raise UserError(f"--node and --behind are for an agent under OnDelete; {title} rolls its pods itself")
             _request(client, resource)
@@ -62,7 +67,6 @@ def command(
         from components.agent.daemon_set import daemon_sets
         from components.plan.view import cluster_of
         from neutronctl.agent_pods import AgentPods
-        from neutronctl.preview.clusters import RegisteredClusters
 
         with RegisteredClusters(client, clusters_namespace, contexts, kubeconfig) as clusters:
             home = clusters.client(cluster_of(resource))

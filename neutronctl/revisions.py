@@ -45,6 +45,14 @@ def stored_version(resource: Json, records: Records, revision: str) -> Json | No
     return admission.default(resource | {"spec": spec}) if spec else None
 
 
+def accepted_spec(resource: Json, view: View) -> Json:
+    """The spec that the operator works with. It reads the stored revisions only while an edit is held."""
+    accepted = text_at(resource, "status", "revisions", "accepted")
+    if accepted in ("", text_at(resource, "status", "revisions", "requested")):
+        return dict(resource["spec"])
+    return unpacked(records_of(resource, view).specs.get(accepted, "")) or dict(resource["spec"])
+
+
 def judged(resource: Json, records: Records | None, revision: str) -> Judgement:
     """Raises UserError if the way to that revision, which is stored or the requested one, is closed.
 

@@ -4,14 +4,14 @@ from collections import Counter
 
 from components import forecast
 from components.actions import operation
-from components.judge import RISKS, Judgement, Risk, judge
+from components.judge import RISKS, Judgement, Risk
 from components.plan.child import HASH_ANNOTATION, Child, Verdict
 from components.plan.fields import covered
 from components.plan.rendering import pending_lines
 from components.plan.view import View
 from kube.kinds import SECRET, Json
-from kube.objects import annotation, dig
-from stacks.preview import fields, holding, risks
+from kube.objects import annotation
+from stacks.preview import fields, risks
 from stacks.preview.config_diff import config_diffs
 from stacks.preview.dry_run import DryRun
 from stacks.preview.pods import pod_changes
@@ -25,7 +25,7 @@ def build_report(preview: Preview, result: forecast.Forecast, trial: DryRun, liv
     times = Counter(child.id for child in children)
     answers = {child: answer for child, answer in trial.answers.items() if times[child] == 1}
     runs: list[JobRun] = []
-    judgement = _judged(live, result, view)
+    judgement = risks.judged(live, result, view)
     for stage in result.stages:
         objects, pods = list[ObjectChange](), list[PodChange]()
         for child in stage.children:
@@ -45,17 +45,6 @@ def build_report(preview: Preview, result: forecast.Forecast, trial: DryRun, liv
     preview.warnings += risks.refusals(live, result.resource)
     preview.stop = _stop(result)
     preview.risk = _risk(preview, judgement)
-
-
-def _judged(live: Json | None, result: forecast.Forecast, view: View) -> Judgement:
-    """From the revision in force now to the one that the forecast ends with."""
-    before = holding.revision_at(live, view, "inForce") if live else None
-    if not (after := holding.revision_at(result.resource, result.view, "accepted")):
-        return Judgement()
-    restores = any(risks.restores(stage.plan) for stage in result.stages)
-    dump = dig(result.resource, "status", "restore", "dump") if restores else None
-    record = holding.record_of(live, view) if live else {}
-    return judge(before.spec if before else None, after.spec, record, dump=dump)
 
 
 def _risk(preview: Preview, judgement: Judgement) -> Risk:

@@ -1,13 +1,17 @@
-"""The Jobs of a forecast, and the stages that reverting does not undo. The judge rates the change."""
+"""What outlasts a forecast: the judge's word on it, its Jobs, and the stages that reverting does not undo."""
 
 from collections.abc import Iterator
 
+from components.forecast import Forecast
+from components.judge import Judgement, judge
 from components.neutron.backup.manifests import BACKUP, CHECK, LOAD, REPAIR
 from components.neutron.migrations import CONTRACT, DB_SYNC, EXPAND, MIGRATIONS
 from components.plan.child import Verdict, pod_spec
 from components.plan.result import Plan
+from components.plan.view import View
 from kube.kinds import JOB, Json
 from kube.objects import dig
+from stacks.preview import holding
 from stacks.preview.report import JobRun
 
 _RESTORE = "Restore"
@@ -42,8 +46,15 @@ def irreversible(plan: Plan, runs: list[JobRun]) -> str | None:
     return None
 
 
-def restores(plan: Plan) -> bool:
-    return any(run.migration == _RESTORE for run in job_runs(plan, []))
+def judged(live: Json | None, result: Forecast, view: View) -> Judgement:
+    """From the revision in force now to the one that the forecast ends with."""
+    before = holding.revision_at(live, view, "inForce") if live else None
+    if not (after := holding.revision_at(result.resource, result.view, "accepted")):
+        return Judgement()
+    restores = any(run.migration == _RESTORE for stage in result.stages for run in job_runs(stage.plan, []))
+    dump = dig(result.resource, "status", "restore", "dump") if restores else None
+    record = holding.record_of(live, view) if live else {}
+    return judge(before.spec if before else None, after.spec, record, dump=dump)
 
 
 def dropped(runs: list[JobRun]) -> list[str]:

@@ -130,6 +130,12 @@ def test_undo_goes_further_back_each_time_and_the_release_gate_guards_it():
     assert bench.pod()["containers"][0]["image"].endswith(":2026.2")
 
 
+def test_a_command_goes_by_the_accepted_spec():
+    bench = agent("minimal", changePolicy="Held").run().edit(updateStrategy={"type": "OnDelete"}).run()
+    assert "updateStrategy" not in revisions.accepted_spec(bench.resource, bench.view)
+    assert "updateStrategy" in revisions.accepted_spec(accept(bench).resource, bench.view)
+
+
 def refusals(bench):
     return [event.message for event in bench.events if event.reason == "AcceptRefused"]
 
