@@ -7,13 +7,13 @@ from it. Until then, repairs and rotations go on from the revision before.
 import base64
 import contextlib
 import zlib
-from functools import lru_cache
 from typing import NamedTuple
 
 import orjson
 
 from components.judge import Judgement, database_identity, judge
 from components.plan.annotations import ACCEPT
+from components.plan.caching import cached_by_size
 from components.plan.digests import digest
 from components.plan.records import Records
 from components.plan.result import Event
@@ -57,7 +57,7 @@ def is_held(resource: Json) -> bool:
     return text_at(resource, "spec", "changePolicy") == "Held"
 
 
-@lru_cache(maxsize=128)
+@cached_by_size(128, lambda kind, namespace, text: len(text))
 def _revision(kind: str, namespace: str, text: bytes) -> Revision:
     written = {key: value for key, value in orjson.loads(text).items() if key not in NEVER_HELD}
     obj = {"apiVersion": API_VERSION, "kind": kind, "metadata": {"namespace": namespace}, "spec": written}
