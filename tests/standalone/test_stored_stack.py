@@ -14,11 +14,12 @@ from pathlib import Path
 import pytest
 
 from components.plan.fields import FIELD_MANAGER, owned_part
-from kube.kinds import CONFIG_MAP
+from kube.kinds import CONFIG_MAP, SECRET
 from sandbox import Sandbox
 from sandbox.waiting import until
 from tests.standalone.stack import NAME, Site, Stack
 from tests.support import examples
+from tests.support.cloud import is_record
 
 STORED = Path(__file__).with_name("stored")
 NAMESPACE = "stored-stack"
@@ -61,11 +62,13 @@ def store(target):
         site, stack = prepared(sandbox, Path(folder))
         stack.manifests = stack.folder / "cloud.yaml"
         stack.configure(manifests="./cloud.yaml")
-        stack.declare(examples.neutron("cobaltcore"), examples.agent("cobaltcore"))
+        stack.declare(examples.neutron("cobaltcore", {"annotations": None}), examples.agent("cobaltcore"))
         stack.up()
         objects = {obj["metadata"]["uid"]: owned_part(obj) for obj in site.children().values()}
         for record in (obj for obj in site.list(CONFIG_MAP) if obj["metadata"]["name"].startswith("stack-record")):
             objects[record["metadata"]["uid"]] = owned_part(record) | {"data": record["data"]}
+        for record in filter(is_record, (*site.list(CONFIG_MAP), *site.list(SECRET))):
+            objects[record["metadata"]["uid"]] = owned_part(record)
         checkpoint = json.loads((stack.backend / CHECKPOINT).read_text())
         for resource in checkpoint["checkpoint"]["latest"]["resources"]:
             for place_in_source in ("sourcePosition", "stackTrace"):

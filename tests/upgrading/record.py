@@ -7,8 +7,7 @@ import json
 import sys
 from pathlib import Path
 
-from crds.kinds import AGENT, CHILD_KINDS, INPUT_KINDS, MANAGEMENT_INPUT_KINDS, NEUTRON
-
+from kube.kinds import AGENT, CHILD_KINDS, INPUT_KINDS, MANAGEMENT_INPUT_KINDS, NEUTRON
 from sandbox import Sandbox
 from sandbox.waiting import until
 from tests.support import examples
@@ -37,7 +36,14 @@ OPTIONS = {
     "gateway": {"hostname": "neutron.example.com", "parentRef": {"name": "edge", "namespace": "ingress"}},
     "networkPolicy": {"ingress": [{"namespaceSelector": {}}]},
     "logging": {"format": "json"},
-    "extraConfig": {"quotas": {"quota_network": "200"}, "ovn": {"enable_distributed_floating_ip": "true"}},
+    "extraConfig": {
+        "quotas": {"quota_network": "200"},
+        "ovn": {"enable_distributed_floating_ip": "true"},
+        "designate": {"password": "example-inline-password"},
+    },
+    "extraConfigFrom": [
+        {"section": "placement", "option": "password", "secretKeyRef": {"name": "neutron-nova", "key": "password"}}
+    ],
 }
 INPUTS = [
     secret("neutron-nova", password="example-nova-password"),
@@ -55,13 +61,22 @@ def park(cloud, migration):
     cloud.shows("DatabaseReady", "AwaitingApproval", NEUTRON, name)
 
 
+def hold_an_edit(cloud):
+    """A Neutron called `held`, with two revisions."""
+    cloud.apply(examples.neutron("minimal", {"name": "held"}, database={"host": "held.svc"}, changePolicy="Held"))
+    cloud.ready(NEUTRON, "held")
+    cloud.edit(NEUTRON, "held", logging={"debug": True})
+    cloud.shows("RolledOut", "ChangeHeld", NEUTRON, "held")
+
+
 def record(target):
     with Sandbox("record") as sandbox, Cloud(sandbox, sandbox.create_namespace(NAMESPACE)) as cloud:
         cloud.apply(examples.inputs(), INPUTS)
-        cloud.install("cobaltcore", agent=True, **OPTIONS)
+        cloud.install("cobaltcore", agent=True, metadata={"annotations": None}, **OPTIONS)
         for migration in ("Expand", "Contract"):
             park(cloud, migration)
         until(lambda: cloud.status(NEUTRON, "before-contract")["upgradePhase"] == "Contracting", "the last phase")
+        hold_an_edit(cloud)
         cloud.quiet()
         objects = [obj for kind in KINDS for obj in sandbox.client.list(kind, NAMESPACE if kind.namespaced else None)]
     lines = (json.dumps(obj) for obj in objects if obj["metadata"]["name"] != "kube-root-ca.crt")
