@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Collection, Mapping
 from contextlib import closing
-from functools import lru_cache
 from typing import Any
 
 import orjson
@@ -12,6 +11,7 @@ from components.agent.pipeline import PIPELINE as AGENT_PIPELINE
 from components.neutron.context import NeutronContext
 from components.neutron.pipeline import PIPELINE as NEUTRON_PIPELINE
 from components.plan import kstatus
+from components.plan.caching import cached_by_size
 from components.plan.child import ChildId, Refusal
 from components.plan.conditions import Conditions
 from components.plan.ownership import Owner
@@ -55,7 +55,9 @@ def plan(
     )
     ctx.changes = CHANGES
     with closing(ctx):
-        return PipelineRun(PIPELINES[resource["kind"]], ctx, timer, refusal).plan()
+        planned = PipelineRun(PIPELINES[resource["kind"]], ctx, timer, refusal).plan()
+    planned.records[:0] = () if spec.suspend else ctx.key.writes()
+    return planned
 
 
 def _in_force(resource: Json, view: View, settings: Settings) -> Revision | None:
@@ -82,8 +84,8 @@ def blocked(resource: Json, now: float, reason: str, message: str) -> Plan:
     return Plan(Owner.of(resource), (resource.get("status") or {}) | status, stop=stop)
 
 
-@lru_cache(maxsize=2048)
+@cached_by_size(2048, lambda kind, namespace, name, spec, admitted: len(spec))
 def _faults(kind: str, namespace: str, name: str, spec: bytes, admitted: bool) -> str:
     metadata = {"namespace": namespace, "name": name}
     obj = admission.default({"apiVersion": API_VERSION, "kind": kind, "metadata": metadata, "spec": orjson.loads(spec)})
-    return "; ".join(map(str, admission.review(obj, obj if admitted else None).faults))
+    return "; ".join(map(str, admission.review(obj, obj if admitted else None).lasting_faults))

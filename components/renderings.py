@@ -11,12 +11,14 @@ from components.agent.chassis import chassis
 from components.agent.context import COMPONENT as AGENT
 from components.agent.context import AgentContext
 from components.agent.daemon_set import gate_script
-from components.neutron import uwsgi
+from components.agent.readiness import wait_for_every_network
+from components.neutron import keystone, uwsgi
+from components.neutron.api import needs_tmp
 from components.neutron.connection import DIGEST, db_connection_secret
 from components.neutron.context import RPC_SERVER, WORKERS, NeutronContext
 from components.neutron.pods import database_files
 from components.plan.child import pod_spec, pod_template
-from components.plan.containers import main_container
+from components.plan.containers import add_temporary_folder, main_container
 from components.plan.context import AnyContext
 from components.plan.inputs import digest_annotation, user_options
 from components.plan.mounted_inputs import IDENTITY, SecretKeys, bundle, files_digest
@@ -27,6 +29,7 @@ from kube.kinds import Json
 _API = ("api",)
 _WORKERS = (*WORKERS, RPC_SERVER)
 _SERVERS = (*_API, *_WORKERS)
+_OVN_DB_SYNC = "ovn-db-sync"
 # A process with a bad configuration takes several seconds to import Neutron and exit.
 _SETTLE_SECONDS = 10
 
@@ -98,10 +101,17 @@ def _option(since: int, summary: str, section: str, key: str, value: Callable[[N
 
 
 CHANGES: tuple[Change[Any], ...] = (
-    Change(2, _API, "requests in flight finish when a pod stops", uwsgi.drain),
-    Change(2, _API, "a request's URL and headers may take 64 KiB", uwsgi.take_long_requests),
-    Change(2, _API, "a call that takes over a minute keeps its answer", uwsgi.wait_for_slow_calls),
-    Change(2, _API, "uWSGI starts with httpKeepAliveTimeout", uwsgi.close_idle_connections, when=uwsgi.idle_seconds),
+    Change(2, _API, "requests in flight finish when a pod stops", uwsgi.drain, mends="faults"),
+    Change(2, _API, "a request's URL and headers may take 64 KiB", uwsgi.take_long_requests, mends="faults"),
+    Change(2, _API, "a call that takes over a minute keeps its answer", uwsgi.wait_for_slow_calls, mends="faults"),
+    Change(
+        2,
+        _API,
+        "uWSGI starts with httpKeepAliveTimeout",
+        uwsgi.close_idle_connections,
+        when=uwsgi.idle_seconds,
+        mends="faults",
+    ),
     _option(2, "the OVN hash ring is cached", "DEFAULT", "api_workers", uwsgi.api_workers),
     _option(2, "credentials with access rules work", "keystone_authtoken", "service_type", lambda spec: "network"),
     _option(
@@ -111,13 +121,14 @@ CHANGES: tuple[Change[Any], ...] = (
         "enable_proxy_headers_parsing",
         lambda spec: spec.gateway and "true",
     ),
-    Change(2, _WORKERS, "a pod that crashes at its start replaces no healthy one", _add_startup_probe),
+    Change(2, _WORKERS, "a pod that crashes at its start replaces no healthy one", _add_startup_probe, mends="faults"),
     Change(
         2,
         _SERVERS,
         "writes go to MariaDB's primary Service and port",
         _roll_on_primary_address,
         when=_primary_address_differs,
+        mends="faults",
     ),
     _rolls_on(2, _SERVERS, "db-tls", "database certificates", lambda ctx: database_files(ctx.spec.database)),
     _rolls_on(2, (*_SERVERS, AGENT), "broker-ca", "broker CA", _broker_ca),
@@ -128,7 +139,49 @@ CHANGES: tuple[Change[Any], ...] = (
         (AGENT,),
         "wait-for-chassis works with any Open vSwitch and system-id, and says why it waits",
         _run_gate_as_root,
+        mends="faults",
     ),
     Change(2, (AGENT,), "the agent ends as soon as its pod is deleted", _stop_on_signal),
-    Change(2, (AGENT,), "a pod that crashes at its start halts the rollout", _set_min_ready_seconds),
+    Change(2, (AGENT,), "a pod that crashes at its start halts the rollout", _set_min_ready_seconds, mends="faults"),
+    Change(
+        3,
+        _API,
+        "a request's body may exceed 10 KiB",
+        add_temporary_folder,
+        when=lambda ctx: not needs_tmp(ctx.spec),
+        mends="faults",
+    ),
+    Change(3, (*_WORKERS, _OVN_DB_SYNC), "pods can write to /tmp", add_temporary_folder),
+    Change(
+        3,
+        _API,
+        "a pod that cannot log in to Keystone replaces none that can",
+        keystone.probe_with_token,
+        mends="faults",
+    ),
+    Change(
+        3,
+        _API,
+        "tokens in memcached are encrypted",
+        keystone.give_token_cache_key,
+        keystone.token_cache_options,
+        keystone.leaves_token_cache_to_us,
+        mends="leaks",
+    ),
+    Change(
+        3,
+        (AGENT,),
+        "a pod is ready only when it serves every network of its node",
+        wait_for_every_network,
+        mends="faults",
+    ),
+    # These two are the work of `rendering.PRIVATE`.
+    Change(3, (*_SERVERS, AGENT), "pods show no plain hash of a password", when=lambda ctx: ctx.digests, mends="leaks"),
+    Change(
+        3,
+        (*_SERVERS, _OVN_DB_SYNC, AGENT),
+        "passwords in the config move from a ConfigMap to a Secret",
+        when=lambda ctx: ctx.has_inline_secrets,
+        mends="leaks",
+    ),
 )

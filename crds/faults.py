@@ -26,6 +26,10 @@ class Fault(NamedTuple):
         return f"{self.path}: {self.type}: {self.detail}"
 
 
+class NewValueFault(Fault):
+    """Of a value that earlier releases admitted. It counts only where the value is known to be new."""
+
+
 class Caution(NamedTuple):
     """A warning: the object is admitted all the same."""
 
@@ -40,6 +44,11 @@ Findings = Iterator[Fault | Caution]
 class Review:
     faults: list[Fault] = field(default_factory=list)
     cautions: list[Caution] = field(default_factory=list)
+
+    @property
+    def lasting_faults(self) -> list[Fault]:
+        """For a caller who cannot tell whether the spec has been stored before."""
+        return [fault for fault in self.faults if not isinstance(fault, NewValueFault)]
 
     @property
     def warnings(self) -> list[str]:

@@ -56,7 +56,8 @@ def command(
     resources = list(placed_in(resources_among(found), namespace, "default"))
     if not resources:
         raise UserError(f"no Neutron or NeutronMetadataAgent in {', '.join(paths)}")
-    inputs, files = [as_stored(obj) for _, obj in placed_in(inputs_among(found), namespace, "default")], MemoryView()
+    inputs = [as_stored(obj) for _, obj in placed_in(inputs_among(found), namespace, "default")]
+    files = MemoryView()
     for cluster in {MANAGEMENT, *(cluster_of(resource) for _, resource in resources)}:
         files.add(inputs, cluster)
     view, settings = Overlay(files), Settings(default_image_pull_policy or "", operator_namespace)

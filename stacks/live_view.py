@@ -1,16 +1,18 @@
 """The planner's view of real clusters, for a command that runs once. It only gets and lists."""
 
 import asyncio
+import secrets
 import time
 from collections.abc import Callable, Mapping
+from functools import partial
 
 from components.plan.ownership import related_to
 from components.plan.view import Labels, OwnerKey, Probe, ReadError, label_selector
 from kube.blocking import BlockingClient, run
-from kube.client import path_of
-from kube.errors import ApiError, KubeError
-from kube.kinds import BY_NAME, CHILD_KINDS, SECRET, SERVICE, Json, Kind
+from kube.errors import ApiError
+from kube.kinds import BY_NAME, CHILD_KINDS, SECRET, Json, Kind
 from neutron_base.errors import UserError
+from stacks import api_health
 
 Connect = Callable[[str], BlockingClient | None]
 
@@ -25,6 +27,7 @@ class LiveView:
 
     def __init__(self, clusters: Mapping[str, BlockingClient] | Connect, now: float | None = None) -> None:
         self.now = time.time() if now is None else now
+        self.entropy = secrets.token_bytes()
         self._connect: Connect = clusters.get if isinstance(clusters, Mapping) else clusters
         self._clients: dict[str, BlockingClient | str] = {}
         self._served: dict[tuple[str, Kind], bool] = {}
@@ -80,11 +83,8 @@ class LiveView:
         return self._selections[key]
 
     def probe(self, cluster: str, namespace: str, service: str, port: int) -> Probe:
-        try:
-            answer = self.client(cluster).send("GET", path_of(SERVICE, namespace, f"http:{service}:{port}", "proxy/"))
-        except KubeError as error:
-            return Probe.failed(error)
-        return Probe(answer.status)
+        client = self.client(cluster).asynchronous
+        return run(api_health.ask(partial(api_health.through_proxy, client, namespace, service, port)))
 
     def _resolve(self, cluster: str) -> BlockingClient | str:
         if cluster not in self._clients:

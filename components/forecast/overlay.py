@@ -29,6 +29,10 @@ class Overlay:
     def now(self) -> float:
         return self._below.now
 
+    @property
+    def entropy(self) -> bytes:
+        return self._below.entropy
+
     def unavailable(self, cluster: str) -> str | None:
         return self._below.unavailable(cluster)
 

@@ -4,11 +4,11 @@ from components.neutron import pods
 from components.neutron.context import API_PORT, NeutronContext
 from components.neutron.upgrade import is_rolling
 from components.plan.children import manifest
-from components.plan.containers import labels, resources, selector
+from components.plan.containers import CONFIG_FILES, labels, resources, selector
 from components.plan.outcome import WORKLOAD_WAIT, Done, Outcome, Wait
 from components.plan.pod_states import JOB_NAME, explained, pods_of
 from components.plan.rendering import rendered
-from components.plan.volumes import CONFIG_FOLDER, SECRET_OPTIONS_PATH
+from components.plan.volumes import CONFIG_FOLDER
 from components.plan.workload_status import available, rolled_out
 from components.plan.workloads import declare_workload
 from crds import release
@@ -57,7 +57,7 @@ def fewest_replicas(spec: NeutronSpec) -> int:
     return (spec.autoscaling and spec.autoscaling.min_replicas) or spec.deployment.replicas
 
 
-def _needs_tmp(spec: NeutronSpec) -> bool:
+def needs_tmp(spec: NeutronSpec) -> bool:
     try:
         return release.parse(spec.open_stack_release) >= _NEEDS_TMP
     except ValueError:
@@ -75,7 +75,7 @@ def _command(spec: NeutronSpec) -> list[str]:
     argv += ["--module", "neutron.wsgi.api", "--master", "--lazy-apps", "--need-app"]
     argv += ["--processes", str(uwsgi.processes), "--threads", str(uwsgi.threads)]
     argv += ["--ini", f"{CONFIG_FOLDER}/uwsgi.ini"]
-    if _needs_tmp(spec):
+    if needs_tmp(spec):
         argv += ["--hook-asap", "exec:rm -f /tmp/neutron_start_time* /tmp/neutron_first_worker*"]
     if uwsgi.harakiri:
         argv += ["--harakiri", str(uwsgi.harakiri)]
@@ -84,9 +84,8 @@ def _command(spec: NeutronSpec) -> list[str]:
 
 def _deployment(ctx: NeutronContext, scaled: bool) -> Json:
     block, uwsgi = ctx.spec.deployment, pods.uwsgi_of(ctx.spec)
-    used = pods.mounts(ctx, tmp=_needs_tmp(ctx.spec))
+    used = pods.mounts(ctx, tmp=needs_tmp(ctx.spec))
     memory = 16 + uwsgi.processes * (352 + 32 * (uwsgi.threads - 1))
-    files = ["neutron.conf", "ml2_conf.ini", *([SECRET_OPTIONS_PATH] if ctx.spec.extra_config_from else [])]
     root = {"httpGet": {"path": "/", "port": API_PORT}}
     main = pods.serving_container(
         ctx,
@@ -97,7 +96,7 @@ def _deployment(ctx: NeutronContext, scaled: bool) -> Json:
         ports=[{"name": "neutron-api", "containerPort": API_PORT}],
         env=[
             {"name": "OS_NEUTRON_CONFIG_DIR", "value": CONFIG_FOLDER},
-            {"name": "OS_NEUTRON_CONFIG_FILES", "value": ";".join(files)},
+            {"name": CONFIG_FILES, "value": "neutron.conf;ml2_conf.ini"},
             *ctx.env(*pods.WORKER_VARIABLES, pods.SERVICE_PASSWORD),
         ],
         resources=resources(block.resources, pods.CPU_REQUEST, f"{memory}Mi"),

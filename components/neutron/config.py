@@ -8,6 +8,7 @@ from components.plan import ini
 from components.plan.config_maps import publish_renderings
 from components.plan.messaging import rabbit_options
 from components.plan.outcome import Outcome
+from components.plan.secret_lines import NO_CONNECTION
 from crds.neutron import NeutronSpec
 from crds.shared import Account, Cache
 from kube.objects import merged, present
@@ -69,7 +70,7 @@ def _neutron_sections(spec: NeutronSpec) -> ini.Sections:
             "rpc_state_report_workers": "0",
             **(RPC_OPTIONS if spec.rpc else {}),
         },
-        "database": {"connection": "mysql+pymysql://placeholder"},
+        "database": {"connection": NO_CONNECTION},
         "keystone_authtoken": {
             **_login(spec, spec.service_user, spec.region),
             "www_authenticate_uri": spec.keystone_public_endpoint or spec.keystone_endpoint,

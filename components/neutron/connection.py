@@ -111,5 +111,6 @@ def with_password_digest(ctx: NeutronContext, user: Json) -> Json:
         or annotation(ctx.children.live(JOB, f"{ctx.name}-db-sync"), key)
         or (digest(stored) if stored else "")
     )
-    rotated = annotation(live, key) or last_used not in ("", found.digest, found.first_digest)
-    return merged(user, {"metadata": {"annotations": {key: found.first_digest}}}) if rotated else user
+    current = (found.digest, found.first_digest)
+    rotated = annotation(live, key) or last_used not in ("", *current, *map(ctx.key.digest, current))
+    return merged(user, {"metadata": {"annotations": {key: ctx.key.digest(found.first_digest)}}}) if rotated else user

@@ -25,6 +25,8 @@ class Ovn(NamedTuple):
     secret_cluster: str
     secret_namespace: str
     secret_name: str
+    frozen: bool = False
+    """That Secret may not be read, and the pods keep the copy that they have."""
 
 
 class NeutronContext(PlanContext[NeutronSpec]):

@@ -7,24 +7,13 @@ from components.neutron import approvals, schema, staging, upgrade
 from components.neutron.backup import restore
 from components.neutron.backup.serving import serve
 from components.neutron.backup.state import restore_holds_workloads
-from components.neutron.backup.taking import before_migration
 from components.neutron.connection import db_connection_secret
 from components.neutron.context import NeutronContext
+from components.neutron.db_sync import sync
 from components.neutron.mariadb import provision
-from components.neutron.migrations import (
-    AWAITING_APPROVAL,
-    CONTRACT,
-    DB_SYNC,
-    Progress,
-    approval_wanted,
-    began_with_this_image,
-    failure_message,
-    migrate,
-    progress_message,
-)
 from components.neutron.release_gate import asks_for_upgrade, closed
 from components.plan.digests import framed_digest
-from components.plan.outcome import DATABASE_WAIT, Done, Fail, Outcome, Wait
+from components.plan.outcome import Done, Fail, Outcome, Wait
 from components.plan.reasons import Reason
 from crds.neutron import NeutronSpec
 from kube.kinds import Json
@@ -52,7 +41,7 @@ def _defer_rotation(ctx: NeutronContext, outcome: Outcome) -> Outcome:
     if not (isinstance(outcome, Wait) and outcome.reason in _RUNNING):
         schema.note(ctx, credentials=None)
         return outcome
-    current = framed_digest({name: value.encode() for name, value in ctx.digests.items()})[:8]
+    current = ctx.key.digest(framed_digest({name: value.encode() for name, value in ctx.digests.items()}))[:8]
     schema.note(ctx, credentials=schema.known(ctx, "credentials") or current)
     return replace(outcome, brief=schema.known(ctx, "credentials") == current)
 
@@ -95,28 +84,4 @@ def upkeep_spec(ctx: NeutronContext, in_force: NeutronSpec) -> NeutronSpec:
 def _migrate(ctx: NeutronContext) -> Outcome:
     if ctx.status.get("upgradePhase"):
         return upgrade.advance(ctx)
-    return closed(ctx) or (upgrade.begin(ctx) if asks_for_upgrade(ctx) else _sync(ctx))
-
-
-def _sync(ctx: NeutronContext) -> Outcome:
-    image, moved = ctx.spec.image.reference, schema.has_moved(ctx)
-    # After an upgrade, this image has already taken the schema to its head.
-    new_image = ctx.status.get("installedImage", image) != image and not began_with_this_image(ctx, CONTRACT)
-    in_doubt = bool(schema.known(ctx, "unknown")) or (new_image and image == schema.known(ctx, "upgradeImage"))
-    if (new_image or moved or in_doubt) and (message := approval_wanted(ctx, DB_SYNC, always=in_doubt)):
-        return Wait(AWAITING_APPROVAL, message, None, announce=True, migration=DB_SYNC.title)
-    if schema.known(ctx, "expandedTo") and not moved:
-        # This release does not know the revision that an aborted upgrade left, so its db-sync could only fail.
-        approvals.use(ctx, DB_SYNC.title)
-    elif (new_image or moved or in_doubt) and (waiting := before_migration(ctx, DB_SYNC)):
-        return waiting
-    elif (progress := migrate(ctx, DB_SYNC)) is Progress.FAILED:
-        return Fail("DBSyncFailed", failure_message(ctx, DB_SYNC))
-    elif progress is Progress.RUNNING:
-        message = progress_message(ctx, "db_sync job is running")
-        return Wait("DBSyncInProgress", message, DATABASE_WAIT)
-    ctx.status |= {"installedRelease": ctx.spec.open_stack_release, "installedImage": image}
-    ctx.status.pop("targetRelease", None)
-    forgotten = dict.fromkeys(("started", "unknown", *(("expandedTo",) if moved else ())))
-    schema.note(ctx, database=schema.identity(ctx.spec.database), **forgotten)
-    return Done("DatabaseSynced", "Database schema is up to date (revision verified)")
+    return closed(ctx) or (upgrade.begin(ctx) if asks_for_upgrade(ctx) else sync(ctx))

@@ -1,4 +1,4 @@
-"""The HealthCheck step: the API's version document, which needs neither a token nor the database."""
+"""The HealthCheck step: the API's version document, and its answer to a token. Neither needs the database."""
 
 from components.neutron.context import API_PORT, NeutronContext
 from components.plan.outcome import WORKLOAD_WAIT, Done, Outcome, Wait
@@ -10,6 +10,8 @@ def health_check(ctx: NeutronContext) -> Outcome:
     if probe.healthy:
         return Done("APIHealthy", f"Neutron API is responding at {ctx.status['endpoint']}")
     answer = f"Neutron API returned HTTP {probe.status}"
+    if probe.to_token:
+        answer += " to a token, so it cannot reach Keystone or log in there; check the service user's password"
     outcomes: dict[str | None, tuple[Reason, str]] = {
         "dns": ("EndpointNotReady", "endpoint not resolvable"),
         "timeout": ("HealthCheckTimeout", "health check timed out"),

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from components.neutron.context import NeutronContext
+from components.neutron.job_guards import OF_THE_SCHEMA, Finding, finding_of
 from components.plan.child import pod_spec
 from components.plan.pod_states import JOB_NAME, explained, failure, has_ended, has_started, pods_with
 from components.plan.result import Event, FinishedJob, job_annotation
@@ -79,7 +80,8 @@ def has_turn(ctx: NeutronContext) -> bool:
 
 def may_have_run(ctx: NeutronContext, name: str) -> bool:
     job, pods = ctx.children.live(JOB, name), pods_with(ctx, {JOB_NAME: [name]}) or []
-    return job is not None and bool(ending(job) or not _never_started(job, pods))
+    stopped_ahead = finding_of(job) in (*OF_THE_SCHEMA, Finding.NO_TLS) and dig(job, "status", "failed") in (None, 1)
+    return job is not None and not stopped_ahead and bool(ending(job) or not _never_started(job, pods))
 
 
 def _never_started(job: Json, pods: list[Json]) -> bool:

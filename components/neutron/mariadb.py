@@ -1,16 +1,16 @@
-"""The schema, user and grant on a managed MariaDB. No step ever drops one of them: only the finalizer does."""
+"""The schema, user and grant on a managed MariaDB. They stay there when their objects are deleted."""
 
-from components.neutron import schema
+import re
+
 from components.neutron.connection import with_password_digest
 from components.neutron.context import NeutronContext
 from components.neutron.pods import uwsgi_of
 from components.neutron.rpc import rpc_connections
 from components.plan.children import manifest
-from components.plan.context import retains_database
 from components.plan.outcome import DATABASE_WAIT, Fail, Wait
 from crds.neutron import NeutronSpec
 from kube.kinds import DATABASE, GRANT, MARIADB, USER, Json, Kind
-from kube.objects import dig, is_true, text_at
+from kube.objects import is_true, text_at
 
 
 def provision(ctx: NeutronContext) -> Wait | Fail | None:
@@ -25,8 +25,7 @@ def provision(ctx: NeutronContext) -> Wait | Fail | None:
         return Wait("ClusterNotReady", message, DATABASE_WAIT, missing=ctx.home.ref(MARIADB, server))
 
     def ready(kind: Kind, spec: Json) -> bool:
-        spec = {"mariaDbRef": {"name": server, "waitForIt": False}, **spec}
-        spec |= {"cleanupPolicy": "Skip"} if retains_database(ctx.resource) or schema.known(ctx, "shared") else {}
+        spec = {"mariaDbRef": {"name": server, "waitForIt": False}, **spec, "cleanupPolicy": "Skip"}
         if not ctx.home.serves(kind):
             return False
         document = manifest(kind, ctx.name, spec=spec)
@@ -54,31 +53,28 @@ def schema_of(database: Json) -> tuple[str, str]:
 
 
 def _claim(ctx: NeutronContext, server: str) -> Fail | None:
-    """Deleting any Database drops its schema, whoever else uses it. So each schema has one, and it never moves."""
+    """A schema has one Database, so that two clouds never share it unawares, and that Database never moves."""
     wanted, live = (server, ctx.spec.database.database), ctx.children.live(DATABASE, ctx.name)
     title = f'schema "{wanted[1]}" on MariaDB "{server}"'
     if live and schema_of(live) != wanted and not ctx.owner.objection(live):
         was = 'schema "{1}" on MariaDB "{0}"'.format(*schema_of(live))
         message = f"a managed database cannot move from {was} to {title}: mariadb-operator copies no data"
         return Fail("DatabaseMoveRefused", message, message)
-    if live and is_true(live) and dig(ctx.resource, "status", "schema", "database"):
-        return None
-    others = [each for each in ctx.home.listed(DATABASE, {}) or () if each["metadata"]["name"] != ctx.name]
-    if rival := next((each["metadata"]["name"] for each in others if schema_of(each) == wanted), None):
-        if live is None:
-            message = (
-                f"{title} already belongs to Database {ctx.namespace}/{rival}; choose another spec.database.database"
-            )
-            return Fail("DatabaseInUse", message, message)
-        schema.note(ctx, shared=True)
-    if (
-        live is None
-        and schema.known(ctx, "database") == schema.identity(ctx.spec.database)
-        and not retains_database(ctx.resource)
-    ):
-        # Its schema went with it, so the new one has to be migrated.
-        schema.note(ctx, database=f"{schema.identity(ctx.spec.database)} (dropped)", synced=None)
+    others = () if live else ctx.home.listed(DATABASE, {}) or ()
+    rivals = (each["metadata"]["name"] for each in others if schema_of(each) == wanted)
+    if rival := next((name for name in rivals if name != ctx.name), None):
+        message = f"{title} already belongs to Database {ctx.namespace}/{rival}; choose another spec.database.database"
+        return Fail("DatabaseInUse", message, message)
     return None
+
+
+def drop_statements(name: str, status: Json) -> str:
+    """The SQL that removes what a deleted Neutron leaves on a managed MariaDB. Empty if it installed nothing there."""
+    found = re.fullmatch(r"MariaDB (\S+?)/(.+)", text_at(status, "schema", "database"))
+    if not found:
+        return ""
+    quoted = found[2].replace("`", "``")
+    return f"On MariaDB {found[1]}: DROP DATABASE `{quoted}`; DROP USER IF EXISTS '{name}'@'%';"
 
 
 def _connection_limit(spec: NeutronSpec) -> int:

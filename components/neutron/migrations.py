@@ -1,6 +1,6 @@
 """The four `neutron-db-manage` Jobs: when one runs, and when it runs again."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from enum import Enum, auto
 from typing import Final, Literal, NamedTuple, cast
 
@@ -8,6 +8,15 @@ import orjson
 
 from components.neutron import approvals, pods, schema, staging
 from components.neutron.context import NeutronContext
+from components.neutron.job_guards import (
+    OF_THE_SCHEMA,
+    Finding,
+    as_it_was_made,
+    detail_of,
+    explain,
+    finding_of,
+    guarded,
+)
 from components.neutron.jobs import clear_the_way, count_once, ending, runs_image, take_turn, with_job_trouble
 from components.plan.annotations import POD_SPEC_HASH
 from components.plan.children import manifest
@@ -15,7 +24,7 @@ from components.plan.containers import container
 from components.plan.digests import digest
 from components.plan.messaging import TRANSPORT_URL
 from components.plan.reasons import Reason
-from components.plan.rendering import NEWEST, with_config
+from components.plan.rendering import NEWEST, with_config, with_newest_config
 from components.plan.result import Event
 from kube.kinds import JOB, Json
 from kube.objects import annotation, dig, is_terminating, merged, text_at
@@ -29,6 +38,8 @@ class Migration(NamedTuple):
     title: str
     suffix: str
     arguments: tuple[str, ...]
+    accepts: tuple[Finding, ...] | None = None
+    """The findings on which it runs unasked. None for a migration that follows a checked one."""
 
     def reason(self, state: Literal["InProgress", "Failed"]) -> Reason:
         return cast(Reason, self.title + state)
@@ -39,8 +50,8 @@ class Migration(NamedTuple):
         return approvals.approval_annotation(self.title)
 
 
-DB_SYNC = Migration("DBSync", "db-sync", ("upgrade", "head"))
-EXPAND = Migration("Expand", "db-expand", ("upgrade", "--expand"))
+DB_SYNC = Migration("DBSync", "db-sync", ("upgrade", "head"), ())
+EXPAND = Migration("Expand", "db-expand", ("upgrade", "--expand"), (Finding.OLDER,))
 MIGRATE = Migration("Migrate", "db-migrate", ("current",))
 CONTRACT = Migration("Contract", "db-contract", ("upgrade", "--contract"))
 MIGRATIONS = (DB_SYNC, EXPAND, MIGRATE, CONTRACT)
@@ -68,7 +79,9 @@ def _exclusive(ctx: NeutronContext) -> list[str]:
 def failure_message(ctx: NeutronContext, migration: Migration) -> str:
     name = job_name(ctx, migration)
     title = "db_sync job" if migration is DB_SYNC else f"{migration.title} job {name}"
-    return f"{title} failed: job has permanently failed: {ctx.namespace}/{name}"
+    message, live = f"{title} failed: job has permanently failed: {ctx.namespace}/{name}", ctx.children.live(JOB, name)
+    found = finding_of(live)
+    return f"{message}; {explain(found, detail_of(ctx, live))}" if live and found else message
 
 
 def began_with_this_image(ctx: NeutronContext, migration: Migration) -> bool:
@@ -104,32 +117,61 @@ def note_start(ctx: NeutronContext, migration: Migration) -> None:
         schema.note(ctx, started=started | {migration.title: _attempt(ctx)})
 
 
-def migrate(ctx: NeutronContext, migration: Migration) -> Progress:
-    """Drive one Job. One that runs is never disturbed, and none starts beside another."""
+def migrate(
+    ctx: NeutronContext, migration: Migration, accepts: Collection[Finding] = (), *, again: bool = False
+) -> Progress:
+    """Drive one Job. One that runs is never disturbed, and none starts beside another.
+
+    `accepts` are further findings that the check of a new Job lets pass. With `again`, a failed Job is replaced.
+    """
     name = job_name(ctx, migration)
     if not ctx.children.claimable(JOB, name):
         return Progress.RUNNING
     live, document = ctx.children.live(JOB, name), _job(ctx, migration)
-    end = ending(live)
-    if live and end:
+    end, check = ending(live), migration.accepts is not None
+    # db-sync has not failed where its check asks for a decision.
+    if live and end and not (migration is DB_SYNC and finding_of(live) in OF_THE_SCHEMA):
         count_once(ctx, migration.suffix, live, _event(ctx, migration, end))
 
-    credentials, used = ctx.digests[CREDENTIALS_HASH], annotation(live, CREDENTIALS_HASH)
-    retry = end == "Failed" and (used != credentials or text_at(live, "metadata", "uid") in ctx.rerun)
     last = annotation(live, POD_SPEC_HASH) if live else _expired(ctx, migration)
-    current = next((each for each in _versions(ctx, document) if annotation(each, POD_SPEC_HASH) == last), None)
+    current = _version(ctx, document, last)
     if current and not live:
         return Progress.DONE
-    if current and not retry:
-        ctx.children.declare(current, carry=_annotated(CREDENTIALS_HASH, used))
+    if current and live and not (wants_retry(ctx, live) or (again and end == "Failed")):
+        used = _annotated(CREDENTIALS_HASH, annotation(live, CREDENTIALS_HASH))
+        ctx.children.declare(as_it_was_made(ctx, current, live, check=check), carry=used)
         _note_progress(ctx, migration, live, last if end == "Complete" else "")
         return {"Complete": Progress.DONE, "Failed": Progress.FAILED}.get(end, Progress.RUNNING)
     obstacle = take_turn(ctx)
     if not is_terminating(live) and clear_the_way(ctx, _exclusive(ctx)) and not obstacle:
+        document = with_newest_config(ctx, document)
         document = _hashed(staging.staged(ctx, document) if staging.is_staged(ctx) else document)
-        ctx.children.declare(document, carry=_annotated(CREDENTIALS_HASH, credentials), replace=True)
+        document = guarded(ctx, document, {*(migration.accepts or ()), *accepts}, check=check)
+        ctx.children.declare(document, carry=_annotated(CREDENTIALS_HASH, credentials(ctx)), replace=True)
         _note_progress(ctx, migration, None, "")
     return Progress.RUNNING
+
+
+def credentials(ctx: NeutronContext) -> str:
+    """What a new Job notes of the database's URL."""
+    return ctx.key.digest(ctx.digests[CREDENTIALS_HASH])
+
+
+def wants_retry(ctx: NeutronContext, live: Json | None) -> bool:
+    """Whether a Job has failed, and either has other credentials now or was asked to run again."""
+    if ending(live) != "Failed":
+        return False
+    same = annotation(live, CREDENTIALS_HASH) in (ctx.digests[CREDENTIALS_HASH], credentials(ctx))
+    return not same or text_at(live, "metadata", "uid") in (ctx.stopped or ctx).rerun
+
+
+def is_current(ctx: NeutronContext, migration: Migration, made_from: str) -> bool:
+    """Whether a Job with that hash is the one of this spec."""
+    return _version(ctx, _job(ctx, migration), made_from) is not None
+
+
+def _version(ctx: NeutronContext, document: Json, made_from: str) -> Json | None:
+    return next((each for each in _versions(ctx, document) if annotation(each, POD_SPEC_HASH) == made_from), None)
 
 
 def _versions(ctx: NeutronContext, document: Json) -> Iterator[Json]:

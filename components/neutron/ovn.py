@@ -1,5 +1,7 @@
 """The two steps behind `OVNEndpointsReady`: the addresses, and a copy of the client identity beside the pods."""
 
+import shlex
+from dataclasses import replace
 from functools import partial
 
 from components.neutron.context import NeutronContext, Ovn
@@ -8,10 +10,14 @@ from components.plan.credentials import derive_secret, retire_secret
 from components.plan.digests import framed_digest
 from components.plan.mounted_inputs import IDENTITY
 from components.plan.outcome import Done, Fail, Outcome, Wait
+from components.plan.result import Event
 from components.plan.view import MANAGEMENT, ObjectRef, ReadError, cluster_of, describe_cluster
 from crds.neutron import CentralRef
-from kube.kinds import OVN_CENTRAL, SECRET
-from kube.objects import secret_data, text_at
+from kube.kinds import OVN_CENTRAL, SECRET, Json
+from kube.objects import annotation, secret_data, text_at
+
+ALLOWED_NAMESPACES = "neutron.c5c3.io/allowed-namespaces"
+"""On an OVNCentral: the other namespaces whose Neutrons may use it, with commas between them, or `*`."""
 
 
 def ovn_endpoints(ctx: NeutronContext) -> Done[Ovn] | Wait | Fail:
@@ -37,6 +43,10 @@ def _from_central(ctx: NeutronContext, ref: CentralRef) -> Done[Ovn] | Wait | Fa
             f"{title} does not exist; the ML2/OVN mechanism driver stays unconfigured until it does",
         )
 
+    refusal = refused_by(central, ctx.namespace)
+    if refusal and not (_copy(ctx) and (ctx.in_force or ctx.spec).ovn == ctx.spec.ovn):
+        return Wait("OVNCentralNotAllowed", f"{refusal}; its owner can run `{allowing(central, ctx.namespace)}`")
+
     cluster = cluster_of(central)
     beside_us = cluster == ctx.owner.cluster
     field = "internalDbAddress" if beside_us else "dbAddress"
@@ -56,8 +66,40 @@ def _from_central(ctx: NeutronContext, ref: CentralRef) -> Done[Ovn] | Wait | Fa
     if not (secret := text_at(central, "status", "clientSecretName")):
         why = "the databases accept no connection without a client certificate"
         return wait("OVNEndpointsPending", f"Waiting for {title} to publish its client Secret; {why}")
-    ovn = Ovn(northbound, southbound, cluster, namespace, secret)
-    return _resolved(ovn, title)
+    done = _resolved(Ovn(northbound, southbound, cluster, namespace, secret, frozen=bool(refusal)), title)
+    if refusal:
+        advice = f"before the certificate is renewed, its owner must run `{allowing(central, ctx.namespace)}`"
+        warning = f"{refusal}, so the pods keep the client certificate that they have; {advice}"
+        done = replace(done, message=f"{done.message}. {warning}")
+        if ctx.conditions.set("OVNEndpointsReady", True, "OVNEndpointsResolved", done.message):
+            ctx.events.append(Event("Warning", "OVNCentralNotAllowed", warning))
+    return done
+
+
+def _allowed(central: Json) -> list[str]:
+    return annotation(central, ALLOWED_NAMESPACES).replace(",", " ").split()
+
+
+def refused_by(central: Json, namespace: str) -> str:
+    """Why a Neutron of that namespace may not copy the client key, which rules the whole OVN. Empty if it may."""
+    metadata = central["metadata"]
+    if namespace == metadata["namespace"] or {namespace, "*"} & set(_allowed(central)):
+        return ""
+    return f"OVNCentral {metadata['namespace']}/{metadata['name']} does not allow the namespace {namespace}"
+
+
+def allowing(central: Json, namespace: str) -> str:
+    """The command that allows it."""
+    metadata, value = central["metadata"], ",".join([*_allowed(central), namespace])
+    target = ["-n", metadata["namespace"], f"{OVN_CENTRAL.plural}.{OVN_CENTRAL.group}", metadata["name"]]
+    return shlex.join(["kubectl", "annotate", "--overwrite", *target, f"{ALLOWED_NAMESPACES}={value}"])
+
+
+def _copy(ctx: NeutronContext) -> dict[str, bytes]:
+    """The client identity that the pods have; empty if there is no whole one."""
+    live = ctx.children.live(SECRET, f"{ctx.name}-ovn-client")
+    values = secret_data(live) if live and ctx.owner.owns_or_inherits(live) else {}
+    return {key: values[key] for key in IDENTITY} if all(map(values.get, IDENTITY)) else {}
 
 
 def _resolved(ovn: Ovn, title: str) -> Done[Ovn]:
@@ -70,6 +112,8 @@ def ovn_client_secret(ctx: NeutronContext) -> Outcome:
     if not ovn.secret_name:
         retire_secret(ctx, f"{ctx.name}-ovn-client")
         return Done()
+    if ovn.frozen:
+        return _mirror(ctx, _copy(ctx))
     ref = ObjectRef(ovn.secret_cluster, SECRET, ovn.secret_namespace, ovn.secret_name)
     title, wait = f"OVN client {ref}", partial(Wait, missing=ref)
     if why := ctx.view.unavailable(ovn.secret_cluster):
@@ -87,7 +131,10 @@ def ovn_client_secret(ctx: NeutronContext) -> Outcome:
 
     if (ovn.secret_cluster, ovn.secret_namespace) == (ctx.owner.cluster, ctx.namespace):
         ctx.input_secrets.add(ovn.secret_name)
-    identity = {key: values[key] for key in IDENTITY}
+    return _mirror(ctx, {key: values[key] for key in IDENTITY})
+
+
+def _mirror(ctx: NeutronContext, identity: dict[str, bytes]) -> Outcome:
     derive_secret(ctx, f"{ctx.name}-ovn-client", identity)
     ctx.roll_on("ovn-client", framed_digest(identity))
     return Done()

@@ -3,6 +3,7 @@
 from components.neutron.api import api
 from components.neutron.autoscaling import hpa, vpa
 from components.neutron.config import config
+from components.neutron.connection import db_connection_secret
 from components.neutron.context import NeutronContext, deployments
 from components.neutron.database import database, keep_database, likely_in_force, upkeep_spec
 from components.neutron.health import health_check
@@ -12,7 +13,7 @@ from components.neutron.ovn import mirror_refused, ovn_client_secret, ovn_endpoi
 from components.neutron.ovn_db_sync import ovn_db_sync
 from components.neutron.route import http_route
 from components.neutron.rpc import rpc_servers
-from components.neutron.secrets import db_connection_secret, secrets, transport_url_secret
+from components.neutron.secrets import secrets, transport_url_secret
 from components.neutron.upkeep import keep_api, keep_workers
 from components.neutron.workers import workers
 from components.plan.config_maps import config_refused

@@ -1,7 +1,5 @@
 """The Secrets step, which holds the gates, and the TransportURLSecret step."""
 
-from components.neutron.connection import database_port as database_port
-from components.neutron.connection import db_connection_secret as db_connection_secret
 from components.neutron.context import NeutronContext
 from components.neutron.pods import NOTIFIER_PASSWORD, SERVICE_PASSWORD
 from components.plan.credentials import SecretRequirement, pass_gates

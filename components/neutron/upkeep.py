@@ -35,16 +35,17 @@ def keep_workers(ctx: NeutronContext) -> Outcome:
     assert ctx.stopped
     outcome = workers(ctx)
     if _api_is_written(ctx) or api not in ctx.results or is_rolling(ctx.stopped):
-        ctx.children.withdraw(lambda child: child.id.name != ctx.name and _is_only_an_edit(child))
+        ctx.children.withdraw(lambda child: child.id.name != ctx.name and _is_only_an_edit(ctx, child))
         return Wait(None, "", None)
     return outcome
 
 
-def _is_only_an_edit(child: Child) -> bool:
+def _is_only_an_edit(ctx: NeutronContext, child: Child) -> bool:
     if child.id.kind != DEPLOYMENT or not (child.live and child.manifest):
         return False
     wanted, running = (
         dig(pod_template(each), "metadata", "annotations") or {} for each in (child.manifest, child.live)
     )
-    rotated = any(key.endswith("-hash") and running.get(key, value) != value for key, value in wanted.items())
+    digests = ((value, running.get(key, value)) for key, value in wanted.items() if key.endswith("-hash"))
+    rotated = any(value not in (old, ctx.key.digest(old)) for value, old in digests)
     return not rotated and annotation(child.manifest, HASH_ANNOTATION) != annotation(child.live, HASH_ANNOTATION)

@@ -1,17 +1,20 @@
 """The immutable ConfigMap that is named after its content, and the pruning of earlier ones."""
 
 import contextlib
+from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
 from functools import cache
 
 from components.plan.children import Failure, manifest
 from components.plan.context import AnyContext
 from components.plan.digests import framed_digest
-from components.plan.in_use import config_maps_in_use
+from components.plan.in_use import config_maps_in_use, is_rolling
 from components.plan.inputs import user_options
 from components.plan.outcome import Done, Fail, Outcome
-from components.plan.rendering import NEWEST, WORKLOAD_KINDS, Sections, added_options, rendering_of
+from components.plan.rendering import NEWEST, PRIVATE, WORKLOAD_KINDS, Sections, added_options, rendering_of
 from components.plan.result import Event
+from components.plan.secret_lines import split
+from components.plan.secret_options import publish_secret_options
 from components.plan.view import ReadError
 from components.plan.workload_status import awaits_deletion
 from crds.owned_keys import overridden
@@ -20,10 +23,6 @@ from kube.objects import label
 
 _BASE_LABEL = "cobaltcore.c5c3.io/config-base"
 _HISTORY = 3
-
-
-def publish_config(ctx: AnyContext, files: Mapping[str, str], labels: Mapping[str, str] | None = None) -> Outcome:
-    return publish_renderings(ctx, lambda added: files, labels)
 
 
 def publish_renderings(
@@ -39,9 +38,12 @@ def publish_renderings(
     _report_overrides(ctx, tunable)
     base = f"{ctx.name}-config"
 
+    files_of = cache(lambda number: render(added_options(ctx, number)))
+    publish_secret_options(ctx, "".join(split(text).secret for text in files_of(NEWEST).values()))
+
     @cache
     def config_of(number: int) -> Json:
-        files = render(added_options(ctx, number))
+        files = {name: split(text).public if number >= PRIVATE else text for name, text in files_of(number).items()}
         name = f"{base}-{framed_digest({name: text.encode() for name, text in files.items()})[:8]}"
         all_labels = {**(labels or {}), _BASE_LABEL: _label_value(base)}
         return manifest(CONFIG_MAP, name, all_labels, immutable=True, data=dict(files))
@@ -72,6 +74,8 @@ def _renderings_in_use(ctx: AnyContext) -> set[int]:
 
 
 def config_refused(failure: Failure) -> Fail:
+    if failure.child.kind != CONFIG_MAP:
+        return Fail("ApplyFailed", failure.message)
     doing = "pruning config ConfigMaps" if failure.deleting else "creating config ConfigMap"
     return Fail("ConfigError", f"{doing}: {failure.message}")
 
@@ -82,14 +86,17 @@ def _label_value(base: str) -> str:
 
 
 def _prune(ctx: AnyContext, base: str, current: set[str]) -> None:
-    earlier = [
-        (live["metadata"].get("creationTimestamp", ""), name)
+    """A few are kept for pods of earlier templates. One with a secret goes as soon as there are none."""
+    earlier = {
+        name: live
         for live in ctx.children.owned(CONFIG_MAP)
         if (name := live["metadata"]["name"]) not in current
         and name.startswith(f"{base}-")
         and label(live, _BASE_LABEL) == _label_value(base)
-    ]
-    if surplus := {name for _, name in sorted(earlier, reverse=True)[_HISTORY:]}:
+    }
+    by_age = sorted(earlier, key=lambda name: (earlier[name]["metadata"].get("creationTimestamp", ""), name))
+    leaking = {name for name, live in earlier.items() if any(split(t).secret for t in live.get("data", {}).values())}
+    if surplus := set(by_age[:-_HISTORY]) | (leaking if leaking and not is_rolling(ctx.children) else set()):
         # Under `OnDelete`, the nodes that are behind may mount any of them.
         if DAEMON_SET in ctx.children.kinds and any(map(awaits_deletion, ctx.children.owned(DAEMON_SET))):
             return
@@ -99,7 +106,10 @@ def _prune(ctx: AnyContext, base: str, current: set[str]) -> None:
 
 def _report_overrides(ctx: AnyContext, tunable: Collection[tuple[str, str]]) -> None:
     given = user_options(ctx.spec) - set(tunable)
-    keys = overridden(ctx.owner.key.kind, {name: [key for each, key in given if each == name] for name, _ in given})
+    by_section = defaultdict[str, list[str]](list)
+    for section, key in given:
+        by_section[section].append(key)
+    keys = overridden(ctx.owner.key.kind, by_section)
     if not keys:
         message = "spec.extraConfig overrides no operator-owned keys"
         ctx.conditions.set("ExtraConfigHealthy", True, "NoOwnedKeysOverridden", message)

@@ -5,13 +5,14 @@ from typing import Any
 
 from components.plan.child import pod_spec
 from components.plan.context import AnyContext
-from components.plan.volumes import SECRET_OPTIONS_PATH, Mount, secret_options, secret_options_name
+from components.plan.volumes import SECRET_OPTIONS_FILE, Mount, secret_options, secret_options_name, writable
 from crds.quantity import canonical
 from crds.shared import Image
 from kube.kinds import Json
 from kube.objects import present
 
 NEUTRON_ID = 42424
+CONFIG_FILES = "OS_NEUTRON_CONFIG_FILES"
 
 RESTRICTED: Json = {
     "allowPrivilegeEscalation": False,
@@ -72,21 +73,39 @@ def container(ctx: AnyContext, name: str, command: Sequence[str], mounts: Sequen
 
 def pod(ctx: AnyContext, main: Json, mounts: Sequence[Mount], **fields: Any) -> Json:
     pull_secrets = [{"name": ref.name} for ref in ctx.spec.image_pull_secrets or ()]
-    if ctx.spec.extra_config_from:
-        mounts = [*mounts, secret_options(ctx)]
-        main = _with_secret_options(ctx, main, mounts[-1])
     volumes = [entry.volume for entry in mounts]
-    return {"containers": [main], "volumes": volumes, **present(imagePullSecrets=pull_secrets, **fields)}
+    spec = {"containers": [main], "volumes": volumes, **present(imagePullSecrets=pull_secrets, **fields)}
+    if ctx.spec.extra_config_from:
+        mount_secret_options(ctx, spec, SECRET_OPTIONS_FILE)
+    return spec
 
 
-def _with_secret_options(ctx: AnyContext, main: Json, mount: Mount) -> Json:
-    """The file follows the other config files. Under uWSGI a variable names them all, and the command none."""
-    command = list(main["command"])
+def mount_secret_options(ctx: AnyContext, pod: Json, key: str) -> None:
+    """Makes a pod read that key of the Secret, after its other config files. Under uWSGI a variable names them all."""
+    (volume, mount), main = secret_options(ctx, key), pod["containers"][0]
+    if mounted := next((each for each in pod["volumes"] if each["name"] == volume["name"]), None):
+        mounted |= volume
+        return
+    command, path = list(main["command"]), f"{mount['mountPath']}/{SECRET_OPTIONS_FILE}"
     if flags := [index for index, word in enumerate(command) if word == "--config-file"]:
-        command[flags[-1] + 2 : flags[-1] + 2] = ["--config-file", SECRET_OPTIONS_PATH]
+        command[flags[-1] + 2 : flags[-1] + 2] = ["--config-file", path]
     names = [name for name, ref in ctx.secret_env.items() if ref["name"] == secret_options_name(ctx)]
-    env = [*(entry for entry in main.get("env", ()) if entry["name"] not in names), *ctx.env(*names)]
-    return main | present(command=command, env=env, volumeMounts=[*main["volumeMounts"], mount.mount])
+    env = [
+        entry | {"value": f"{entry['value']};{path}"} if entry["name"] == CONFIG_FILES else entry
+        for entry in main.get("env", ())
+        if entry["name"] not in names
+    ]
+    changed = present(command=command, env=[*env, *ctx.env(*names)], volumeMounts=[*main["volumeMounts"], mount])
+    pod |= {"containers": [main | changed], "volumes": [*pod["volumes"], volume]}
+
+
+def add_temporary_folder(ctx: AnyContext, workload: Json) -> None:
+    """The root is read-only. Python, and WebOb for a request's body, write to /tmp."""
+    pod, (volume, mount) = pod_spec(workload), writable("tmp", "/tmp")
+    if volume not in pod["volumes"]:
+        pod["volumes"].append(volume)
+        for each in (*pod.get("initContainers", ()), *pod["containers"]):
+            each["volumeMounts"].append(mount)
 
 
 def template(ctx: AnyContext, spec: Json, component: str = "", annotations: Json | None = None) -> Json:

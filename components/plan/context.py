@@ -6,25 +6,19 @@ from typing import Any, Generic, Self, TypeVar, cast
 from components.plan.child import ChildId, Refusal
 from components.plan.children import Children
 from components.plan.conditions import Conditions
+from components.plan.key import ResourceKey
 from components.plan.outcome import Done, Fail, Wait
-from components.plan.ownership import ORPHAN_ANNOTATION, Owner
+from components.plan.ownership import Owner
 from components.plan.result import Event, FinishedJob
 from components.plan.settings import Settings
 from components.plan.view import MANAGEMENT, Namespace, View
 from crds.agent import AgentSpec
 from crds.neutron import NeutronSpec
 from kube.kinds import SECRET, Json
-from kube.objects import annotation, secret_data
+from kube.objects import secret_data
 
 T = TypeVar("T")
 SpecT = TypeVar("SpecT", bound=NeutronSpec | AgentSpec, covariant=True)
-
-RETAIN_ANNOTATION = "neutron.c5c3.io/retain-database"
-
-
-def retains_database(resource: Json) -> bool:
-    """Also for an orphan: a foreground deletion removes the children before we can release them."""
-    return "true" in (annotation(resource, RETAIN_ANNOTATION), annotation(resource, ORPHAN_ANNOTATION))
 
 
 class PlanContext(Generic[SpecT]):
@@ -49,6 +43,7 @@ class PlanContext(Generic[SpecT]):
         """Where the children and their inputs are."""
         self.management = Namespace(view, MANAGEMENT, self.namespace)
         self.children = Children(self.owner, self.home, refusals)
+        self.key = ResourceKey(self.owner, self.home)
         self.conditions = Conditions(resource, view.now)
         self.status: Json = dict(resource.get("status") or {})
         self.events: list[Event] = []
@@ -56,9 +51,14 @@ class PlanContext(Generic[SpecT]):
 
         self.input_secrets: set[str] = set()
         self.digests: dict[str, str] = {}
-        """Pod-template annotations: when one changes, the pods roll."""
+        """Pod-template annotations: when one changes, the pods roll. Only the first renderings publish them unkeyed."""
         self.secret_env: dict[str, Json] = {}
         """For each variable that holds a credential, the Secret key that it is read from."""
+        self.secret_options: dict[str, bytes] = {}
+        """What `spec.extraConfigFrom` puts into the Secret of the secret options."""
+        self.options_key = ""
+        """The key of that Secret that has all of this spec's secret options. Empty if the spec has none."""
+        self.has_inline_secrets = False
         self.config_map = ""
         self.config_of: Callable[[int], Json]
         """The ConfigMap of a rendering. The Config step sets it."""
@@ -86,7 +86,7 @@ class PlanContext(Generic[SpecT]):
     def for_upkeep(self, spec: Any) -> Self:
         upkeep = type(self)(self.resource, spec, self.view, self.settings, self._refusals)
         upkeep.status = {name: value for name, value in self.status.items() if name != "upgradePhase"}
-        upkeep.changes, upkeep.in_force, upkeep.stopped = self.changes, spec, self
+        upkeep.changes, upkeep.in_force, upkeep.stopped, upkeep.key = self.changes, spec, self, self.key
         self._upkeeps.append(upkeep)
         return upkeep
 

@@ -23,6 +23,11 @@ def _rolling(live: Json) -> bool:
     return live["kind"] in (DEPLOYMENT.name, DAEMON_SET.name) and not rolled_out(live)
 
 
+def is_rolling(children: Children) -> bool:
+    """Whether pods of any earlier template may still be there."""
+    return any(map(_rolling, _pod_owners(children)))
+
+
 def config_maps_in_use(children: Children) -> set[str]:
     """Those that a live template names, and those of a workload's last complete rollout until the next completes."""
     names = set()
@@ -42,4 +47,7 @@ def _names(live: Json, name: str, key: str) -> bool:
     if not key:
         return (SECRET, name) in mounted(live)
     variables = (entry for container in pod_spec(live)["containers"] for entry in container.get("env") or ())
-    return any(dig(entry, "valueFrom", "secretKeyRef") == {"name": name, "key": key} for entry in variables)
+    volumes = (each for each in pod_spec(live).get("volumes") or () if dig(each, "secret", "secretName") == name)
+    return any(dig(entry, "valueFrom", "secretKeyRef") == {"name": name, "key": key} for entry in variables) or any(
+        item["key"] == key for volume in volumes for item in dig(volume, "secret", "items") or ()
+    )

@@ -1,10 +1,11 @@
 """Config files as oslo.config reads them."""
 
 from collections.abc import Iterable, Mapping
-from functools import cache, lru_cache
+from functools import cache
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from components.plan.caching import cached_by_size
 from components.plan.rendering import Sections as Sections
 from components.plan.volumes import CONFIG_FOLDER, OVN_TLS_FOLDER, STATE_FOLDER
 from crds.options import as_lines
@@ -89,7 +90,11 @@ def _render(sections: _Lines) -> str:
     return templates("components.plan").get_template("sections.ini.j2").render(sections=sections)
 
 
-_cached = lru_cache(maxsize=256)(_render)
+def _size(sections: _Lines) -> int:
+    return sum(len(name) + sum(len(key) + len(value) for key, value in lines) for name, lines in sections)
+
+
+_cached = cached_by_size(256, _size)(_render)
 
 
 def flag(value: object) -> str:

@@ -39,5 +39,5 @@ def workloads_with(ctx: AnyContext, what: str, digests: Iterable[str]) -> list[J
     """The workloads whose template has one of these digests of an input already."""
     kinds = (kind for kind in (DEPLOYMENT, DAEMON_SET) if kind in ctx.children.kinds)
     workloads = (live for kind in kinds for live in ctx.children.related(kind))
-    known = set(digests)
+    known = {form for each in digests for form in (each, ctx.key.digest(each))}
     return [live for live in workloads if annotation(pod_template(live), digest_annotation(what)) in known]

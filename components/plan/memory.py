@@ -1,5 +1,6 @@
 """A view of objects held in memory, for planning from files."""
 
+import secrets
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
@@ -15,6 +16,7 @@ class MemoryView:
     clusters: set[str] = field(default_factory=lambda: {MANAGEMENT})
     unserved: set[Kind] = field(default_factory=set)
     api_root: Probe = field(default_factory=lambda: Probe(200))
+    entropy: bytes = field(default_factory=secrets.token_bytes, repr=False)
 
     def add(self, objects: Iterable[Json], cluster: str = MANAGEMENT) -> None:
         self.clusters.add(cluster)

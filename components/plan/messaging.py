@@ -71,13 +71,17 @@ def _from_cluster(ctx: AnyContext, name: str) -> bytes | Wait | Fail:
     reference = ("status", "defaultUser", "secretReference")
     if not (user := text_at(cluster, *reference, "name")):
         return wait(f"RabbitmqCluster {ctx.namespace}/{name} has no {'.'.join(reference)}.name yet")
-    namespace = text_at(cluster, *reference, "namespace") or ctx.namespace
-    source = ObjectRef(ctx.owner.cluster, SECRET, namespace, user)
-    secret, wait = ctx.view.get(*source), _waiting_for(source)
+    # Whoever writes this status must not be able to name another namespace's Secret.
+    namespace, source = ctx.namespace, ctx.home.ref(SECRET, user)
+    secret, wait = ctx.home.get(SECRET, user), _waiting_for(source)
     if secret is None:
-        return wait(f"default-user Secret {namespace}/{user} not found")
-    if namespace == ctx.namespace:
-        ctx.input_secrets.add(user)
+        elsewhere = text_at(cluster, *reference, "namespace") not in ("", namespace)
+        copy = ctx.children.live(SECRET, secret_name(ctx)) if elsewhere else None
+        if copy and ctx.owner.owns_or_inherits(copy) and (url := secret_data(copy).get("transport_url")):
+            return url
+        hint = "; the other namespace that the RabbitmqCluster's status names is never read" if elsewhere else ""
+        return wait(f"default-user Secret {namespace}/{user} not found{hint}")
+    ctx.input_secrets.add(user)
     values = secret_data(secret)
     for key in ("username", "password", "host", "port"):
         if not values.get(key):

@@ -14,16 +14,18 @@ Reason = Literal[
     # OVNEndpointsReady
     "OVNEndpointsResolved", "OVNCentralNotFound", "OVNCentralReadError", "OVNClientSecretIncomplete",
     "OVNClientSecretMirrorFailed", "OVNClientSecretPending", "OVNClientSecretReadError", "OVNEndpointsPending",
+    "OVNCentralNotAllowed",
     # ChassisReady
     "ChassisResolved", "CentralNotExternallyReachable", "CentralNotFound", "CentralNotReady", "CentralReadError",
     "ChassisNotFound", "ChassisNotReady", "ChassisOnAnotherCluster", "ChassisReadError",
     # OVNDBSyncReady
     "OVNDBSyncNotRequired", "OVNDBSyncScheduled", "OVNDBSyncSuspended", "OVNDBSyncJobFailed",
+    "OVNDBSyncFoundDifferences",
     # DatabaseReady
     "DatabaseSynced", "AwaitingApproval", "ClusterNotReady", "ContractFailed", "ContractInProgress", "DBSyncFailed",
     "DBSyncInProgress", "DowngradeNotSupported", "ExpandFailed", "ExpandInProgress", "ImageReleaseMismatch",
     "MigrateFailed", "MigrateInProgress", "UpgradePathInvalid", "UpgradeRollingUpdate", "UpgradeTargetChanged",
-    "VersionParseError", "WaitingForDatabase", "DatabaseInUse", "DatabaseMoveRefused",
+    "VersionParseError", "WaitingForDatabase", "DatabaseInUse", "DatabaseMoveRefused", "SchemaNewerThanImage",
     "BackupClaimMissing", "BackupFailed", "BackupInProgress", "RestoreAwaitingSpec", "RestoreFailed",
     "RestoreInProgress",
     # The workloads

@@ -2,25 +2,29 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Generic, TypeVar
+from typing import Generic, Literal, TypeVar
 
 import orjson
 
 from components.plan.annotations import RESTART
 from components.plan.child import Child, ChildId, pod_spec, pod_template
+from components.plan.containers import mount_secret_options
 from components.plan.context import AnyContext
 from components.plan.digests import framed_digest
 from components.plan.inputs import digest_annotation
 from components.plan.template_diff import same_template
 from components.plan.workload_status import count
 from kube.kinds import BY_NAME, CRON_JOB, DAEMON_SET, DEPLOYMENT, Json
-from kube.objects import annotation, condition, is_true, label, merged, seconds, text_at
+from kube.objects import annotation, condition, is_true, label, merged, present, seconds, text_at
 
-NEWEST = 2
+NEWEST = 3
+PRIVATE = 3
+"""From this rendering on, no ConfigMap has a secret option, and a pod template's digests are keyed."""
 WORKLOAD_KINDS = (DEPLOYMENT, DAEMON_SET, CRON_JOB)
 
 _RENDERING = "neutron.c5c3.io/rendering"
 _FIRST_STATUS_SECONDS = 5
+_MENDS = {"leaks": "mends a leak", "faults": "mends a fault"}
 
 ContextT = TypeVar("ContextT")
 Sections = dict[str, dict[str, str]]
@@ -39,6 +43,7 @@ class Change(Generic[ContextT]):
     when: Callable[[ContextT], object] = lambda ctx: True
     digests: Mapping[str, Callable[[ContextT], str | None]] = field(default_factory=dict)
     """More inputs to roll on. A digest is None while its input is missing, which rolls nothing."""
+    mends: Literal["", "faults", "leaks"] = ""
 
 
 def rendering_of(workload: Json | None) -> int:
@@ -66,7 +71,16 @@ def with_config(ctx: AnyContext, workload: Json, number: int) -> Json:
     for volume in pod_spec(copy)["volumes"]:
         if volume["name"] == "config":
             volume["configMap"]["name"] = ctx.config_of(number)["metadata"]["name"]
+    if number >= PRIVATE and ctx.options_key:
+        mount_secret_options(ctx, pod_spec(copy), ctx.options_key)
     return copy
+
+
+def with_newest_config(ctx: AnyContext, job: Json) -> Json:
+    """The same for a Job that is about to start. It also declares the ConfigMap."""
+    if NEWEST not in ctx.published:
+        ctx.children.declare(ctx.config_of(NEWEST))
+    return with_config(ctx, job, NEWEST)
 
 
 def _digests(ctx: AnyContext, changes: Iterable[Change[AnyContext]]) -> dict[str, str | None]:
@@ -76,12 +90,20 @@ def _digests(ctx: AnyContext, changes: Iterable[Change[AnyContext]]) -> dict[str
 def _render(ctx: AnyContext, contract: Json, number: int, live: Json | None) -> Json:
     workload = with_config(ctx, contract, number)
     changes = [change for change in _changes(ctx, workload) if change.since <= number]
-    for key, digest in _digests(ctx, changes).items():
+    digests = _digests(ctx, changes)
+    for key, digest in digests.items():
         if value := digest or annotation(pod_template(live), key):
             pod_template(workload)["metadata"].setdefault("annotations", {})[key] = value
     for change in changes:
         if change.edit:
             change.edit(ctx, workload)
+    if number >= PRIVATE:
+        notes = pod_template(workload)["metadata"].get("annotations", {})
+        notes |= {
+            key: ctx.key.digest(notes[key])
+            for key, digest in (ctx.digests | digests).items()
+            if digest and key in notes
+        }
     return merged(workload, {"metadata": {"annotations": {_RENDERING: str(number)}}}) if number > 1 else workload
 
 
@@ -145,12 +167,21 @@ def pending_restarts(ctx: AnyContext, children: Iterable[Child]) -> list[Json]:
     for child in sorted((each for each in children if each.id.kind in WORKLOAD_KINDS), key=lambda each: each.id):
         workload = child.manifest or child.live
         if workload and (number := rendering_of(workload)) < NEWEST:
-            changes = [change.summary for change in _changes(ctx, workload) if change.since > number]
+            changes = [change for change in _changes(ctx, workload) if change.since > number]
+            mends = {each: [change.summary for change in changes if change.mends == each] for each in _MENDS}
             inputs = ctx.kept.get(child.id) or _noted_inputs(ctx, child.id)
-            entry = {"kind": child.id.kind.name, "name": child.id.name, "changes": changes}
-            entries += [entry | ({"inputs": inputs} if inputs else {})] if changes else []
+            entry = {"kind": child.id.kind.name, "name": child.id.name, "changes": [c.summary for c in changes]}
+            entries += [entry | present(inputs=inputs, **mends)] if changes else []
     return entries
 
 
 def pending_lines(status: Json) -> list[str]:
-    return [f"{e['kind']} {e['name']}: {'; '.join(e['changes'])}" for e in status.get("pendingRestarts") or ()]
+    """A line for each workload's leaks, then for its faults, and then for the rest."""
+    lines = []
+    for entry in status.get("pendingRestarts") or ():
+        groups = {f" {words}": entry.get(field, []) for field, words in _MENDS.items()}
+        groups[""] = [change for change in entry["changes"] if not any(change in each for each in groups.values())]
+        lines += [
+            f"{entry['kind']} {entry['name']}{words}: {'; '.join(some)}" for words, some in groups.items() if some
+        ]
+    return lines

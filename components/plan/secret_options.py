@@ -1,6 +1,8 @@
-"""`spec.extraConfigFrom`: options whose values reach the pods in a config file of their own, in a derived Secret."""
+"""The Secret with the options that no ConfigMap may hold: those of `spec.extraConfigFrom`, and inline passwords."""
 
 import re
+
+import orjson
 
 from components.plan import ini
 from components.plan.child import ChildId
@@ -18,30 +20,45 @@ from kube.objects import secret_data
 
 def derive_secret_options(ctx: AnyContext) -> Wait | None:
     """A value that no config file can hold also goes into the option's variable, which oslo.config prefers."""
-    name = secret_options_name(ctx)
-    if not ctx.spec.extra_config_from:
-        retire_secret(ctx, name)
-        return None
     sections: dict[str, dict[str, list[str]]] = {}
-    content, by_key = dict[str, bytes](), dict[str, bytes]()
-    for entry in ctx.spec.extra_config_from:
+    content = dict[str, bytes]()
+    for entry in ctx.spec.extra_config_from or ():
         if not isinstance(value := _read(ctx, entry), str):
             return value
         sections.setdefault(entry.section, {}).setdefault(entry.option, []).extend(_lines(entry, value))
         key = digest(_variable(entry).encode())[:16]
-        by_key[key] = escape(value.encode())
+        ctx.secret_options[key] = escape(value.encode())
         if not ini.fits(value):
-            content[key] = by_key[key]
-            ctx.secret_env[_variable(entry)] = {"name": name, "key": key}
-    content[SECRET_OPTIONS_FILE] = ini.render_uncached(sections).encode()
-    ctx.roll_on("secret-options", framed_digest(content))
+            content[key] = ctx.secret_options[key]
+            ctx.secret_env[_variable(entry)] = {"name": secret_options_name(ctx), "key": key}
+    if sections:
+        ctx.secret_options[SECRET_OPTIONS_FILE] = content[SECRET_OPTIONS_FILE] = ini.render_uncached(sections).encode()
+        ctx.roll_on("secret-options", framed_digest(content))
+    return None
+
+
+def publish_secret_options(ctx: AnyContext, inline: str) -> None:
+    """`inline` has the secret lines of the config files.
+
+    Each spec has its file under a key of its own, so an edit that waits reaches no running pod, and its migration gets
+    no file of the spec in force. A rotation leaves the key as it is.
+    """
+    name, values = secret_options_name(ctx), ctx.secret_options
+    ctx.has_inline_secrets = bool(inline)
+    if not (inline or values):
+        retire_secret(ctx, name)
+        return
+    entries = [entry.model_dump(exclude_defaults=True) for entry in ctx.spec.extra_config_from or ()]
+    ctx.options_key = f"options-{ctx.key.digest(orjson.dumps([inline, entries]).decode())[:16]}.conf"
+    named = {SECRET_OPTIONS_FILE, *(ref["key"] for ref in ctx.secret_env.values() if ref["name"] == name)}
+    content = {key: value for key, value in values.items() if key in named}
+    content[ctx.options_key] = inline.encode() + values.get(SECRET_OPTIONS_FILE, b"")
     # A container that restarts needs every key that its pod names.
     stored = secret_data(ctx.children.live(SECRET, name))
-    read = {key: by_key.get(key, old) for key, old in stored.items() if secret_in_use(ctx.children, name, key)}
-    # So does a migration of the run that stopped, whose spec may have more options than the one in force.
+    read = {key: values.get(key, old) for key, old in stored.items() if secret_in_use(ctx.children, name, key)}
+    # So does a migration of the run that stopped.
     planned = ctx.stopped.children.decided.get(ChildId(SECRET, name)) if ctx.stopped else None
     derive_secret(ctx, name, read | secret_data(planned.manifest if planned else None) | content)
-    return None
 
 
 def _read(ctx: AnyContext, entry: SecretOption) -> str | Wait:

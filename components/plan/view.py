@@ -53,15 +53,17 @@ class ObjectRef(NamedTuple):
 
 @dataclass(frozen=True)
 class Probe:
-    """The answer of an API root: a status with the start of the body, or a failure with its cause."""
+    """The answer of an API: a status with the start of the body, or a failure with its cause."""
 
     status: int = 0
     detail: str = ""
     failure: Literal["dns", "timeout", "connection", "other"] | None = None
+    to_token: bool = False
+    """The root answered well, and this is the answer to a made-up token."""
 
     @property
     def healthy(self) -> bool:
-        return 200 <= self.status < 300
+        return 200 <= self.status < (500 if self.to_token else 300)
 
     @classmethod
     def failed(cls, error: KubeError) -> "Probe":
@@ -74,6 +76,10 @@ class View(Protocol):
     @property
     def now(self) -> float:
         """Seconds since the epoch."""
+
+    @property
+    def entropy(self) -> bytes:
+        """32 random bytes, the same for as long as the view lives. A resource that has no key gets one from them."""
 
     def unavailable(self, cluster: str) -> str | None:
         """Why the name does not resolve to a cluster, or None if it does."""

@@ -14,7 +14,6 @@ STATE_FOLDER = "/var/lib/neutron"
 OVN_TLS_FOLDER = "/etc/ovn/tls"
 SECRET_OPTIONS_FOLDER = "/etc/neutron-secret-options"
 SECRET_OPTIONS_FILE = "options.conf"
-SECRET_OPTIONS_PATH = f"{SECRET_OPTIONS_FOLDER}/{SECRET_OPTIONS_FILE}"
 
 
 class Mount(NamedTuple):
@@ -39,10 +38,13 @@ def secret_options_name(ctx: AnyContext) -> str:
     return f"{ctx.name}-{'secret-config' if ctx.owner.key.kind == AGENT.name else 'secret-options'}"
 
 
-def secret_options(ctx: AnyContext) -> Mount:
-    items = [{"key": SECRET_OPTIONS_FILE, "path": SECRET_OPTIONS_FILE}]
+def secret_options(ctx: AnyContext, key: str) -> Mount:
+    """A spec without `extraConfigFrom` may have a mount of its own in the usual folder."""
+    taken = any(f"{each.mount_path}/".startswith(f"{SECRET_OPTIONS_FOLDER}/") for each in ctx.spec.extra_mounts or ())
+    items = [{"key": key, "path": SECRET_OPTIONS_FILE}]
     source = {"secretName": secret_options_name(ctx), "defaultMode": 0o400, "items": items}
-    return read_only("secret-options", SECRET_OPTIONS_FOLDER, secret=source)
+    folder = f"{STATE_FOLDER}/secret-options" if taken else SECRET_OPTIONS_FOLDER
+    return read_only("secret-options", folder, secret=source)
 
 
 def ca_bundle(name: str, path: str, ref: SecretRef) -> Mount:

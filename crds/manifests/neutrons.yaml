@@ -3604,6 +3604,14 @@ spec:
                   refusal:
                     type: string
                     description: Why it was refused.
+                  edit:
+                    type: string
+                    description: The image and database that came with a refused or cancelled restore. They need an approval.
+                  wentBackFrom:
+                    items:
+                      type: string
+                    type: array
+                    description: The images of the release that a restore left. Expand with one needs an approval.
                   earlier:
                     items:
                       type: string

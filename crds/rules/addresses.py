@@ -4,7 +4,7 @@ import ipaddress
 import re
 from urllib.parse import urlsplit
 
-from crds.faults import INVALID, REQUIRED, Findings, Node, shown
+from crds.faults import FORBIDDEN, INVALID, REQUIRED, Findings, NewValueFault, Node, shown
 from crds.references import CLIENT_SECRET_NEEDED
 from crds.rules.labels import subdomain_problem
 
@@ -15,10 +15,12 @@ _REMOTE = re.compile(r"(?:ssl|tcp):(?:\[([0-9A-Fa-f:.]+)\]|([A-Za-z0-9.-]+)):([0
 _FORM = "ssl:IP:PORT or tcp:IP:PORT, with an IPv6 address in brackets, and commas without spaces between them"
 
 
-def http_url(field: Node) -> Findings:
+def http_url(field: Node, stored: Node) -> Findings:
     """The URL is not quoted: it may hold a password."""
     if field.text and (problem := _url_problem(field.text)):
         yield field.fault(INVALID, problem)
+    elif field.text != stored.text and "@" in urlsplit(field.text).netloc:
+        yield NewValueFault(field.path, FORBIDDEN, "must hold no login; Neutron logs in with spec.serviceUser")
 
 
 def _url_problem(text: str) -> str:

@@ -25,7 +25,7 @@ def findings(root: Node, old: Node, priority_class: pods.PriorityClasses | None)
     yield from both_kinds.findings(spec, old, _FILE)
     yield from _backends(spec)
     yield from _managed_database(spec["database"], old["database"])
-    yield from _identity(spec)
+    yield from _identity(spec, old)
     yield from _ovn(spec["ovn"])
     yield from _schedule(spec["ovnDBSync"]["schedule"])
     yield from _backup(spec["backup"], root["metadata"])
@@ -71,9 +71,9 @@ def _backends(spec: Node) -> Findings:
         yield store.caution("spec.secretStoreRef is not used while spec.requireSecretStore is false")
 
 
-def _identity(spec: Node) -> Findings:
-    yield from addresses.http_url(spec["keystoneEndpoint"])
-    yield from addresses.http_url(spec["keystonePublicEndpoint"])
+def _identity(spec: Node, old: Node) -> Findings:
+    for name in ("keystoneEndpoint", "keystonePublicEndpoint"):
+        yield from addresses.http_url(spec[name], old[name])
     for block in filter(None, (spec, spec["nova"])):
         account = block["serviceUser"]
         yield from one_line(_FILE, block["region"], *(account[name] for name in _ACCOUNT_NAMES))

@@ -1,4 +1,4 @@
-"""Warnings for an option whose value, taken alone, cannot work or does not belong in a spec. None quotes the value."""
+"""Warnings for an option whose value, taken alone, cannot work. None quotes the value."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -49,8 +49,7 @@ def findings(kind: str, merged: Merged) -> Findings:
     known = catalog_of(merged.spec)
     for name, setting in merged.given.items():
         refusing = [each for each in owned_keys.REGISTRY if (owned := owned_keys.find(each, *name)) and owned.refused]
-        if kind not in refusing:
-            yield from _inline_secret(kind, name, setting)
+        yield from _inline_broker(kind, name, setting)
         # An option that only the other kind refuses is one of that kind's connections, which this kind never reads.
         if known and not refusing:
             yield from map(
@@ -58,15 +57,11 @@ def findings(kind: str, merged: Merged) -> Findings:
             )
 
 
-def _inline_secret(kind: str, name: Name, setting: Setting) -> Findings:
-    if kind == AGENT.name and name == ("DEFAULT", "transport_url"):
-        if setting.inline:
-            yield setting.node.caution(
-                "spec.extraConfig [DEFAULT] transport_url puts the broker's credentials into a ConfigMap, "
-                "and is ignored while spec.messaging is set. Use spec.messaging, or spec.extraConfigFrom."
-            )
-    elif any(value and (catalog.is_secret(*name) or has_login(value)) for value in setting.values):
-        yield setting.caution("a secret written here is stored in a ConfigMap; move it to spec.extraConfigFrom")
+def _inline_broker(kind: str, name: Name, setting: Setting) -> Findings:
+    if kind == AGENT.name and name == ("DEFAULT", "transport_url") and setting.inline:
+        yield setting.node.caution(
+            "spec.extraConfig [DEFAULT] transport_url is ignored while spec.messaging is set. Use spec.messaging."
+        )
 
 
 def has_login(value: str) -> bool:

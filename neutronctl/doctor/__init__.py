@@ -20,7 +20,7 @@ def command(
     """Check an installation and say what to fix.
 
     It checks the toolchain, the CRDs, the operator's pods and rights, the webhooks, shards and each target cluster,
-    and warns of a managed database that would be dropped with its Neutron. Without -n it looks at the resources of
+    and warns of an OVNCentral that does not allow a Neutron's namespace. Without -n it looks at the resources of
     all namespaces. It changes nothing, and exits 1 if a check fails.
     """
     from crds.documents import printable

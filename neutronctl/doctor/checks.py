@@ -44,16 +44,16 @@ async def cluster(
         async for finding in installation.operators(deployments):
             yield finding
 
-    async def databases() -> Findings:
+    async def centrals() -> Findings:
         found.extend(await resources.listed(client, namespace))
-        async for finding in resources.databases(found):
+        async for finding in resources.centrals(client, found):
             yield finding
 
     await check("CRDs", installation.definitions(client))
     await check("operator", operators())
     await check("RBAC", installation.permissions(client, deployments))
     await check("webhooks", installation.webhooks(client, namespace or client.credentials.namespace))
-    await check("resources", databases())
+    await check("resources", centrals())
     await check("shards", resources.shards(client, namespace, deployments, found))
     if clusters_namespace is None:
         flags = (installation.flag(deployment, "clusters-namespace") for deployment in deployments)

@@ -2,10 +2,11 @@
 
 from collections import Counter
 
-from components.plan.context import RETAIN_ANNOTATION
+from components.neutron.ovn import allowing, refused_by
 from kube import kinds
 from kube.client import Client
 from kube.kinds import Json
+from kube.objects import dig
 from neutronctl.doctor.findings import Finding, Findings
 from neutronctl.doctor.installation import flag, runs_controllers
 from neutronctl.formatting import title
@@ -17,16 +18,16 @@ async def listed(client: Client, namespace: str | None, labels: str = "") -> lis
     return [resource for kind in served for resource in await client.list(kind, namespace, labels=labels)]
 
 
-async def databases(resources: list[Json]) -> Findings:
-    managed = [resource for resource in resources if "clusterRef" in resource["spec"].get("database", {})]
-    exposed = [each for each in managed if each["metadata"].get("annotations", {}).get(RETAIN_ANNOTATION) != "true"]
-    for resource in exposed:
-        namespace, name = resource["metadata"]["namespace"], resource["metadata"]["name"]
-        text = f"deleting {title(resource)}, as one GitOps prune would, drops its database"
-        fix = f"kubectl annotate --overwrite --namespace {namespace} neutron {name} {RETAIN_ANNOTATION}=true"
-        yield Finding("warn", "databases", text, fix)
-    if managed and not exposed:
-        yield Finding("ok", "databases", "each managed one outlives its Neutron")
+async def centrals(client: Client, resources: list[Json]) -> Findings:
+    """Those that Neutrons of other namespaces use."""
+    for resource in resources:
+        namespace, ref = resource["metadata"].get("namespace"), dig(resource, "spec", "ovn", "centralRef") or {}
+        if ref.get("namespace", "") in ("", namespace):
+            continue
+        central = await client.get(kinds.OVN_CENTRAL, ref["namespace"], ref["name"])
+        if central and (refusal := refused_by(central, namespace)):
+            text = f"{title(resource)} gets no new OVN certificate: {refusal}"
+            yield Finding("warn", "OVN", text, allowing(central, namespace))
 
 
 async def shards(client: Client, namespace: str | None, deployments: list[Json], resources: list[Json]) -> Findings:

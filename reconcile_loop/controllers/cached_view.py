@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import secrets
 from collections.abc import Awaitable, Callable, Iterable, Iterator
 from typing import TypeVar
 
@@ -17,7 +18,7 @@ from components.plan.view import (
     label_selector,
 )
 from kube.errors import ApiError, KubeError, TransportError
-from kube.kinds import BY_NAME, CHILD_KINDS, JOB, SECRET, Json, Kind
+from kube.kinds import BY_NAME, CHILD_KINDS, DEPLOYMENT, JOB, SECRET, Json, Kind
 from kube.objects import text_at
 from reconcile_loop.controllers.health import Prober
 from reconcile_loop.controllers.listings import Listings
@@ -49,6 +50,7 @@ class CachedView:
         self.deleted_jobs: set[str] = set()
         """The UIDs of those that the latest plan was shown."""
         self._probe: Probe | None = None
+        self.entropy = secrets.token_bytes()
         world.readers.forget(owner)
         world.readers.note(owner, home)
 
@@ -114,11 +116,12 @@ class CachedView:
 
     def probe(self, cluster: str, namespace: str, service: str, port: int) -> Probe:
         connected = self._cluster(cluster)
-        if known := self._probe or self._prober.cached(self.now):
+        pods = text_at(self.get(cluster, DEPLOYMENT, namespace, service), "metadata", "resourceVersion")
+        if known := self._probe or self._prober.cached(self.now, pods):
             return known
 
         async def ask() -> None:
-            self._probe = await self._prober.ask(connected, namespace, service, port, self.now)
+            self._probe = await self._prober.ask(connected, namespace, service, port, self.now, pods)
 
         raise NotFetched(ask)
 

@@ -1,16 +1,14 @@
 """The pass over a resource that is being deleted. Most local children go by garbage collection."""
 
-from components.neutron.mariadb import schema_of
-from components.plan.context import retains_database
+from components.neutron.mariadb import drop_statements
 from components.plan.outcome import INPUT_WAIT, NEXT_PASS
 from components.plan.ownership import Owner
 from components.plan.result import Event
-from components.plan.view import cluster_of
 from components.planner import blocked
 from kube.client import Client
 from kube.errors import ApiError, KubeError
-from kube.kinds import AGENT, DATABASE, NEUTRON, SECRET, SQL_KINDS, Json, kind_of
-from kube.objects import annotation, dig, is_terminating, seconds, text_at
+from kube.kinds import AGENT, NEUTRON, SECRET, SQL_KINDS, Json, kind_of
+from kube.objects import annotation, is_terminating, seconds
 from reconcile_loop.controllers import deletion_marker, finalizers, metrics, sweep
 from reconcile_loop.controllers.finalizers import OWN, REMOTE_CHILDREN
 from reconcile_loop.controllers.manager import Manager
@@ -56,7 +54,7 @@ class Deletions:
         marked = bool(annotation(writer.resource, deletion_marker.ANNOTATION))
         orphaned = owner.uid in self._orphaning or (marked and await deletion_marker.was_orphaned(management, owner))
         if finalizers.orphans(writer.resource) or orphaned:
-            for live in await _sql_objects(owner, client) if retains_database(writer.resource) else ():
+            for live in await _sql_objects(owner, client):
                 await retain(client, live)
             await sweep.let_go(client, owner, writer.status)
             await finalizers.release(writer, OWN, REMOTE_CHILDREN)
@@ -65,15 +63,16 @@ class Deletions:
                 await deletion_marker.remove(management, owner)
             return Result()
         if owner.key.kind == NEUTRON.name:
-            if await _delete_sql_objects(writer, client, management):
+            if await _delete_sql_objects(owner, client):
                 await writer.emit(
                     Event("Normal", "FinalizingDatabase", f"Cleaning up {_SQL_OBJECTS} before removing Neutron")
                 )
                 return Result(NEXT_PASS)
             if OWN in writer.finalizers:
-                await writer.emit(
-                    Event("Normal", "DatabaseFinalized", f"{_SQL_OBJECTS} marked for deletion; releasing finalizer")
-                )
+                message = f"{_SQL_OBJECTS} marked for deletion; releasing finalizer"
+                if statements := drop_statements(owner.key.name, writer.status):
+                    message += f". The schema and its user stay, until you drop them. {statements}"
+                await writer.emit(Event("Normal", "DatabaseFinalized", message))
                 metrics.forget_jobs(owner.key)
         await finalizers.release(writer, OWN)
         if REMOTE_CHILDREN in writer.finalizers:
@@ -117,27 +116,10 @@ async def _sql_objects(owner: Owner, client: Client) -> list[Json]:
     return [live for kind in kinds if (live := await client.get(kind, *owner.key[1:])) and owner.owns(live)]
 
 
-async def _delete_sql_objects(writer: ResourceWriter, client: Client, management: Client) -> bool:
-    """Whether one was still live. None is deleted before all that are to be retained say so."""
-    ours = await _sql_objects(writer.owner, client)
-    if ours and (retains_database(writer.resource) or await _used_by_others(writer.owner, ours[0], client, management)):
-        ours = [await retain(client, live) for live in ours]
+async def _delete_sql_objects(owner: Owner, client: Client) -> bool:
+    """Whether one was still live. None is deleted before all say `Skip`."""
+    ours = [await retain(client, live) for live in await _sql_objects(owner, client)]
     ours = [live for live in ours if not is_terminating(live)]
     for live in ours:
         await sweep.delete(client, kind_of(live), live)
     return bool(ours)
-
-
-async def _used_by_others(owner: Owner, database: Json, client: Client, management: Client) -> bool:
-    """Whether another Database names its schema, or another Neutron reaches it by its host name."""
-    if kind_of(database) != DATABASE:
-        return False
-    (server, name), namespace = schema_of(database), owner.key.namespace
-    twins = [each for each in await client.list(DATABASE, namespace) if schema_of(each) == (server, name)]
-    blocks = (
-        dig(each, "spec", "database")
-        for each in await management.list(NEUTRON, namespace)
-        if each["metadata"]["uid"] != owner.uid and cluster_of(each) == owner.cluster
-    )
-    hosts = (text_at(block, "host").partition(".")[0] for block in blocks if text_at(block, "database") == name)
-    return len(twins) > 1 or bool({server, f"{server}-primary"} & set(hosts))

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from components.actions import actions
 from components.plan.child import Child, ChildId
 from components.plan.fields import FIELD_MANAGER
+from components.plan.key import key_id
 from components.plan.ownership import commitments
 from components.plan.result import Event, Plan
 from components.planner import blocked, plan
@@ -114,7 +115,7 @@ class Reconciliation:
             log.warning("the deletion marker could not be made: %s", error, extra=self._writer.context)
 
     async def _report(self, cluster: Cluster | None, planned: Plan) -> None:
-        """Writes the status and then the records. No Job starts while one of those is refused."""
+        """Writes the status and then the records. While one is refused no Job starts, and without the key nothing."""
         await self._writer.report(planned)
         for record in planned.records if cluster else ():
             assert cluster
@@ -123,7 +124,8 @@ class Reconciliation:
             except ApiError as error:
                 message = f"writing {record['kind']} {record['metadata']['name']}: {error}"
                 await self._writer.emit(Event("Warning", "ApplyFailed", message))
-                if any(child.id.kind == JOB for child in planned.pending):
+                is_key = record["metadata"]["name"] == key_id(planned.owner.key).name
+                if any(is_key or child.id.kind == JOB for child in planned.pending):
                     raise
             else:
                 cluster.store(kind_of(record), planned.owner.key.namespace).observe(written)

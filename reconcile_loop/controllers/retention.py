@@ -1,9 +1,8 @@
-"""`retain-database`: telling mariadb-operator to leave the schema, user and grant when their objects go."""
+"""Giving `cleanupPolicy: Skip` to MariaDB objects that no step writes."""
 
 from components.plan.child import Verdict
-from components.plan.context import retains_database
 from components.plan.result import Plan
-from kube.kinds import SQL_KINDS, Json
+from kube.kinds import NEUTRON, SQL_KINDS, Json
 from reconcile_loop.runtime.cluster import Cluster
 from reconcile_loop.runtime.store import key_of
 from stacks.retention import retain
@@ -14,10 +13,8 @@ async def protect_held_database(cluster: Cluster, resource: Json, plan: Plan) ->
 
     In a foreground deletion the garbage collector does not wait for our finalizer.
     """
-    if not retains_database(resource):
-        return
     held = [c.live for c in plan.children.values() if c.id.kind in SQL_KINDS and c.verdict is Verdict.HOLD]
-    if not plan.children:  # as for an invalid spec, whose plan names no child
+    if resource["kind"] == NEUTRON.name and not (plan.children or plan.steps):  # as for an invalid spec
         held = [await cluster.client.get(kind, *key_of(resource)) for kind in SQL_KINDS]
     for live in held:
         if live and plan.owner.owns(live):

@@ -120,6 +120,10 @@ class SimulatedKubelet(BaseKubelet):
         """What pods answer through the service proxy in place of 200: a status, nothing, or a refused connection."""
         return self._enforce(Rule(namespace, "answer", when, answer))
 
+    def answer_tokens(self, namespace: str | None, status: int, when: When = None) -> Rule:
+        """What pods answer in place of 401 to a request below their root, which needs a token."""
+        return self._enforce(Rule(namespace, "answer tokens", when, status))
+
     async def _run(self, pod: Json) -> None:
         spec = pod["spec"]
         states = {container["name"]: COMPLETED for container in spec.get("initContainers", [])}
@@ -218,7 +222,10 @@ class SimulatedKubelet(BaseKubelet):
             writer.write(TUNNEL_REFUSED)
             return
         writer.write(TUNNEL_OPEN)
-        self.requests.append(ProxiedRequest(*key_of(pod), await read_target(reader)))
+        self.requests.append(ProxiedRequest(*key_of(pod), path := await read_target(reader)))
+        if path != "/" and not rule:
+            to_token = self._rule_for(pod, "answer tokens")
+            answer = to_token.detail if to_token else 401
         if answer == "hang":
             await reader.read()
         else:

@@ -138,7 +138,7 @@ def _with_unknown_inputs(request: _Request, missing: list[str], *, placed: bool)
         stored = own[-1]
     root: pulumi.ComponentResource
     if stored.connection:
-        root = unknown.hold(stored, request.name, request.opts, protect=not request.values.get("unprotect"))
+        root = unknown.hold(stored, request.name, request.opts)
         effect = "its objects are shown as unchanged, and the update may change them"
     else:
         root = pulumi.ComponentResource(request.token, request.name, None, request.opts)

@@ -44,7 +44,7 @@ class Inputs(Model):
     )
     target_context: str = Field("", description="As context, for the cluster that spec.targetClusterRef names.")
     approvals: Approvals = Approvals()
-    unprotect: bool = Field(False, description="Allows a managed Database, User and Grant to be deleted.")
+    unprotect: bool = Field(False, description="Has no effect: a managed schema is never dropped.")
     hand_over: bool = Field(False, description="Lets the objects go, for the operator or another stack to take up.")
     timeout_seconds: int = Field(1800, gt=0, description="The longest wait at one gate; 1800 by default.")
     default_image_pull_policy: Literal["", "Always", "IfNotPresent", "Never"] = Field(
@@ -61,7 +61,6 @@ class Inputs(Model):
             )
             | {
                 "approvals": dict.fromkeys(names, self.approvals.model_dump(exclude_defaults=True)),
-                "unprotect": names if self.unprotect else [],
                 "handOver": names if self.hand_over else [],
             }
         )
@@ -73,9 +72,6 @@ class _Advice(Advice):
 
     def approve(self, resource: str, migration: str, value: str) -> str:
         return f'set the input approvals.{migration} to "{value}", then run `pulumi up`'
-
-    def unprotect(self, resource: str) -> str:
-        return "set the input unprotect and run `pulumi up`"
 
 
 class _Options(Options):
@@ -97,7 +93,7 @@ def admitted(kind: str, values: Json) -> tuple[Inputs, Json]:
     resource = {"apiVersion": API_VERSION, "kind": kind, "metadata": metadata, "spec": values.get("spec")}
     resource = manifests.approved(resource, inputs.options([OwnerKey(kind, inputs.namespace, inputs.name)]))
     review = admission.review(resource)
-    _refuse((fault.path.removeprefix("metadata."), f"{fault.type}: {fault.detail}") for fault in review.faults)
+    _refuse((fault.path.removeprefix("metadata."), f"{fault.type}: {fault.detail}") for fault in review.lasting_faults)
     for caution in review.cautions:
         pulumi.log.warn(f"{kind} {inputs.namespace}/{inputs.name}: {caution.text}")
     return inputs, resource

@@ -12,6 +12,3 @@ class Advice:
     def approve(self, resource: str, migration: str, value: str) -> str:
         command = shlex.join(["pulumi", "config", "set", "--path", f'approvals["{resource}"].{migration}', value])
         return f"run `{command}`, then `pulumi up`"
-
-    def unprotect(self, resource: str) -> str:
-        return f"run `pulumi config set unprotect {resource}` and `pulumi up`"

@@ -36,7 +36,6 @@ class Options(_Keys):
 
     clusters: dict[str, Login] = {}
     approvals: dict[str, dict[Literal["expand", "contract", "dbsync"], str]] = {}
-    unprotect: Names = []
     hand_over: Names = []
     timeout_seconds: float = Field(1800, gt=0)
     default_image_pull_policy: Literal["", "Always", "IfNotPresent", "Never"] = ""
@@ -74,6 +73,7 @@ def parse(texts: dict[str, str]) -> StackConfig:
     """Pulumi passes a list or a map as JSON. No value is quoted in an error: it may be a secret."""
     if "manifests" not in texts:
         raise UserError("say where the resources are: pulumi config set manifests FILE_OR_FOLDER")
+    texts = {key: text for key, text in texts.items() if key != "unprotect"}  # stored configs may have it
     values: dict[str, object] = dict(texts)
     for key, text in texts.items():
         if text.startswith(("[", "{")):

@@ -2,13 +2,16 @@
 
 from collections.abc import Mapping
 
+import pulumi
+
 from components.plan.ownership import STACK_LABEL, Owner
-from kube.blocking import BlockingClient
+from kube.blocking import BlockingClient, run
 from kube.kinds import SQL_KINDS
 from kube.objects import dig, label
 from neutron_base.errors import UserError
+from stacks.retention import retain
 from stacks.standalone.clusters import Clusters
-from stacks.standalone.config import Options, address
+from stacks.standalone.config import Options
 from stacks.standalone.state import Stored
 
 HANDED_OVER = "handedOver"
@@ -49,11 +52,14 @@ def may_remove(stored: Stored, config: Options, clusters: Clusters) -> None:
     """For a resource that the manifests no longer have, and whose children the update would therefore delete."""
     if stored.outputs.get(HANDED_OVER) or not stored.children:
         return
-    still_ours(stored, Owner(stored.key, "", "", config.settings().stack), clusters.open(stored.login))
-    protected = [str(child) for child in stored.children if child.kind in SQL_KINDS]
-    if protected and address(stored.key) not in config.unprotect:
-        raise UserError(
-            f"it is no longer in {config.advice.source}, but these are protected: {', '.join(protected)}. "
-            "Put the resource back. If you do mean to delete them, then "
-            f"{config.advice.unprotect(address(stored.key))} before you remove it"
-        )
+    owner, client = Owner(stored.key, "", "", config.settings().stack), clusters.open(stored.login)
+    still_ours(stored, owner, client)
+    keep_schema(stored, owner, client)
+
+
+def keep_schema(stored: Stored, owner: Owner, client: BlockingClient) -> None:
+    """Comes before Pulumi lifts an earlier release's protection. `destroy` runs no program, so it cannot wait."""
+    for child in () if pulumi.runtime.is_dry_run() else stored.children:
+        live = client.get(child.kind, stored.key.namespace, child.name) if child.kind in SQL_KINDS else None
+        if live and owner.owns_or_inherits(live):
+            run(retain(client.asynchronous, live))

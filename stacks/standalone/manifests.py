@@ -43,11 +43,7 @@ def load(config: StackConfig, default_namespace: Callable[[], str]) -> Manifests
     warnings = list(map(str, cautions))
     if others := [f"{document.kind} {document.name}" for document in found if not document.ours]:
         warnings.append(f"inputs are read from the cluster, and the stack does not apply these: {', '.join(others)}")
-    for name, listed in (
-        ("approvals", config.approvals),
-        ("unprotect", config.unprotect),
-        ("handOver", config.hand_over),
-    ):
+    for name, listed in (("approvals", config.approvals), ("handOver", config.hand_over)):
         unknown = sorted(set(listed) - set(map(address, resources)))
         warnings += [
             f"the config key {name} names {each}, which is no NAMESPACE/NAME in the manifests" for each in unknown

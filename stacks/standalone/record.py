@@ -1,5 +1,9 @@
-"""The ConfigMap that stands in for the resource: it has the status's release and phase, and the last spec."""
+"""The ConfigMap that stands in for the resource, with the status's release and phase.
 
+The last spec may hold a password, so it is in a Secret of the same name.
+"""
+
+import base64
 import json
 
 import orjson
@@ -10,8 +14,8 @@ from components.plan.fields import FIELD_MANAGER
 from components.plan.ownership import STACK_LABEL, Owner, commitments
 from components.plan.view import OwnerKey
 from kube.blocking import BlockingClient
-from kube.kinds import CONFIG_MAP, Json
-from kube.objects import dig, label, merged
+from kube.kinds import CONFIG_MAP, SECRET, Json
+from kube.objects import dig, label, merged, secret_data
 from neutron_base.errors import UserError
 
 
@@ -26,6 +30,9 @@ class Record:
         self._owner, self._client, self._id = owner, client, record_id(owner.key)
         self._live = client.get(CONFIG_MAP, owner.key.namespace, self._id.name)
         self._data: Json = dig(self._live, "data") or {}
+        self._spec = (
+            secret_data(client.get(SECRET, owner.key.namespace, self._id.name)).get("spec") if self._live else None
+        )
         if self._live and (stack := label(self._live, STACK_LABEL)) != owner.stack:
             holder = f"it belongs to the Pulumi stack {stack}" if stack else "no stack created it"
             raise UserError(f"refusing to adopt pre-existing ConfigMap {owner.key.namespace}/{self._id.name}: {holder}")
@@ -37,11 +44,12 @@ class Record:
     @property
     def spec(self) -> Json | None:
         try:
-            spec = orjson.loads(self._data.get("spec", "null"))
+            spec = orjson.loads(self._spec or self._data.get("spec", "null"))  # 0.1.0 kept it in the ConfigMap
         except ValueError:
             spec = ""
         if not isinstance(spec, dict | None):
-            raise UserError(f"the key spec of {self._id} is damaged; remove that key, and the next update writes it")
+            holder = f"{(SECRET if self._spec else CONFIG_MAP).name} {self._id.name}"
+            raise UserError(f"the key spec of {holder} is damaged; remove that key, and the next update writes it")
         return spec
 
     @property
@@ -63,8 +71,12 @@ class Record:
             self._client.apply(merged(record, {"metadata": {"ownerReferences": [owner]}}), FIELD_MANAGER)
 
     def store(self, resource: Json) -> bool:
-        """Whether there was anything new."""
-        data = commitments(resource["status"]) | {"spec": json.dumps(resource["spec"], sort_keys=True)}
+        """Whether the release or the phase has changed."""
+        data, spec = commitments(resource["status"]), json.dumps(resource["spec"], sort_keys=True).encode()
+        if spec != self._spec:
+            secret = manifest(SECRET, self._id.name, data={"spec": base64.b64encode(spec).decode()})
+            self.keep([merged(secret, {"metadata": {"namespace": self._owner.key.namespace}})])
+            self._spec = spec
         if data == self._data:
             return False
         patch = {"data": dict.fromkeys(self._data) | data}

@@ -66,12 +66,12 @@ class StackResource:
 
     def writer(self, name: str = "", opts: pulumi.ResourceOptions | None = None) -> Writer:
         """Registers the root, with a component's name and options if they are given."""
+        guards.keep_schema(self.stored, self.owner, self.client)
         orphaned = annotation(self.resource, ORPHAN_ANNOTATION) == "true"
         return Writer(
             self.stored,
             self.client,
             self.owner.cluster,
-            protect=address(self.owner.key) not in self.config.unprotect,
             retain=self.leaving or orphaned or bool(opts and opts.retain_on_delete),
             name=name,
             opts=opts,

@@ -5,18 +5,14 @@ import time
 
 import pulumi
 
-from components.actions import retain_patch
 from components.neutron.backup.state import unfinished_request
-from components.plan.context import retains_database
 from components.plan.outcome import NEXT_PASS
 from components.plan.result import Plan, PlanStop
 from components.plan.rollout import NODES_BEHIND
 from components.planner import plan
-from kube.blocking import run
 from kube.objects import condition
 from neutron_base.errors import UserError
 from stacks.live_view import LiveView
-from stacks.retention import retain
 from stacks.standalone.resource import StackResource
 from stacks.standalone.writer import Writer
 
@@ -36,10 +32,6 @@ async def update(member: StackResource, writer: Writer) -> None:
             await writer.write(planned.pending)
             since = time.monotonic()
             continue
-        # `destroy` runs no program, so MariaDB objects that no step declares any more must say `Skip` by then.
-        for child in planned.children.values() if retains_database(member.resource) else ():
-            if child.live and retain_patch(child.live):
-                run(retain(member.client.asynchronous, child.live))
         asked = unfinished_request(planned.status)
         if asked and asked.kind == "failed" and not member.suspended:
             raise UserError(str(asked))

@@ -16,7 +16,7 @@ from components.plan.child import HASH_ANNOTATION, NONCE_ANNOTATION, Child, Chil
 from components.plan.fields import FIELD_MANAGER
 from components.tree import Tree
 from kube.blocking import BlockingClient
-from kube.kinds import SECRET, SQL_KINDS, Json
+from kube.kinds import SECRET, Json
 from kube.objects import annotation, is_terminating, merged, text_at
 from neutron_base.errors import UserError
 from stacks.connection import provider_inputs
@@ -24,7 +24,7 @@ from stacks.standalone.state import Stored
 
 
 class Writer:
-    """With `protect`, the MariaDB objects cannot be deleted. With `retain`, Pulumi forgets where it would delete."""
+    """With `retain`, Pulumi forgets where it would delete."""
 
     def __init__(
         self,
@@ -32,12 +32,11 @@ class Writer:
         client: BlockingClient,
         cluster: str,
         *,
-        protect: bool,
         retain: bool,
         name: str = "",
         opts: pulumi.ResourceOptions | None = None,
     ) -> None:
-        self._stored, self._client, self._protect, self._retain = stored, client, protect, retain
+        self._stored, self._client, self._retain = stored, client, retain
         self._namespace = stored.key.namespace
         self.tree = Tree(
             stored.key, provider_inputs(client.credentials, cluster), opts, Placement(name, stored.locations)
@@ -66,9 +65,8 @@ class Writer:
         """Keep those that are not in the tree yet as they stand. One that the state lacks is adopted."""
         held = []
         for child, _, inputs, *_ in actions(child for child in children if child.live):
-            protected = child.id.kind in SQL_KINDS and child.id in self._stored.children
-            if child.id not in self.tree.children and (protected or not is_terminating(child.live)):
-                options = self._options(child).merge(pulumi.ResourceOptions(ignore_changes=["*"]))
+            if child.id not in self.tree.children and not is_terminating(child.live):
+                options = self._options().merge(pulumi.ResourceOptions(ignore_changes=["*"]))
                 held.append(self.tree.add(child.id, inputs, options))
         await _registered(held)
 
@@ -82,9 +80,6 @@ class Writer:
             self._client.delete(*place, uid=uid)
         elif action.patch_first:
             self._client.patch(*place, action.patch_first)
-        elif self._vanished(child) and child.id.kind in SQL_KINDS:
-            # Pulumi could only bring it back as a replacement, which protection forbids.
-            self._client.apply(action.inputs, FIELD_MANAGER)
 
     def _vanished(self, child: Child) -> bool:
         return child.live is None and child.id in self._stored.children
@@ -94,20 +89,20 @@ class Writer:
         if seen and _marks(seen) == _marks(inputs):
             # The state takes this write for done, and Pulumi would send nothing.
             inputs = _with_nonce(inputs, text_at(seen, "metadata", "resourceVersion"))
-        options, preview = self._options(child), pulumi.runtime.is_dry_run()
+        options, preview = self._options(), pulumi.runtime.is_dry_run()
         options.depends_on = list(self._previous)
         if preview and (action.patch_first or action.op == "replace"):
             # An unknown value keeps the provider from a dry run, which the object as it stands would fail.
             inputs = _with_nonce(inputs, pulumi.UNKNOWN)
-        if action.op == "replace" or (self._vanished(child) and (preview or child.id.kind not in SQL_KINDS)):
-            options.replace_on_changes, options.protect = ["*"], False
+        if action.op == "replace" or self._vanished(child):
+            options.replace_on_changes = ["*"]
         else:
             options.ignore_changes = action.ignore
         return self.tree.add(child.id, inputs, options)
 
-    def _options(self, child: Child) -> pulumi.ResourceOptions:
-        protect = self._protect and not self._retain and child.id.kind in SQL_KINDS
-        return pulumi.ResourceOptions(protect=protect, retain_on_delete=self._retain)
+    def _options(self) -> pulumi.ResourceOptions:
+        """A child must be able to go, also below a root that is protected."""
+        return pulumi.ResourceOptions(protect=False, retain_on_delete=self._retain)
 
     def _confirm(self, child: Child) -> None:
         """What the user kept Pulumi from writing, we must not write either."""

@@ -5,6 +5,7 @@ import itertools
 from dataclasses import dataclass, field
 
 from components.forecast.readiness import turned_ready, written
+from components.neutron.job_guards import ACCEPTS, CHECK, EXIT_CODES
 from components.plan.child import Refusal, Verdict, pod_spec
 from components.plan.memory import MemoryView
 from components.plan.outcome import NEXT_PASS
@@ -13,7 +14,7 @@ from components.plan.settings import Settings
 from components.plan.view import MANAGEMENT, ReadError, cluster_of
 from components.planner import plan
 from kube.kinds import CONFIG_MAP, CRON_JOB, DEPLOYMENT, JOB, MANAGEMENT_INPUT_KINDS, SECRET, kind_of
-from kube.objects import condition, secret_data, timestamp
+from kube.objects import annotation, condition, secret_data, timestamp
 from tests.support import examples
 
 NAMESPACE = "openstack"
@@ -56,9 +57,11 @@ class Bench:
     def __init__(self, resource, inputs, settings=None):
         self.resource = examples.patched(resource, {"metadata": {"uid": UID, "generation": 1}})
         self.cluster, self.settings = cluster_of(resource), settings or Settings()
-        self.view = FailingView(now=1_800_000_000.0, clusters={MANAGEMENT, self.cluster})
+        self.view = FailingView(now=1_800_000_000.0, clusters={MANAGEMENT, self.cluster}, entropy=bytes(32))
         self.hanging, self.failing = set(), set()
         """Children that never turn ready, by name or as a ChildId; and the names of Jobs that fail."""
+        self.finding = lambda job: None
+        """What the check ahead of a migration makes of the schema."""
         self.refused = set()
         """The kinds that the API server refuses to write or delete."""
         self.events, self.counted, self.writes, self.plans = [], [], [], []
@@ -102,6 +105,10 @@ class Bench:
         self.failing = set(jobs)
         return self
 
+    def find(self, finding):
+        self.finding = lambda job: finding
+        return self
+
     def refuse(self, *kinds):
         self.refused = set(kinds)
         return self
@@ -140,6 +147,11 @@ class Bench:
         self.view.add(planned.records, self.cluster)
 
     def _finished(self, live):
+        checks = kind_of(live) == JOB and "status" not in live and CHECK in str(pod_spec(live).get("initContainers"))
+        if checks and (found := self.finding(live)) and found not in annotation(live, ACCEPTS).split(","):
+            said = f"Container {CHECK} for pod a/b failed with exit code {EXIT_CODES[found]} matching FailJob rule"
+            (failed,) = ended("Failed", self.view.now)["conditions"]
+            return live | {"status": {"conditions": [failed | {"reason": "PodFailurePolicy", "message": said}]}}
         if kind_of(live) == JOB and live["metadata"]["name"] in self.failing and "status" not in live:
             return live | {"status": ended("Failed", self.view.now)}
         return turned_ready(live, self.view.now)

@@ -1,4 +1,4 @@
-"""Resources as release 0.1.0 left them."""
+"""Resources as earlier releases left them."""
 
 import contextlib
 from pathlib import Path
@@ -6,23 +6,31 @@ from unittest import mock
 
 import yaml
 
+from components.neutron.migrations import CREDENTIALS_HASH
 from components.plan.child import pod_spec
 
 GOLDEN = Path(__file__).with_name("golden")
 _AGENT = next(c for c in yaml.safe_load((GOLDEN / "minimal-agent.yaml").read_text()).values() if pod_spec(c))
 
 
+def _plain_credentials(ctx):
+    return ctx.digests[CREDENTIALS_HASH]
+
+
 @contextlib.contextmanager
-def first_rendering():
+def as_released(number=1):
     with contextlib.ExitStack() as stack:
         for module in ("plan.rendering", "plan.config_maps", "neutron.migrations"):
-            stack.enter_context(mock.patch(f"components.{module}.NEWEST", 1))
+            stack.enter_context(mock.patch(f"components.{module}.NEWEST", number))
+        stack.enter_context(mock.patch("components.neutron.migrations.guarded", lambda ctx, job, *_, **__: job))
+        stack.enter_context(mock.patch("components.neutron.migrations.credentials", _plain_credentials))
         script = pod_spec(_AGENT)["initContainers"][0]["command"][2]
-        stack.enter_context(mock.patch("components.agent.daemon_set.gate_script", lambda **_: script))
+        if number == 1:
+            stack.enter_context(mock.patch("components.agent.daemon_set.gate_script", lambda **_: script))
         yield
 
 
-def released(bench):
-    """Runs it with the first rendering."""
-    with first_rendering():
+def released(bench, rendering=1):
+    """Runs it as the operator did whose newest rendering that was."""
+    with as_released(rendering):
         return bench.run()

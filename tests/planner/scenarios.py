@@ -1,5 +1,7 @@
 """For each reason that the planner can give, the shortest way to get there."""
 
+from components.neutron.job_guards import Finding
+from components.neutron.ovn import ALLOWED_NAMESPACES
 from components.plan.child import ChildId
 from components.plan.settings import Settings
 from components.plan.view import Probe
@@ -19,7 +21,7 @@ from kube.kinds import (
 )
 from tests.planner.bench import agent, neutron
 from tests.planner.dumps import JOB_OF_BACKUP, backed_up
-from tests.support.examples import RELEASE_1, RELEASE_2
+from tests.support.examples import RELEASE_1, RELEASE_2, patched
 
 GATEWAY = {"hostname": "neutron.example.com", "parentRef": {"name": "edge"}}
 VERTICAL = {"verticalAutoscaling": {"updateMode": "Off"}}
@@ -77,6 +79,14 @@ def with_installed_release(name):
 
 
 # What makes a Neutron's or an agent's condition True, and what makes it False.
+def with_foreign_central(allowed=None):
+    """The OVNCentral and its client Secret are in the namespace `ovn`."""
+    bench = neutron(ovn={"centralRef": {"namespace": "ovn"}})
+    metadata = {"namespace": "ovn", "annotations": {ALLOWED_NAMESPACES: allowed}}
+    found = (bench.get(OVN_CENTRAL, "ovn"), bench.get(SECRET, "ovn-client"))
+    return bench.put(*(patched(each, {"metadata": metadata}) for each in found)).remove(SECRET, "ovn-client")
+
+
 TRUE = {
     ("Ready", "AllReady"): neutron,
     ("RolledOut", "RolloutComplete"): neutron,
@@ -143,6 +153,8 @@ FALSE = {
     ("OVNEndpointsReady", "OVNClientSecretMirrorFailed"): lambda: (
         neutron().run().remove(SECRET, "neutron-ovn-client").refuse(SECRET)
     ),
+    ("OVNEndpointsReady", "OVNCentralNotAllowed"): lambda: with_foreign_central(),
+    ("DatabaseReady", "SchemaNewerThanImage"): lambda: neutron().find(Finding.NEWER),
     ("OVNDBSyncReady", "OVNDBSyncJobFailed"): lambda: neutron(ovnDBSync={}).run().start_ovn_sync("run", "Failed"),
     ("DatabaseReady", "ClusterNotReady"): lambda: neutron().change(MARIADB, "mariadb", status=None),
     ("DatabaseReady", "WaitingForDatabase"): lambda: neutron().hang(ChildId(DATABASE, "neutron")),

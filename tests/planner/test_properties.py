@@ -89,7 +89,10 @@ def test_no_plan_drops_a_child_whose_step_it_did_not_reach(resource, data):
 @seeded(60)
 @given(resources)
 def test_any_admitted_extra_config_reads_back(resource):
-    files = installed(resource).files()
+    bench = installed(resource)
+    files = bench.files()
+    for name in (name for name in bench.children(SECRET) if "-secret-" in name):
+        files = files | {key: text for key, text in bench.secret(name).items() if key.startswith("options-")}
     for section, options in resource["spec"].get("extraConfig", {}).items():
         for key, value in options.items():
             alone = {"alone": f"[{section}]\n{key} = {value}\n"}

@@ -4,7 +4,7 @@ import pytest
 
 from components.plan.annotations import RESTART
 from components.plan.child import pod_spec
-from components.plan.rendering import NEWEST, rendering_of
+from components.plan.rendering import NEWEST, pending_lines, rendering_of
 from kube.kinds import DAEMON_SET, DEPLOYMENT
 from tests.planner.bench import agent, neutron
 from tests.planner.released import released
@@ -27,6 +27,21 @@ def test_a_new_workload_has_the_newest_rendering():
     bench = neutron().run()
     assert rendering_of(bench.get(DEPLOYMENT)) == NEWEST and not pending(bench)
     assert "unix_signal:15 gracefully_kill_them_all" in bench.pod()["containers"][0]["command"]
+
+
+@pytest.mark.parametrize("release", [{}, RELEASE_2], ids=["2026.1", "2026.2"])
+def test_every_pod_can_write_to_tmp(release):
+    for bench in (neutron(ovnDBSync={}, rpc={}, **release).run(), agent(**release).run()):
+        pods = [pod for child in bench.plan().children if (pod := pod_spec(bench.get(*child)))]
+        mounts = [[each["mountPath"] for each in pod["containers"][0]["volumeMounts"]] for pod in pods]
+        assert pods and all(paths.count("/tmp") == 1 for paths in mounts)
+
+
+def test_the_status_says_which_restarts_mend_a_fault_or_a_leak():
+    lines = pending_lines(released(neutron(), 2).run().status)
+    assert lines[0].startswith("Deployment neutron mends a leak: tokens in memcached are encrypted")
+    assert lines[1].startswith("Deployment neutron mends a fault: a request's body may exceed 10 KiB")
+    assert lines[-1] == "Deployment neutron-periodic-workers: pods can write to /tmp"
 
 
 def test_the_status_names_what_is_pending():

@@ -3,7 +3,6 @@
 import pytest
 
 from components.plan.child import Verdict
-from components.plan.ownership import ORPHAN_ANNOTATION
 from kube.kinds import CONFIG_MAP, DATABASE, DEPLOYMENT, JOB, SQL_KINDS
 from tests.planner.accidents import approve, lose_records, lose_status, restore
 from tests.planner.bench import agent, neutron
@@ -151,18 +150,11 @@ def test_a_managed_database_does_not_move(move):
 def test_a_schema_has_one_neutron():
     assert not neutron().put(RIVAL).run().get(DATABASE)
 
-    bench = lose_records(lose_status(neutron(metadata={"annotations": None}).run())).put(RIVAL).run()
-    assert bench.ready and bench.get(DATABASE)["spec"]["cleanupPolicy"] == "Skip"
 
-
-def test_an_orphans_database_is_kept_whoever_deletes_it():
-    bench = neutron(metadata={"annotations": None}).annotate({ORPHAN_ANNOTATION: "true"}).run()
+def test_the_schema_stays_whoever_deletes_its_objects():
+    bench = neutron(metadata={"annotations": None}).run()
     assert [bench.get(kind)["spec"]["cleanupPolicy"] for kind in SQL_KINDS] == ["Skip"] * 3
-
-
-def test_a_schema_that_was_dropped_is_migrated_again():
-    bench = neutron(metadata={"annotations": None}).run().remove(DATABASE, "neutron").run()
-    assert bench.ready and jobs_run(bench) == ["db-sync"]
+    assert bench.remove(DATABASE, "neutron").run().ready and bench.writes == ["declare Database neutron"]
 
 
 @pytest.mark.parametrize(("ttl", "again"), [({"ttlSecondsAfterFinished": 60}, []), ({}, ["db-sync"])])

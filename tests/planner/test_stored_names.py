@@ -12,7 +12,7 @@ import yaml
 from components import urns
 from components.plan.rendering import NEWEST
 from tests.planner.bench import agent, neutron
-from tests.planner.released import GOLDEN, first_rendering
+from tests.planner.released import GOLDEN, as_released
 from tests.planner.scenarios import GATEWAY, VERTICAL
 from tests.support.examples import RELEASE_2
 
@@ -52,9 +52,18 @@ def rendered(bench):
 
 @pytest.mark.parametrize("name", CASES)
 def test_the_children_and_their_urns_are_unchanged(name):
-    with first_rendering():
+    with as_released():
         bench = CASES[name]()
         assert rendered(bench) == (GOLDEN / f"{name}.yaml").read_text()
+    assert bench.run().writes == []
+
+
+@pytest.mark.parametrize("number", range(2, NEWEST))
+@pytest.mark.parametrize("name", LATER_CASES)
+def test_a_released_rendering_is_unchanged(name, number):
+    with as_released(number):
+        bench = CASES[name]()
+        assert rendered(bench) == (LATEST.with_name(str(number)) / f"{name}.yaml").read_text()
     assert bench.run().writes == []
 
 
