@@ -17,6 +17,7 @@ STALLING = frozenset({
 })
 """The reasons that waiting is unlikely to cure."""
 # fmt: on
+_REPORTS = ("BackupReady", "Restored")
 
 
 def _unmet(conditions: Iterable[Json], generation: int) -> dict[str, Json]:
@@ -27,11 +28,10 @@ def _unmet(conditions: Iterable[Json], generation: int) -> dict[str, Json]:
 def stall(conditions: Iterable[Json], generation: int) -> Json | None:
     """The condition at which a Neutron or an agent has failed.
 
-    `BackupReady` does not count: a failed backup that a migration waits for shows on `DatabaseReady` too.
+    `BackupReady` and `Restored` do not count: a failure there that holds anything up shows on `DatabaseReady` too.
     """
-    unmet = _unmet(conditions, generation)
-    unmet.pop("BackupReady", None)
-    return next((entry for entry in unmet.values() if entry["reason"] in STALLING), None)
+    unmet = (entry for type_, entry in _unmet(conditions, generation).items() if type_ not in _REPORTS)
+    return next((entry for entry in unmet if entry["reason"] in STALLING), None)
 
 
 def report_workload(conditions: Conditions) -> None:

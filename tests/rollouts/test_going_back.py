@@ -1,10 +1,13 @@
 """Rollouts where they meet failures, undos and moves of the database. The planner writes the targets' statuses."""
 
+import json
+
 import pytest
 
 from components.plan.annotations import ACCEPT
 from kube.kinds import SECRET
-from reconcile_loop.controllers.rollouts import record
+from reconcile_loop.controllers.rollouts import fields, record
+from tests.planner.bench import neutron
 from tests.rollouts.held_fleet import HeldFleet, identified, planned, quota
 from tests.rollouts.rollouts import DEBUG, rollout
 from tests.support.examples import RELEASE_2
@@ -12,6 +15,7 @@ from tests.support.examples import RELEASE_2
 pytestmark = pytest.mark.fast
 
 MOVE = {"database": {"host": "new"}}
+PLAIN_URL = {"keystoneEndpoint": "https://keystone", **DEBUG}
 
 
 def patching(spec):
@@ -124,6 +128,13 @@ def test_a_credential_that_a_patch_removes_stays_out_of_the_status_and_is_restor
     assert "hunter2" not in repr((fleet.rollout, fleet.events))
     assert fleet.states["a"] == ("Restored" if readable else "Kept")
     assert (fleet.targets["a"].resource["spec"] == before) == readable
+
+
+def test_nor_does_a_login_in_a_url():
+    target, patch = neutron("minimal", keystoneEndpoint="https://me:hunter2@keystone").resource, {"spec": PLAIN_URL}
+    whole = fields.undo_of(target, patch)
+    assert "hunter2" in whole and "hunter2" not in (stored := fields.without_credentials(whole))
+    assert json.loads(fields.completed(stored, target, patch)) == json.loads(whole)
 
 
 @pytest.mark.parametrize(("spec", "state"), [(quota(1), "Restored"), (MOVE, "Kept"), (RELEASE_2, "Kept")], ids=str)

@@ -119,7 +119,7 @@ class SpecPatch:
         if health.is_undone(target) or is_held(target):
             return "someone else has undone its last edit, or has begun to hold its edits"
         if self._undo(entry, target) is None:
-            return f"its earlier options are in revision {entry.undo_from}, which cannot be read"
+            return f"its earlier values are in revision {entry.undo_from}, which cannot be read"
         restored = fields.merge(target, self.backward(entry, target))
         return preconditions.inadmissible(restored, target) or preconditions.against_rollback(restored)
 

@@ -12,7 +12,7 @@ from crds.admission import default
 from crds.options import as_lines
 from kube.kinds import Json
 from kube.objects import dig
-from stacks.preview.masking import masked_config
+from stacks.preview.masking import masked_config, masked_value
 
 Path = tuple[str, ...]
 
@@ -46,20 +46,25 @@ def undo_of(resource: Json, patch: Json) -> str:
 
 
 def without_credentials(undo: str) -> str:
-    """Without its `extraConfig`, if that holds a credential."""
-    patch = orjson.loads(undo)
-    for section, options in (dig(patch, "spec", "extraConfig") or {}).items():
-        lines = (f"{key} = {line}" for key, value in (options or {}).items() if value for line in as_lines(value))
-        if any(masked_config(line, section) != line for line in lines):
-            del patch["spec"]["extraConfig"]
-            return orjson.dumps(patch, option=orjson.OPT_SORT_KEYS).decode()
-    return undo
+    """Without the fields of the spec that hold a credential."""
+    spec = orjson.loads(undo).get("spec") or {}
+    kept = {name: value for name, value in spec.items() if not _holds_credential(name, value)}
+    return undo if kept == spec else orjson.dumps({"spec": kept}, option=orjson.OPT_SORT_KEYS).decode()
+
+
+def _holds_credential(name: str, value: Any) -> bool:
+    if name != "extraConfig":
+        return bool(masked_value(value) != value)
+    options = ((section, *option) for section, keys in (value or {}).items() for option in (keys or {}).items())
+    lines = ((section, f"{key} = {line}") for section, key, given in options for line in as_lines(given))
+    return any(masked_config(line, section) != line for section, line in lines)
 
 
 def completed(undo: str, earlier: Json, patch: Json) -> str:
-    """With the `extraConfig` of the resource as it was before the patch."""
-    options = dig(orjson.loads(undo_of(earlier, patch)), "spec", "extraConfig")
-    return orjson.dumps({"spec": orjson.loads(undo)["spec"] | {"extraConfig": options}}).decode()
+    """With the fields that `without_credentials` took out, from the stored revision that the patch was made on."""
+    whole = orjson.loads(undo_of(earlier, patch)).get("spec") or {}
+    taken_out = {name: value for name, value in whole.items() if _holds_credential(name, value)}
+    return orjson.dumps({"spec": orjson.loads(undo)["spec"] | taken_out}).decode()
 
 
 def strayed(resource: Json, patch: Json, undo: str) -> list[Path]:

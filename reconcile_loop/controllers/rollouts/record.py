@@ -70,7 +70,7 @@ class Entry(BaseModel):
     undo: str = ""
     """A merge patch, as JSON text so that no tool drops its nulls."""
     undo_from: str = ""
-    """The stored revision that has the `extraConfig` of `undo`, where that holds a credential."""
+    """The stored revision that has the rest of `undo`: the fields that hold a credential."""
     from_generation: int = 0
     """The generation that the next patch is meant for."""
     generation: int = 0
