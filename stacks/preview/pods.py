@@ -14,6 +14,7 @@ from stacks.preview.report import PodChange
 
 _TEMPLATE = ("spec", "template")
 _CONFIG_VOLUME = (*_TEMPLATE, "spec", "volumes", Item("config"), "configMap", "name")
+_OPTIONS_VOLUME = (*_TEMPLATE, "spec", "volumes", Item("secret-options"))
 CONFIG_FIELD = spelled(_CONFIG_VOLUME)
 
 _DIGESTS = {
@@ -83,6 +84,8 @@ def _reason(difference: Difference) -> str:
     path = difference.path
     if path == _CONFIG_VOLUME:
         return "a change of the config files"
+    if path[:5] == _OPTIONS_VOLUME:
+        return "a change of the secret options"
     if path[-1] == RESTART:
         return "the request to restart"
     if what := digest_of(str(path[-1])):

@@ -2,9 +2,12 @@
 
 import pytest
 
+from components.plan.annotations import ACCEPT
 from kube.kinds import DEPLOYMENT, EVENT, NEUTRON, SECRET, SERVICE
+from sandbox.waiting import until
 from tests.chaos.processes import suspended_run
 from tests.support import examples, manual
+from tests.support.cli import neutronctl
 from tests.support.cloud import ALL_CHILD_KINDS
 from tests.support.examples import RELEASE_2, secret
 
@@ -125,3 +128,23 @@ def test_the_documented_role_suffices(cloud, tmp_path):
     said = cloud.preview(*cloud.write(examples.neutron(deployment={"replicas": 3})), kubeconfig=tmp_path / "ci")
     assert "spec.replicas: 2 → 3" in said
     assert "validation was skipped, since you may not patch them: Deployment neutron" in said
+
+
+def test_accept_and_undo_say_that_they_move_the_database_and_need_a_yes(cloud):
+    def ctl(verb, *flags, **options):
+        return neutronctl(
+            verb, "neutron", *flags, "-n", cloud.namespace, "--kubeconfig", cloud.sandbox.kubeconfig, **options
+        )
+
+    old = cloud.status()["schema"]["database"]
+    cloud.edit(changePolicy="Held", database={"host": "new"})
+    cloud.shows("RolledOut", "ChangeHeld")
+    for verb, goal, yes in (("accept", "new:3306/neutron", ["--yes"]), ("undo", old, [])):
+        before = cloud.get(NEUTRON)["metadata"]["annotations"].get(ACCEPT)
+        refused = ctl(verb, input="", check=1)
+        assert f" to {goal}." in refused.stdout and "--yes" in refused.stderr
+        assert cloud.get(NEUTRON)["metadata"]["annotations"].get(ACCEPT) == before
+        ctl(verb, *yes, input="" if yes else "y\n")
+        until(lambda goal=goal: cloud.status()["schema"]["database"] == goal, f"the move to {goal}")
+        if verb == "accept":
+            cloud.ready()
