@@ -1,8 +1,14 @@
 """Two replicas never run Pulumi for one resource at once."""
 
+import asyncio
 import signal
+import time
 
+import pytest
+
+from kube.client import Client
 from kube.kinds import DEPLOYMENT, LEASE
+from reconcile_loop.runtime.lease import Lease, LeaseLostError
 from sandbox.waiting import until
 from tests.chaos.processes import command_line, suspended_run
 from tests.support import examples
@@ -59,6 +65,38 @@ def test_a_leader_that_is_stopped_releases_its_lease_once_its_run_has_ended(sand
         until(lambda: not lease().get("holderIdentity"), "the release")
         assert not any(map(command_line, run.values()))
         assert leader.operator.process.wait(60) == 0
+
+
+async def test_a_busy_event_loop_keeps_the_lease_and_a_hung_one_loses_it(sandbox, namespace):
+    def renewal():
+        return sandbox.client.get(LEASE, namespace, "ours")["spec"]["renewTime"]
+
+    def compute(seconds):
+        end = time.monotonic() + seconds
+        while time.monotonic() < end:
+            pass
+
+    permits = []
+    async with Client(sandbox.client.credentials) as client:
+        lease = Lease(client, namespace, "ours", 3, permits.append)
+        await lease.acquire()
+        keeping = asyncio.create_task(lease.keep())
+        await asyncio.sleep(0)
+        compute(4)
+        await asyncio.sleep(0.1)
+        assert not keeping.done() and permits[-1] > time.monotonic()
+
+        time.sleep(4 * 3 + 1)
+        last = renewal()
+        with pytest.raises(LeaseLostError):
+            await asyncio.wait_for(keeping, 10)
+        assert renewal() == last
+
+
+def test_a_resource_with_as_many_options_as_a_spec_holds_is_installed_by_a_leader(sandbox, namespace):
+    with replica(sandbox, namespace) as leader:
+        leader.install(extraConfigSections=["plugin"], extraConfig={"plugin": {f"o{n}": "x" for n in range(19_000)}})
+        assert leader.operator.process.poll() is None and "leader election lost" not in leader.operator.logs()
 
 
 def test_each_shard_has_a_lease_of_its_own(sandbox, namespace):
