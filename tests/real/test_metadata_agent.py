@@ -5,6 +5,7 @@ import sys
 import pytest
 
 from kube.kinds import AGENT, POD
+from sandbox.errors import SandboxError
 from sandbox.real.cloud import NAME
 from sandbox.real.ovn import Chassis
 from sandbox.real.virtualenvs import RELEASES
@@ -138,10 +139,30 @@ def test_the_agent_registers_and_signs_a_request_for_nova(cloud, gate, chassis, 
     assert headers["x-instance-id-signature"] == hmac.new(SHARED_SECRET.encode(), b"instance-1", "sha256").hexdigest()
 
 
-def test_the_agent_ends_on_sigterm(cloud, gate):
+def test_the_agent_ends_on_sigterm_and_the_next_is_not_ready_without_a_networks_haproxy(cloud, gate, chassis, sdk):
+    """With no Open vSwitch daemon here, the agent cannot plug a namespace in, and so starts no haproxy."""
     observer, client = cloud.observer, cloud.sandbox.client
     observer.wait(lambda: observer.settled(AGENT), "the agent to be ready")
+    network = sdk.create_network(name="unserved")
+    sdk.create_subnet(network_id=network.id, ip_version=4, cidr="10.3.0.0/24")
+    port = sdk.create_port(network_id=network.id, device_id="instance-2")
     [name] = (pod["metadata"]["name"] for pod in observer.pods(DAEMON_SET))
     # With an hour of grace, only the agent's own exit lets the pod go.
     client.delete(POD, "cloud", name, grace=3600)
+    chassis.claim(port.id)
     until(lambda: not client.get(POD, "cloud", name), "the agent to end", 20)
+
+    def names_the_network():
+        [pod] = observer.pods(DAEMON_SET)
+        try:
+            cloud.sandbox.kubelet.execute(pod, *pod["spec"]["containers"][0]["readinessProbe"]["exec"]["command"])
+        except SandboxError as error:
+            assert f"no haproxy for the networks {network.id}" in str(error)
+            return pod
+        return None
+
+    pod = observer.wait(names_the_network, "the probe to name the network")
+    assert not pod["status"]["containerStatuses"][0]["ready"]
+    sdk.delete_port(port)
+    sdk.delete_network(network)
+    observer.wait(lambda: observer.settled(AGENT), "the agent to be ready")
