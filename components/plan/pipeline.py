@@ -71,7 +71,7 @@ class PipelineRun(Generic[ContextT]):
         except ReadError as error:
             self._without_record(error)
             return None
-        ctx.events += revisions.events
+        ctx.events += [] if ctx.spec.suspend else revisions.events  # with no record written, each pass has them anew
         if self._refusal:
             runner.record(pipeline.lane[0], Wait("InvalidSpec", self._refusal, None))
         elif accepted:

@@ -109,6 +109,7 @@ class Revisions:
         self._before: Json = status.get("revisions") or {}
         self.requested = requested.id if requested else self._before.get("requested", "")
         self.in_force: str = recognised.id if recognised else self._before.get("inForce", "")
+        self.last_accepted: str = self._before.get("accepted", "")
         self.events: list[Event] = []
         self._request: str = self._before.get("request", "")
         self._earlier: list[str] = self._before.get("earlier") or []

@@ -11,7 +11,7 @@ from components.plan.timeline import accepted_since
 from components.plan.view import ReadError
 from crds.backup import PAUSED
 from kube.kinds import CONFIG_MAP, CRON_JOB, JOB, SECRET, SQL_KINDS
-from kube.objects import annotation, seconds
+from kube.objects import annotation, dig, seconds
 
 # A rotation that comes with an edit waits this long for it, so that the pods restart once.
 _ROTATION_DELAY_SECONDS = 60.0
@@ -27,6 +27,8 @@ def keep_up(
     main = ctx.children.decided.get(workloads[0])
     if main and main.in_sync:
         revisions.in_force = revisions.accepted
+    elif _last_pass_moved_the_pods(pipeline, ctx, revisions, timer):
+        revisions.in_force = revisions.last_accepted
     if not first.stopped_at or any(c.pending for c in ctx.children.decided.values() if c.id in workloads):
         return None
     step, outcome = first.stopped_at
@@ -48,6 +50,20 @@ def keep_up(
         return None
     _merge_runs(first, second)
     return second
+
+
+def _last_pass_moved_the_pods(
+    pipeline: Pipeline[ContextT], ctx: ContextT, revisions: Revisions, timer: Callable[[], float]
+) -> bool:
+    """A write shows only in the next pass, which may stop earlier. Its upkeep would lead back to the stale database."""
+    migrating = dig(ctx.resource, "status", "upgradePhase") in ("Expanding", "Migrating")
+    if migrating or revisions.last_accepted == revisions.in_force:
+        return False
+    before, after = revisions.judged(revisions.in_force), revisions.judged(revisions.last_accepted)
+    if not (before and before.moves and after and not after.moves and (last := revisions.get(revisions.last_accepted))):
+        return False
+    main = _run(pipeline, ctx, last, timer).ctx.children.decided.get(pipeline.workloads(ctx.name)[0])
+    return bool(main and main.in_sync)
 
 
 def _all_exist(ctx: ContextT, workloads: list[ChildId]) -> bool:

@@ -6,6 +6,7 @@ from components.neutron.backup.state import (
     RESTORED,
     note_restore,
     of_restore,
+    tell,
 )
 from components.neutron.context import NeutronContext
 from components.neutron.jobs import with_job_trouble
@@ -24,7 +25,7 @@ def announce(ctx: NeutronContext, phase: str, reason: str, what: str) -> None:
     note_restore(ctx, phase=phase)
     if phase in ("Refused", "Cancelled"):
         note_edit(ctx)
-    ctx.events.append(Event("Warning" if phase == "Refused" else "Normal", reason, f"{title(ctx)} {what}"))
+    tell(ctx, Event("Warning" if phase == "Refused" else "Normal", reason, f"{title(ctx)} {what}"))
 
 
 def enter(ctx: NeutronContext, phase: str, doing: str) -> Wait:

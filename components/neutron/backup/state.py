@@ -3,7 +3,7 @@
 from typing import Any
 
 from components.neutron.context import NeutronContext
-from components.plan.result import PlanStop
+from components.plan.result import Event, PlanStop
 from kube.kinds import Json
 from kube.objects import condition, dig, present
 
@@ -34,6 +34,12 @@ def note_backup(ctx: NeutronContext, **fields: object) -> None:
 
 def note_restore(ctx: NeutronContext, **fields: object) -> None:
     first_run(ctx).set_status("restore", present(**(of_restore(ctx) or {}) | fields))
+
+
+def tell(ctx: NeutronContext, event: Event) -> None:
+    """For news that only the record remembers. A suspended resource writes none, and would tell it on each pass."""
+    if not first_run(ctx).spec.suspend:
+        first_run(ctx).events.append(event)
 
 
 def restore_holds_workloads(ctx: NeutronContext) -> bool:

@@ -4,7 +4,7 @@ from components.neutron.backup import manifests
 from components.neutron.backup.manifests import BACKUP, LOAD
 from components.neutron.backup.reports import report_of
 from components.neutron.backup.runs import RUN, drive, missing_claim
-from components.neutron.backup.state import BACKUP_READY, first_run, note_backup, of_backup
+from components.neutron.backup.state import BACKUP_READY, first_run, note_backup, of_backup, tell
 from components.neutron.context import NeutronContext
 from components.neutron.jobs import ending, take_turn, with_job_trouble
 from components.neutron.migrations import EXPAND, Migration, Progress, attempt_of, began_with_this_image, migration_jobs
@@ -83,4 +83,4 @@ def note_success(ctx: NeutronContext, job: Json) -> None:
     dump = next(iter(report_of(ctx, job).dumps), None)
     note_backup(ctx, lastSuccessTime=max(ended_at(job), of_backup(ctx, "lastSuccessTime") or ""), lastDump=dump)
     wrote = f"wrote {dump['name']}" if dump else "succeeded"
-    first_run(ctx).events.append(Event("Normal", "BackupComplete", f"Backup job {job['metadata']['name']} {wrote}"))
+    tell(ctx, Event("Normal", "BackupComplete", f"Backup job {job['metadata']['name']} {wrote}"))
