@@ -7,7 +7,19 @@ from pathlib import Path
 
 import click
 
-from benchmarks import changes, commands, distance, fleets, installs, many_crds, plot, profile, surroundings, waves
+from benchmarks import (
+    changes,
+    commands,
+    distance,
+    fleets,
+    installs,
+    many_crds,
+    plot,
+    profile,
+    size_limits,
+    surroundings,
+    waves,
+)
 from benchmarks.references import References
 from benchmarks.report import Report
 from benchmarks.rig import Rig
@@ -17,7 +29,7 @@ from sandbox.waiting import until
 from stacks import toolchain
 
 _AT_WORK = ("latency", "profile", "installs", "commands", "distance", "crds", "endurance", "burst")
-_PARTS = (*_AT_WORK, "rest", "surroundings", "fleet", "large-fleet")
+_PARTS = (*_AT_WORK, "rest", "surroundings", "fleet", "large-fleet", "limits")
 
 
 @click.command()
@@ -27,16 +39,20 @@ def main(parts: tuple[str, ...], plot_path: Path) -> None:
     """Measure the operator on an otherwise idle machine. Without PARTS, all of them."""
     wanted, started, report = set(parts or _PARTS), time.monotonic(), Report()
     os.environ["GRPC_VERBOSITY"] = "NONE"
-    toolchain.ensure(click.echo)
     click.echo(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}\n")
+    if with_operator := wanted - {"limits"}:
+        toolchain.ensure(click.echo)
     report.start()
-    with Sandbox("benchmarks") as sandbox:
-        rig = Rig(sandbox, report)
-        with rig.operator:
-            changes.prepare(rig)
-            if wanted.intersection(_AT_WORK):
-                _at_work(rig, wanted)
-            _at_rest(rig, wanted, plot_path)
+    if with_operator:
+        with Sandbox("benchmarks") as sandbox:
+            rig = Rig(sandbox, report)
+            with rig.operator:
+                changes.prepare(rig)
+                if wanted.intersection(_AT_WORK):
+                    _at_work(rig, wanted)
+                _at_rest(rig, wanted, plot_path)
+    if "limits" in wanted:
+        size_limits.measure(report)
     click.echo(f"\n{len(report.missed)} targets missed, in {(time.monotonic() - started) / 60:.1f} minutes.")
 
 

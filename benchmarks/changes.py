@@ -1,6 +1,5 @@
 """One Neutron that is up: how soon a change reaches its Deployment, and whether anything grows over many."""
 
-import hashlib
 import itertools
 from collections.abc import Callable
 
@@ -60,14 +59,14 @@ def password_digest(deployment: Json) -> str:
 
 def _rotate(rig: Rig) -> float:
     password = f"password-{next(_numbers)}"
-    digest = hashlib.sha256(password.encode()).hexdigest()
+    before = password_digest(rig.client.get(DEPLOYMENT, NAMESPACE, NAME) or {})
     return rig.time_until(
         lambda: rig.client.patch(
             SECRET, NAMESPACE, f"neutron-keystone-of-{NAME}", {"stringData": {"password": password}}
         ),
         DEPLOYMENT,
         NAMESPACE,
-        lambda d: password_digest(d) == digest,
+        lambda d: password_digest(d) not in ("", before),
     )
 
 

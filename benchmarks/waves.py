@@ -1,6 +1,5 @@
 """Many Neutrons that need a write at the same moment: when they are created, and when a password of all changes."""
 
-import hashlib
 import json
 import statistics
 import subprocess
@@ -67,12 +66,12 @@ def rotation(rig: Rig, references: References, count: int) -> None:
     rig.wait_for_idle_machine()
     users = [each for each in rig.client.list(DEPLOYMENT, _NAMESPACE) if changes.password_digest(each)]
     floors, runs = [references.floor() for _ in range(3)], rig.operator.runs()
-    digest = hashlib.sha256(b"rotated").hexdigest()
+    before = {"", *map(changes.password_digest, users)}
     seconds = rig.time_until(
         lambda: rig.client.patch(SECRET, _NAMESPACE, _SHARED_SECRET, {"stringData": {"password": "rotated"}}),
         DEPLOYMENT,
         _NAMESPACE,
-        lambda deployment: changes.password_digest(deployment) == digest,
+        lambda deployment: changes.password_digest(deployment) not in before,
         len(users),
     )
     rig.settle()
