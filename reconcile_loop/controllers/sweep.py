@@ -1,6 +1,8 @@
 """Deleting or letting go a resource's children. Every list is live, and ownership is tested object by object."""
 
 from components.plan.ownership import Owner
+from components.plan.records import revisions_id
+from components.plan.revisions import unpacked
 from components.plan.view import cluster_of
 from kube.client import Client
 from kube.errors import ApiError, KubeError
@@ -44,10 +46,21 @@ async def let_go(client: Client, owner: Owner, status: Json) -> None:
             await client.patch(kind, *key_of(live), owner.release(live, status))
 
 
+async def _specs_in_use(target: Client, agent: Json) -> list[Json | None]:
+    """While an edit is held or has stopped, the agent runs on another spec than its own."""
+    requested, *taken = (text_at(agent, "status", "revisions", each) for each in ("requested", "accepted", "inForce"))
+    if not (others := set(taken) - {"", requested}):
+        return [agent["spec"]]
+    key = Owner.of(agent).key
+    stored = await target.get(SECRET, key.namespace, revisions_id(key).name)
+    return [agent["spec"], *(unpacked(text_at(stored, "data", each)) for each in others)]
+
+
 async def unused_mirrors(management: Client, target: Client, owner: Owner) -> list[Json]:
     """The copies of the metadata shared secret on the target that no other live agent there names."""
     mirrors = await target.list(SECRET, owner.key.namespace, labels=_MIRROR_SELECTOR, metadata=True)
     agents = await management.list(AGENT, owner.key.namespace) if mirrors else []
     others = (agent for agent in agents if cluster_of(agent) == owner.cluster and not is_terminating(agent))
-    named = {text_at(agent, "spec", "novaMetadata", "sharedSecretRef", "name") for agent in others}
+    specs = [spec for agent in others for spec in await _specs_in_use(target, agent)]
+    named = {text_at(spec, "novaMetadata", "sharedSecretRef", "name") for spec in specs}
     return [mirror for mirror in mirrors if mirror["metadata"]["name"] not in named]
