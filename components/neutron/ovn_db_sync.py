@@ -1,22 +1,30 @@
 """The OVNDBSync step: the CronJob that compares OVN with Neutron, and its newest finished run."""
 
+import re
+from functools import cache
+from importlib.resources import files
+
 from components.neutron import pods
+from components.neutron.backup.reports import Report, is_readable, logs_of, report_of
 from components.neutron.context import NeutronContext
 from components.neutron.jobs import count_once, ending
 from components.plan.children import manifest
 from components.plan.containers import container, labels
 from components.plan.outcome import Done, Outcome, Proceed
 from components.plan.ownership import controller_of
+from components.plan.reasons import Reason
 from components.plan.rendering import rendered
-from components.plan.result import Event
+from components.plan.result import Event, job_annotation
 from crds.neutron import OvnDbSync
 from kube.kinds import CRON_JOB, JOB, Json
-from kube.objects import dig, text_at
+from kube.objects import annotation, condition, dig, text_at
 
 ONE_POD_AT_A_TIME = {"podReplacementPolicy": "Failed"}
 """For a Job's spec. By default its next pod starts while the last is still ending."""
 
 _COMPONENT = "ovn-db-sync"
+_LATEST_START_SECONDS = 300
+_FOUND_NOTHING: tuple[Reason, ...] = ("OVNDBSyncScheduled", "OVNDBSyncSuspended")
 
 
 def ovn_db_sync(ctx: NeutronContext) -> Outcome:
@@ -27,16 +35,36 @@ def ovn_db_sync(ctx: NeutronContext) -> Outcome:
 
     schedule = block.schedule or "0 * * * *"
     run = _newest_finished(ctx, ctx.children.declare(rendered(ctx, _cron_job(ctx, name, block, schedule))).live)
-    failure = _failure(run["metadata"]["name"]) if run and ending(run) == "Failed" else ""
-    if run:
-        count_once(ctx, _COMPONENT, run, Event("Warning", "OVNDBSyncJobFailed", failure) if failure else None)
+    warning = _warning(ctx, run) if run else None
     plan = f'"{schedule}" in "{block.sync_mode}" mode'
+    message = f"OVN database synchronisation scheduled {plan}"
     if block.suspend:
         message = f"OVN database synchronisation is suspended; once resumed it runs {plan}"
-        return Done("OVNDBSyncSuspended", f"{message}. {failure}" if failure else message)
-    if failure:
-        return Proceed("OVNDBSyncJobFailed", failure, blocks=False)
-    return Done("OVNDBSyncScheduled", f"OVN database synchronisation scheduled {plan}")
+    if warning is None:
+        return Done("OVNDBSyncSuspended" if block.suspend else "OVNDBSyncScheduled", message)
+    if ending(run) == "Complete":
+        return Done("OVNDBSyncFoundDifferences", f"{message}. {warning.message}")
+    if block.suspend:
+        return Done("OVNDBSyncSuspended", f"{message}. {warning.message}")
+    return Proceed("OVNDBSyncJobFailed", warning.message, blocks=False)
+
+
+def _warning(ctx: NeutronContext, run: Json) -> Event | None:
+    """The pods of a run that found nothing are read once, so that a steady resource lists none."""
+    name, failed = run["metadata"]["name"], ending(run) == "Failed"
+    counted = annotation(ctx.resource, job_annotation(_COMPONENT)) == run["metadata"].get("uid")
+    if counted and not failed and text_at(condition(ctx.resource, "OVNDBSyncReady"), "reason") in _FOUND_NOTHING:
+        return None
+    if not (failed or is_readable(ctx, name)):
+        return None
+    report, warning = report_of(ctx, run), None
+    if failed:
+        warning = Event("Warning", "OVNDBSyncJobFailed", _failure(name, report))
+    elif report.total:
+        message = f"Job {name} found differences between OVN and Neutron, which remain: {report.some_differences}"
+        warning = Event("Warning", "OVNDBSyncFoundDifferences", f"{message}; see {logs_of(ctx, name)}")
+    count_once(ctx, _COMPONENT, run, warning)
+    return warning
 
 
 def _newest_finished(ctx: NeutronContext, cron_job: Json | None) -> Json | None:
@@ -45,7 +73,9 @@ def _newest_finished(ctx: NeutronContext, cron_job: Json | None) -> Json | None:
     return max(runs, key=lambda job: (job["metadata"]["creationTimestamp"], job["metadata"]["name"]), default=None)
 
 
-def _failure(job: str) -> str:
+def _failure(job: str, report: Report) -> str:
+    if report.found and report.error:
+        return f"OVN database synchronisation Job {job} failed, and changed nothing: {report.error}"
     return (
         f"OVN database synchronisation Job {job} failed; inspect its pod logs. "
         'A "Could not retrieve schema from <address>" line means the Northbound database was unreachable '
@@ -53,13 +83,18 @@ def _failure(job: str) -> str:
     )
 
 
-def sync_template(ctx: NeutronContext, name: str, mode: str, component: str = "") -> Json:
-    """The pod of one run. `name` is its container's."""
+@cache
+def _source(script: str) -> str:
+    return re.sub(r"(?m)^ *(#.*)?\n", "", (files(__package__) / "ovn_scripts" / f"{script}.py").read_text())
+
+
+def sync_template(ctx: NeutronContext, name: str, script: str, mode: str, component: str = "") -> Json:
+    """The pod of one run. `name` is its container's, and `script` the file in `ovn_scripts` that runs the tool."""
     used = pods.mounts(ctx)
     main = container(
         ctx,
         name,
-        pods.command("neutron-ovn-db-sync-util", "--ovn-neutron_sync_mode", mode),
+        ["python3", "-c", _source(script), *pods.command("neutron-ovn-db-sync-util", "--ovn-neutron_sync_mode", mode)],
         used,
         env=ctx.env(*pods.WORKER_VARIABLES),
         resources=pods.job_resources(ctx, "256Mi", limit_memory=False),
@@ -69,7 +104,9 @@ def sync_template(ctx: NeutronContext, name: str, mode: str, component: str = ""
 
 def _cron_job(ctx: NeutronContext, name: str, block: OvnDbSync, schedule: str) -> Json:
     metadata = {"labels": labels(ctx, _COMPONENT)}
-    template = sync_template(ctx, _COMPONENT, block.sync_mode, _COMPONENT)
-    job = {"metadata": metadata, "spec": {"activeDeadlineSeconds": 3600, "backoffLimit": 0, "template": template}}
+    template = sync_template(ctx, _COMPONENT, "scheduled", block.sync_mode, _COMPONENT)
+    limits = {"activeDeadlineSeconds": 3600, "backoffLimit": 0, **ONE_POD_AT_A_TIME}
+    job = {"metadata": metadata, "spec": limits | {"template": template}}
     spec = {"schedule": schedule, "suspend": block.suspend, "concurrencyPolicy": "Forbid", "jobTemplate": job}
-    return manifest(CRON_JOB, name, labels(ctx), spec=spec)
+    # Without a deadline, a CronJob that is resumed makes up for its missed turn at once.
+    return manifest(CRON_JOB, name, labels(ctx), spec=spec | {"startingDeadlineSeconds": _LATEST_START_SECONDS})

@@ -104,7 +104,7 @@ def test_children_are_adopted_without_a_restart_and_are_then_ours_to_change(sand
         cloud.quiet()
         assert set(cloud.children()) == {(kind.name, name) for kind, name in children}
         changed = {child for child in children if essence(cloud.get(*child)) != before[child]}
-        assert changed == {(JOB, "neutron-db-sync")}
+        assert changed == {(JOB, "neutron-db-sync"), (CRON_JOB, "neutron-ovn-db-sync")}
         assert cloud.pod_starts()[7:] == ["neutron-db-sync"]
         for owner in (NEUTRON, AGENT):
             assert cloud.status(owner)["pendingRestarts"]

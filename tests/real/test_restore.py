@@ -1,9 +1,10 @@
-"""The way back from a finished upgrade, on a database that wants TLS and has an awkward password."""
+"""Restores into another schema and back from an upgrade, on a database that wants TLS and has an awkward password."""
 
 import json
 
 import pytest
 
+from crds.backup import RESTORE
 from kube.kinds import CLAIM, NEUTRON
 from sandbox.real import mariadb
 from sandbox.real.cloud import NAME, Cloud, manifest, release_fields
@@ -38,40 +39,110 @@ def backed_up(real, real_operator):
     real.client.delete(NEUTRON, "restored", NAME)
 
 
-def test_a_restore_leads_back_from_a_finished_upgrade(backed_up):
-    cloud, observer, token = backed_up, backed_up.observer, backed_up.token()
+class Api:
+    def __init__(self, cloud):
+        self.cloud, self.token = cloud, cloud.token()
 
-    def networks(method, body=None):
-        return json.loads(cloud.call(method, "networks", body, token=token).checked().text)
+    def call(self, method, path, body=None):
+        return json.loads(self.cloud.call(method, path, body, token=self.token).checked().text or "{}")
 
-    def make(name):
-        return networks("POST", {"network": {"name": name}})["network"]["id"]
+    def make(self, kind, **fields):
+        return self.call("POST", f"{kind.replace('_', '-')}s", {kind: fields})[kind]["id"]
+
+    def change_port(self, port, **fields):
+        self.call("PUT", f"ports/{port}", {"port": fields})
+
+    def networks(self):
+        return {network["id"]: network["name"] for network in self.call("GET", "networks")["networks"]}
+
+    def ports(self):
+        """Of each: its addresses, whether it is up, and the port groups that it belongs in."""
+        return {
+            port["id"]: (
+                {each["ip_address"] for each in port["fixed_ips"]},
+                port["admin_state_up"],
+                {f"pg_{group.replace('-', '_')}" for group in port["security_groups"]}
+                | ({"neutron_pg_drop"} if port["port_security_enabled"] else set()),
+            )
+            for port in self.call("GET", "ports")["ports"]
+        }
+
+
+def ports_in(ovn):
+    def rows(table, columns):
+        text = ovn.nbctl("--format=csv", "--data=bare", "--no-headings", f"--columns={columns}", "list", table)
+        return [line.split(",") for line in text.splitlines()]
+
+    groups = rows("Port_Group", "name,ports")
+    return {
+        name: (
+            set(addresses.split()[1:]) - {"unknown"},
+            up == "true",
+            {each for each, ports in groups if uuid in ports},
+        )
+        for uuid, name, addresses, up in rows("Logical_Switch_Port", "_uuid,name,addresses,enabled")
+    }
+
+
+def test_restores_into_another_collation_and_back_from_a_finished_upgrade(backed_up):
+    cloud, observer, api = backed_up, backed_up.observer, Api(backed_up)
 
     def command(*arguments, **options):
         where = ("-n", cloud.namespace, "--kubeconfig", cloud.sandbox.kubeconfig, "--timeout", 150)
         return neutronctl(*arguments, *where, **options)
 
-    first = {make("one"): "one", make("zwei ü"): "zwei ü"}
-    cloud.edit(**release_fields("2026.2"))
-    observer.wait(lambda: observer.resource()["status"]["installedRelease"] == "2026.2", "the upgrade")
-    assert f"neutron-{make('later')}" in cloud.ovn.names("Logical_Switch")
+    def status():
+        return observer.resource()["status"]
 
-    _, (dump, release, *_) = (line.split() for line in command("backup", "list", NAME).stdout.splitlines())
-    assert release == "2026.1"
+    def go_on_after_the_dump():
+        api.change_port(moved, fixed_ips=[{"ip_address": "10.1.0.77"}], security_groups=[], port_security_enabled=False)
+        api.change_port(regrouped, security_groups=[api.make("security_group", name="later")], admin_state_up=False)
+        api.call("DELETE", f"ports/{deleted}")
+        api.call("DELETE", f"security-groups/{group}")
+        api.make("port", network_id=network)
+        api.make("network", name="later")
+        assert ports_in(cloud.ovn) == api.ports() != ports
+
+    def is_as_dumped_and_follows_the_api():
+        assert (api.networks(), api.ports(), ports_in(cloud.ovn)) == (networks, ports, ports)
+        assert set(cloud.ovn.names("Logical_Switch")) == {f"neutron-{each}" for each in networks}
+        for port in (moved, regrouped, deleted):
+            api.change_port(port, admin_state_up=False)
+        assert ports_in(cloud.ovn) == api.ports() != ports
+
+    network, group = api.make("network", name="one"), api.make("security_group", name="first")
+    api.make("network", name="zwei ü")
+    api.make("subnet", network_id=network, cidr="10.1.0.0/24", ip_version=4)
+    moved, regrouped, deleted = (api.make("port", network_id=network, security_groups=[group]) for _ in range(3))
+    networks, ports = api.networks(), api.ports()
+    dump = command("backup", NAME).stdout.split()[-1]
+
+    go_on_after_the_dump()
+    cloud.sandbox.mariadb.sql("CREATE DATABASE wider COLLATE utf8mb4_unicode_ci", "GRANT ALL ON wider.* TO restored")
+    edit = {"metadata": {"annotations": {RESTORE: dump}}, "spec": {"database": {"database": "wider"}}}
+    cloud.sandbox.client.patch(NEUTRON, cloud.namespace, NAME, edit)
+    observer.wait_for_reason("Restored", "RestoreComplete")
+    observer.wait(observer.settled, "the workloads")
+    is_as_dumped_and_follows_the_api()
+
+    cloud.edit(**release_fields("2026.2"))
+    observer.wait(lambda: status()["installedRelease"] == "2026.2", "the upgrade")
+    go_on_after_the_dump()
+
+    assert [dump, "2026.1"] in (line.split()[:2] for line in command("backup", "list", NAME).stdout.splitlines())
     folder = cloud.sandbox.claim_folder(cloud.namespace, "dumps")
     (folder / "cut.sql.gz").write_bytes((folder / dump).read_bytes()[:-20])
     assert "cut.sql.gz is truncated" in command("restore", NAME, "--from", "cut.sql.gz", "--yes", check=1).stderr
-    assert "restore" not in observer.resource()["status"]
+    assert status()["restore"]["request"] == dump
 
-    assert (folder / command("backup", NAME).stdout.split()[-1]).exists()
     said = command("restore", NAME, "--from", dump, input="y\n").stdout
 
     assert "set the release to 2026.1 (from 2026.2)" in said
+    is_as_dumped_and_follows_the_api()
+    cloud.edit(**release_fields("2026.2"))
+    observer.wait_for_reason("DatabaseReady", "AwaitingApproval")
     [pod] = observer.pods("neutron")
     script = "from importlib.metadata import version; print(version('neutron'))"
     assert cloud.sandbox.kubelet.execute(pod, "python", "-c", script).startswith("28.")
-    assert {network["id"]: network["name"] for network in networks("GET")["networks"]} == first
-    assert set(cloud.ovn.names("Logical_Switch")) == {f"neutron-{each}" for each in first}
-    status = observer.resource()["status"]
-    assert status["installedRelease"] == "2026.1" and (folder / status["restore"]["undo"]).exists()
-    assert not any(PASSWORD in text for text in (repr(status), *cloud.sandbox.kubelet.logs(cloud.namespace).values()))
+    assert status()["installedRelease"] == "2026.1" and (folder / status()["restore"]["undo"]).exists()
+    assert not any(PASSWORD in text for text in (repr(status()), *cloud.sandbox.kubelet.logs(cloud.namespace).values()))

@@ -152,5 +152,5 @@ def load_job(ctx: NeutronContext, block: Backup, request: Request, request_id: s
 
 
 def repair_job(ctx: NeutronContext) -> Json:
-    job = _job(ctx, REPAIR, sync_template(ctx, REPAIR, "repair"), retries=2)
+    job = _job(ctx, REPAIR, sync_template(ctx, REPAIR, "after_restore", "repair"), retries=2)
     return staging.staged(ctx, job) if staging.is_staged(ctx) else job
