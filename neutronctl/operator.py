@@ -87,7 +87,7 @@ def _flag(name: str, default: object, text: str, **options: Any) -> Callable[[F]
 @_flag(
     "--secrets-provider",
     "passphrase",
-    "Encrypts secrets in state. The passphrase is PULUMI_CONFIG_PASSPHRASE, or generated.",
+    "Encrypts secrets in state. The passphrase is PULUMI_CONFIG_PASSPHRASE, or generated and kept in memory.",
 )
 @_flag("--zap-devel", False, "Plain-text logs at debug level.")
 @_flag("--zap-log-level", "", "debug, info, error, panic or a positive integer.", callback=_level)

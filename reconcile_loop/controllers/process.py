@@ -5,6 +5,7 @@ import hashlib
 import logging
 import os
 import signal
+import tempfile
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
@@ -84,12 +85,12 @@ class Process:
         options, folder = self._options, self._state_dir
         try:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            folders.passphrase_environment(folder)
+            tempfile.TemporaryFile(dir=folder).close()
+            passphrase = folders.passphrase_for(folder)
         except OSError as error:
             raise UserError(f"cannot use the state folder {folder}: {error.strerror}; set --state-dir") from None
-        backend = Backend(
-            folder, options.backend_url or folders.local_url(folder), options.secrets_provider, options.run_timeout
-        )
+        url = options.backend_url or folders.local_url(folder)
+        backend = Backend(folder, url, options.secrets_provider, options.run_timeout, passphrase)
         return Engine(toolchain.ensure(log.info), backend, options.max_concurrent_reconciles, metrics.count_operation)
 
     async def _control(self, engine: Engine, client: Client) -> None:

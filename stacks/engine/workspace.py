@@ -11,7 +11,7 @@ from pulumi import automation
 from kube.kinds import Json
 from neutron_base.errors import UserError
 from stacks.internals import locks, output
-from stacks.internals.folders import PROJECT, Backend, StackFiles, passphrase_environment
+from stacks.internals.folders import PROJECT, Backend, StackFiles
 from stacks.internals.sdk import Command, LeanStack
 from stacks.internals.state import FORMAT, Seed, secrets_provider
 from stacks.toolchain import Toolchain
@@ -37,7 +37,7 @@ class Workspace:
         project, text = self.files.workspace / "Pulumi.yaml", f"name: {PROJECT}\nruntime: python\n"
         if not project.exists() or project.read_bytes() != text.encode():
             project.write_text(text)
-        variables = toolchain.environment(self.files.home) | passphrase_environment(backend.folder)
+        variables = toolchain.environment(self.files.home) | backend.passphrase.environment
         variables |= {"KUBECONFIG": str(kubeconfig)} if kubeconfig else {}
         self._workspace = automation.LocalWorkspace(
             work_dir=str(self.files.workspace),
@@ -76,6 +76,8 @@ class Workspace:
         """Make the state exactly `seed`, or empty, whatever it was."""
         self._release_lock_files()
         self.files.mend()
+        if self.files.predates_passphrase():
+            self.files.drop_state()
         if self._secrets_provider() and (self.files.stamp() or not self.files.backend) and not self.files.damaged():
             try:
                 return self._import(seed or Seed(PROJECT, self.name))
@@ -101,9 +103,11 @@ class Workspace:
         try:
             self.unlocked(lambda: self._workspace.create_stack(self.name))
         except automation.StackAlreadyExistsError:
-            self.notices.append("state that could not be used was removed; the backend keeps its own backup")
+            if not self.files.predates_passphrase():
+                self.notices.append("state that could not be used was removed; the backend keeps its own backup")
             self._remove_from_backend()
             self._workspace.create_stack(self.name)
+        self.files.note_passphrase()
 
     def _import(self, seed: Seed) -> None:
         deployment = automation.Deployment(FORMAT, seed.deployment(self._secrets_provider()))

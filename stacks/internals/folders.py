@@ -7,7 +7,7 @@ import secrets
 import shutil
 import time
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
@@ -22,6 +22,18 @@ _KEPT_ASIDE = 20
 
 
 @dataclass(frozen=True)
+class Passphrase:
+    text: str = field(default="", repr=False)
+    """Empty if Pulumi finds the user's in the environment."""
+    generated_id: str = ""
+    """Set if it ends with this process. It marks the state that it opens, and says nothing about the text."""
+
+    @property
+    def environment(self) -> dict[str, str]:
+        return {"PULUMI_CONFIG_PASSPHRASE": self.text} if self.text else {}
+
+
+@dataclass(frozen=True)
 class Backend:
     """Where state is kept, and how its secrets are encrypted."""
 
@@ -29,20 +41,20 @@ class Backend:
     url: str
     secrets_provider: str = "passphrase"
     run_timeout: float = 120
+    passphrase: Passphrase = field(default_factory=Passphrase)
 
 
 def local_url(folder: Path) -> str:
     return (folder / "backend").as_uri()
 
 
-def passphrase_environment(folder: Path) -> dict[str, str]:
-    """Unless the user set a passphrase, one is generated. Losing it costs nothing: state is rebuilt."""
+def passphrase_for(folder: Path) -> Passphrase:
+    """The user's, else the one that an earlier version left in the folder, else a new one that is written nowhere."""
     if os.environ.get("PULUMI_CONFIG_PASSPHRASE") or os.environ.get("PULUMI_CONFIG_PASSPHRASE_FILE"):
-        return {}
-    path = folder / "passphrase"
-    if not _holds(path, rb"[!-~]{43,}"):
-        _write(path, secrets.token_urlsafe(32))
-    return {"PULUMI_CONFIG_PASSPHRASE": path.read_text().strip()}
+        return Passphrase()
+    if _holds(path := folder / "passphrase", rb"[!-~]{43,}"):
+        return Passphrase(path.read_text().strip())
+    return Passphrase(secrets.token_urlsafe(32), generated_id=secrets.token_hex(8))
 
 
 def known_stacks(folder: Path) -> list[str]:
@@ -59,6 +71,8 @@ class StackFiles:
         """None unless the backend is a folder."""
         self.private = backend.url == local_url(backend.folder)
         """Whether the backend is inside the state folder, which one operator process has to itself."""
+        self._generated_id = backend.passphrase.generated_id if backend.secrets_provider == "passphrase" else ""
+        self._id_file = self.workspace / "generated-id"
 
     def _of_backend(self, part: str, suffix: str = "") -> list[Path]:
         project = f"organization/{PROJECT}" if part == "locks" else PROJECT
@@ -80,6 +94,14 @@ class StackFiles:
     def damaged(self) -> bool:
         """Whether the checkpoint is there and is no JSON. An import would overwrite it without a word."""
         return any(path.suffix == ".json" and not _is_json(path) for path in self._checkpoints())
+
+    def predates_passphrase(self) -> bool:
+        """Whether any state is from before this process generated its passphrase, which so cannot open it."""
+        return bool(self._generated_id) and not _holds(self._id_file, self._generated_id.encode())
+
+    def note_passphrase(self) -> None:
+        if self._generated_id:
+            _write(self._id_file, self._generated_id)
 
     def locks(self) -> list[Path]:
         return [path for folder in self._of_backend("locks") for path in folder.glob("*") if path.suffix != ".attrs"]
@@ -118,9 +140,13 @@ class StackFiles:
         _keep_newest((self.home / "logs").glob("*"), _KEPT_LOGS)
         _keep_newest((self.home / "workspaces").glob("*"), _KEPT_LOGS)
 
+    def drop_state(self) -> None:
+        folders = (path for part in ("history", "backups") for path in self._of_backend(part))
+        _remove((*self._checkpoints(), *folders, *self.workspace.glob("Pulumi.*.yaml")))
+
     def remove(self) -> None:
-        folders = (path for part in ("history", "backups", "locks") for path in self._of_backend(part))
-        _remove((*self._checkpoints(), *folders, self.workspace))
+        self.drop_state()
+        _remove((*self._of_backend("locks"), self.workspace))
 
 
 def _holds(path: Path, pattern: bytes) -> bool:

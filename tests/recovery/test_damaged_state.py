@@ -13,6 +13,7 @@ import pytest
 
 from kube.kinds import CRON_JOB, JOB, NEUTRON, PDB
 from sandbox.waiting import until
+from stacks.internals.folders import Passphrase, passphrase_for
 from tests.chaos.processes import command_line, suspended_run
 from tests.support.cloud import Cloud
 
@@ -75,6 +76,33 @@ def test_outdated_state_with_a_pending_operation(cloud):
     checkpoint(cloud).write_text(json.dumps(old))
     goes_through(cloud)
     assert not json.loads(checkpoint(cloud).read_text())["checkpoint"]["latest"].get("pending_operations")
+
+
+def test_the_generated_passphrase_is_in_no_file_and_a_restart_drops_its_state_quietly(cloud):
+    budget = begin_edit(cloud)
+    cli = suspended_run(cloud.operator)["cli"]
+    passphrase = cli.environ()["PULUMI_CONFIG_PASSPHRASE"]
+    cli.resume()
+    goes_through(cloud, budget)
+    folder = cloud.operator.state_dir
+    assert not [path for path in folder.rglob("*") if path.is_file() and passphrase.encode() in path.read_bytes()]
+    assert passphrase not in cloud.operator.logs()
+
+    aside, warned = list(folder.glob("set-aside/*")), cloud.operator.logs().count("could not be used")
+    cloud.operator.restart()
+    cloud.quiet()
+    assert cloud.operator.runs() == 0
+    goes_through(cloud)
+    assert list(folder.glob("set-aside/*")) == aside and cloud.operator.logs().count("could not be used") <= warned
+
+
+@pytest.mark.fast
+def test_a_passphrase_that_an_earlier_version_stored_is_used_until_it_is_gone(tmp_path, monkeypatch):
+    for name in ("PULUMI_CONFIG_PASSPHRASE", "PULUMI_CONFIG_PASSPHRASE_FILE"):
+        monkeypatch.delenv(name, raising=False)
+    assert passphrase_for(tmp_path).text != passphrase_for(tmp_path).text and not list(tmp_path.iterdir())
+    (tmp_path / "passphrase").write_text("p" * 43)
+    assert passphrase_for(tmp_path) == Passphrase("p" * 43)
 
 
 def test_a_changed_passphrase(cloud):
