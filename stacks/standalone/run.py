@@ -10,6 +10,7 @@ from components.plan.ownership import commitments
 from components.plan.rendering import pending_lines
 from components.plan.view import View
 from kube.kinds import Json
+from stacks.preview import holding, risks
 from stacks.standalone import guards
 from stacks.standalone.hand_over import hand_over
 from stacks.standalone.preview import preview
@@ -28,6 +29,11 @@ async def run(
         return
     if expected.gate:
         pulumi.log.warn(f"the update stops at {member.explain(expected.plan.stop or expected.gate)}", writer.tree)
+    for finding in risks.judged(member.resource, expected, view).findings:
+        (pulumi.log.warn if finding.risk == "data-loss" else pulumi.log.info)(finding.text, writer.tree)
+    if pulumi.runtime.is_dry_run() and (coming := holding.next_revisions(member.resource, view)):
+        for refusal in (event for event in coming.events if event.type == "Warning"):
+            pulumi.log.warn(refusal.message, writer.tree)
     for line in pending_lines(expected.plan.status):
         pulumi.log.info(f"pending until its next restart: {line}", writer.tree)
     try:

@@ -79,6 +79,9 @@ def test_a_held_edit_is_a_warning_until_the_manifest_accepts_it(installed, site)
     assert "ChangeHeld" not in installed.up()
     assert site.get(DEPLOYMENT)["status"]["readyReplicas"] == 3
 
+    installed.declare(examples.neutron(database={"port": 3307}))
+    assert "The database moves from" in installed.pulumi("preview")
+
 
 def test_a_failure_a_kill_and_an_approval_are_each_resumed(installed, site):
     stack, kubelet = installed, site.sandbox.kubelet
