@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from urllib.parse import urlsplit
 
 from components.neutron.job_guards import ACCEPTS, Finding
-
 from components.neutron.jobs import ending
 from components.neutron.pods import DATABASE_URL
 from components.plan.child import ChildId, Verdict, pod_spec
