@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from crds.model import Model, Port, Positive, cel
-from crds.references import LocalRef, SecretRef
+from crds.references import ApplicationCredentialRef, LocalRef, SecretRef
 
 ONE_LINE = r"^[^\n\r]*$"
 _UNUSED = "Accepted and not used."
@@ -79,8 +79,24 @@ class Messaging(Model):
 
 
 class Account(Model):
+    cel_rules = (
+        cel(
+            "has(self.secretRef) || has(self.applicationCredentialSecretRef)",
+            "secretRef must be set",
+            reason="FieldValueRequired",
+            fieldPath=".secretRef",
+        ),
+        cel(
+            "!has(self.secretRef) || !has(self.applicationCredentialSecretRef)",
+            "exactly one of secretRef or applicationCredentialSecretRef must be set",
+        ),
+    )
+
     username: str = Field("neutron", description="The Keystone user. Under `nova` the default is `neutron-nova`.")
     project_name: str = Field("service", description="The project to scope to.")
     user_domain_name: str = Field("Default", description="The user's domain.")
     project_domain_name: str = Field("Default", description="The project's domain.")
-    secret_ref: SecretRef = Field(description="The password; key `password`.")
+    secret_ref: SecretRef | None = Field(None, description="The password; key `password`.")
+    application_credential_secret_ref: ApplicationCredentialRef | None = Field(
+        None, description="An application credential, in place of `secretRef`. The four names above are then not used."
+    )

@@ -19,6 +19,8 @@ from crds.status import AGE_COLUMN, READY_COLUMN, SchemaStatus, column
 from crds.workloads import Autoscaling, Budget, Deployment, Image, Jobs, Logging, Uwsgi
 
 _HTTP_URL = r"^https?://"
+# A duration of the Gateway API has at most five digits.
+LONGEST_ROUTE_TIMEOUT = 99999
 
 
 class CentralRef(Model):
@@ -64,6 +66,17 @@ class Rpc(Model):
 
 class ApiServer(Model):
     uwsgi: Uwsgi | None = Field(None, description="Tuning of the uWSGI server.")
+    paste_file: NonEmpty | None = Field(
+        None, description="Path of your own `api-paste.ini`, in a folder of `extraMounts`. It must check tokens."
+    )
+
+
+class Service(Model):
+    type: Literal["ClusterIP", "NodePort", "LoadBalancer"] = Field("ClusterIP", description="The Service's type.")
+    annotations: dict[str, str] | None = Field(None, description="Copied onto the Service.")
+    ip_family_policy: Literal["SingleStack", "PreferDualStack", "RequireDualStack"] | None = Field(
+        None, description="When unset, the Service has an address of the cluster's first family only."
+    )
 
 
 class OvnDbSync(Model):
@@ -85,6 +98,12 @@ class Gateway(Model):
     parent_ref: ParentRef = Field(description="The Gateway to attach to.")
     path: str | None = Field(None, description="The path prefix; `/` when unset.")
     annotations: dict[str, str] | None = Field(None, description="Copied onto the HTTPRoute.")
+    request_timeout_seconds: int | None = Field(
+        None,
+        ge=0,
+        le=LONGEST_ROUTE_TIMEOUT,
+        description="Needs Gateway API 1.2. When unset: as long as uWSGI waits. 0 leaves it to the Gateway.",
+    )
 
 
 class IngressSource(Model):
@@ -134,6 +153,7 @@ class NeutronSpec(Model):
         None, alias="ovnDBSync", description="Adds a CronJob that compares OVN with Neutron."
     )
     backup: Backup | None = Field(None, description="Dumps the database before each migration, and on request.")
+    service: Service | None = Field(None, description="How the API's Service is reached.")
     gateway: Gateway | None = Field(None, description="Adds an HTTPRoute.")
     network_policy: NetworkPolicy | None = Field(None, description="Adds a NetworkPolicy.")
     autoscaling: Autoscaling | None = Field(None, description="Adds a HorizontalPodAutoscaler for the API.")
@@ -144,7 +164,13 @@ class NeutronSpec(Model):
     secret_store_ref: SecretStoreRef | None = Field(
         None, description="The store that must be ready; the ClusterSecretStore `openbao-cluster-store` when unset."
     )
-    require_secret_store: bool = Field(True, description="`false` takes plain Secrets and waits for no store.")
+    require_secret_store: bool | None = Field(
+        None,
+        description="`false` takes plain Secrets and waits for no store. "
+        "When unset: true on a cluster that serves the store's kind.",
+        # `true` was the default once, and so is no part of a stored revision's ID.
+        exclude_if=lambda required: required is True,
+    )
     target_cluster_ref: spec_fields.TargetClusterRef = None
     extra_config: options.ExtraConfig = None
     extra_config_from: options.ExtraConfigFrom = None

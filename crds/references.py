@@ -7,6 +7,8 @@ from pydantic import Field
 from crds.model import STORED, Model, NonEmpty, ObjectName, cel
 from kube.kinds import Json
 
+_Key = Annotated[str, Field(min_length=1, max_length=253, pattern=r"^[-._a-zA-Z0-9]+$")]
+
 
 class LocalRef(Model):
     name: str = Field("", description="Name of an object in the same namespace.", json_schema_extra=STORED)
@@ -23,7 +25,13 @@ class SecretRef(Model):
 
 class SecretKeyRef(Model):
     name: ObjectName = Field(description="Name of a Secret in the same namespace.")
-    key: str = Field(min_length=1, max_length=253, pattern=r"^[-._a-zA-Z0-9]+$", description="Key within the Secret.")
+    key: _Key = Field(description="Key within the Secret.")
+
+
+class ApplicationCredentialRef(Model):
+    name: ObjectName = Field(description="Name of a Secret in the same namespace.")
+    id_key: _Key = Field("id", description="The key that holds the credential's ID.")
+    secret_key: _Key = Field("secret", description="The key that holds its secret.")
 
 
 class SecretStoreRef(Model):

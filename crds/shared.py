@@ -2,11 +2,20 @@
 
 from crds.backends import Account, Cache, Database, DatabaseTls, Messaging, MessagingTls
 from crds.options import SecretOption
-from crds.references import ExtraMount, LocalRef, NamedRef, SecretKeyRef, SecretRef, SecretStoreRef
+from crds.references import (
+    ApplicationCredentialRef,
+    ExtraMount,
+    LocalRef,
+    NamedRef,
+    SecretKeyRef,
+    SecretRef,
+    SecretStoreRef,
+)
 from crds.workloads import Autoscaling, Budget, Deployment, Image, Jobs, Logging, Uwsgi, VerticalAutoscaling
 
 __all__ = [
     "Account",
+    "ApplicationCredentialRef",
     "Autoscaling",
     "Budget",
     "Cache",

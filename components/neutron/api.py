@@ -15,7 +15,7 @@ from crds import release
 from crds.neutron import NeutronSpec
 from crds.rules.labels import subdomain_problem
 from kube.kinds import HPA, PDB, SERVICE, Json
-from kube.objects import dig
+from kube.objects import dig, merged, present
 
 CLUSTER_DOMAIN = "neutron.c5c3.io/cluster-domain"
 
@@ -97,7 +97,7 @@ def _deployment(ctx: NeutronContext, scaled: bool) -> Json:
         env=[
             {"name": "OS_NEUTRON_CONFIG_DIR", "value": CONFIG_FOLDER},
             {"name": CONFIG_FILES, "value": "neutron.conf;ml2_conf.ini"},
-            *ctx.env(*pods.WORKER_VARIABLES, pods.SERVICE_PASSWORD),
+            *ctx.env(*pods.WORKER_VARIABLES, *pods.SERVICE_LOGIN),
         ],
         resources=resources(block.resources, pods.CPU_REQUEST, f"{memory}Mi"),
         startupProbe={**root, "periodSeconds": 10, "timeoutSeconds": 8, "failureThreshold": 30},
@@ -119,6 +119,9 @@ def _declare_service(ctx: NeutronContext) -> None:
     live = dig(ctx.children.live(SERVICE, ctx.name), "spec", "ports") or ports
     displaced = all((port["port"], port.get("protocol")) != (API_PORT, "TCP") for port in live)
     document = manifest(SERVICE, ctx.name, labels(ctx), spec={"selector": selector(ctx, _COMPONENT), "ports": ports})
+    if block := ctx.spec.service:
+        reach = present(type=block.type != "ClusterIP" and block.type, ipFamilyPolicy=block.ip_family_policy)
+        document = merged(document, {"metadata": present(annotations=block.annotations), "spec": reach})
     ctx.children.declare(document, trim={"spec": {"ports": ports}} if displaced else None)
 
 

@@ -15,6 +15,7 @@ from kube.objects import merged, present
 
 MEMCACHED_PORT = 11211
 
+_PASTE_FILE = "/var/lib/openstack/etc/neutron/api-paste.ini"
 _ML2_SECTIONS = frozenset(
     {"ml2", "ovn", "ovn_nb_global", "ovs", "ovs_driver", "securitygroup", "sriov_driver"}
     | {f"ml2_type_{name}" for name in ("flat", "geneve", "gre", "vlan", "vxlan")}
@@ -42,14 +43,16 @@ def cache_servers(cache: Cache) -> list[str]:
 
 
 def _login(spec: NeutronSpec, account: Account, region: str | None) -> dict[str, str]:
-    return {
+    where = {"auth_url": spec.keystone_endpoint, **present(region_name=region)}
+    if account.application_credential_secret_ref:
+        # Keystone refuses such a login if it names a project.
+        return where | {"auth_type": "v3applicationcredential"}
+    return where | {
         "auth_type": "password",
-        "auth_url": spec.keystone_endpoint,
         "username": account.username,
         "project_name": account.project_name,
         "user_domain_name": account.user_domain_name,
         "project_domain_name": account.project_domain_name,
-        **present(region_name=region),
     }
 
 
@@ -57,7 +60,7 @@ def _neutron_sections(spec: NeutronSpec) -> ini.Sections:
     nova = spec.nova
     sections = {
         "DEFAULT": {
-            "api_paste_config": "/var/lib/openstack/etc/neutron/api-paste.ini",
+            "api_paste_config": (spec.api_server and spec.api_server.paste_file) or _PASTE_FILE,
             "auth_strategy": "keystone",
             "core_plugin": "ml2",
             "service_plugins": "ovn-router",

@@ -1,7 +1,9 @@
 """The Secrets step, which holds the gates, and the TransportURLSecret step."""
 
+from typing import NamedTuple
+
 from components.neutron.context import NeutronContext
-from components.neutron.pods import NOTIFIER_PASSWORD, SERVICE_PASSWORD
+from components.neutron.pods import NOTIFIER_LOGIN, SERVICE_LOGIN
 from components.plan.credentials import SecretRequirement, pass_gates
 from components.plan.inputs import named_secrets
 from components.plan.messaging import derive_transport_url
@@ -14,6 +16,29 @@ from crds.shared import Account, SecretStoreRef
 from kube.kinds import BY_NAME
 from kube.objects import is_true
 
+
+class _Login(NamedTuple):
+    reason: Reason
+    noun: str
+    whose: str
+    variables: tuple[str, ...]
+    rolls: str
+
+
+_SERVICE_USER = _Login(
+    "WaitingForServiceUserCredentials",
+    "Service-user credentials",
+    "the Neutron service-user",
+    SERVICE_LOGIN,
+    "authtoken",
+)
+_NOTIFIER = _Login(
+    "WaitingForNovaNotifierCredentials",
+    "Nova notifier credentials",
+    "the Neutron-to-Nova notifier",
+    NOTIFIER_LOGIN,
+    "nova-notifier",
+)
 _DEFAULT_STORE = SecretStoreRef.model_construct(name="openbao-cluster-store")
 
 
@@ -24,10 +49,16 @@ def secrets(ctx: NeutronContext) -> Outcome:
 
 
 def _gate_store(ctx: NeutronContext) -> Wait | Fail | None:
-    if not ctx.spec.require_secret_store:
+    if ctx.spec.require_secret_store is False:
         return None
     ref = ctx.spec.secret_store_ref or _DEFAULT_STORE
     kind = BY_NAME[ref.kind]
+    try:
+        served = ctx.home.serves(kind)
+    except NamespaceNotWatchedError as error:
+        return Fail("SecretStoreNotReady", str(error))
+    if not served and ctx.spec.require_secret_store is None:
+        return None
     if ctx.settings.namespace_scoped and not kind.namespaced:
         advice = f'set spec.secretStoreRef to a SecretStore in namespace "{ctx.namespace}"'
         message = f'ClusterSecretStore "{ref.name}" cannot be read by a namespace-scoped operator; {advice}'
@@ -37,46 +68,35 @@ def _gate_store(ctx: NeutronContext) -> Wait | Fail | None:
     except NamespaceNotWatchedError as error:
         return Fail("SecretStoreNotReady", str(error))
     if not is_true(store):
-        message = f'{ref.kind} "{ref.name}" is not ready; upstream secret backend unreachable'
+        unserved = f"the cluster does not serve {kind.api_version}, which External Secrets has from 0.16 on"
+        message = (
+            f'{ref.kind} "{ref.name}" is not ready; {"upstream secret backend unreachable" if served else unserved}'
+        )
         return Wait("SecretStoreNotReady", message, missing=ctx.home.ref(kind, ref.name))
     return None
 
 
 def _gates(ctx: NeutronContext) -> list[SecretRequirement]:
-    def gate(reason: Reason, noun: str, what: str, account: Account, variable: str, rolls: str) -> SecretRequirement:
-        ref = account.secret_ref
-        return SecretRequirement(reason, noun, _syncing(what), ref.name, [ref.key or "password"], variable, rolls)
+    database, keys = ctx.spec.database.secret_ref.name, ["username", "password"]
+    waiting = _syncing("database credentials")
+    gates = [SecretRequirement("WaitingForDBCredentials", "Database credentials", waiting, database, keys)]
+    gates += _login_gates(ctx.spec.service_user, _SERVICE_USER)
+    return gates + (_login_gates(ctx.spec.nova.service_user, _NOTIFIER) if ctx.spec.nova else [])
 
-    database = ctx.spec.database.secret_ref.name
-    gates = [
-        SecretRequirement(
-            "WaitingForDBCredentials",
-            "Database credentials",
-            _syncing("database credentials"),
-            database,
-            ["username", "password"],
-        ),
-        gate(
-            "WaitingForServiceUserCredentials",
-            "Service-user credentials",
-            "the Neutron service-user password",
-            ctx.spec.service_user,
-            SERVICE_PASSWORD,
-            "authtoken",
-        ),
-    ]
-    if nova := ctx.spec.nova:
-        gates.append(
-            gate(
-                "WaitingForNovaNotifierCredentials",
-                "Nova notifier credentials",
-                "the Neutron-to-Nova notifier password",
-                nova.service_user,
-                NOTIFIER_PASSWORD,
-                "nova-notifier",
-            )
-        )
-    return gates
+
+def _login_gates(account: Account, login: _Login) -> list[SecretRequirement]:
+    password, identifier, secret = login.variables
+    if ref := account.application_credential_secret_ref:
+        waiting = _syncing(f"{login.whose} application credential")
+        parts = ((ref.id_key, identifier, f"{login.rolls}-id"), (ref.secret_key, secret, login.rolls))
+        return [
+            SecretRequirement(login.reason, login.noun, waiting, ref.name, [key], variable, rolls, allows_empty=False)
+            for key, variable, rolls in parts
+        ]
+    assert account.secret_ref
+    name, keys = account.secret_ref.name, [account.secret_ref.key or "password"]
+    waiting = _syncing(f"{login.whose} password")
+    return [SecretRequirement(login.reason, login.noun, waiting, name, keys, password, login.rolls)]
 
 
 def _syncing(what: str) -> str:

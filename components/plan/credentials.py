@@ -53,7 +53,7 @@ def _check(ctx: AnyContext, gate: SecretRequirement) -> bytes | Wait | Fail:
 
 def _expects_plain_secrets(ctx: AnyContext) -> bool:
     """Then a message about an ExternalSecret would mislead."""
-    waived = isinstance(ctx.spec, NeutronSpec) and not ctx.spec.require_secret_store
+    waived = isinstance(ctx.spec, NeutronSpec) and ctx.spec.require_secret_store is False
     return waived or not ctx.home.serves(EXTERNAL_SECRET)
 
 

@@ -367,9 +367,37 @@ spec:
                     - name
                     type: object
                     description: The password; key `password`.
-                required:
-                - secretRef
+                  applicationCredentialSecretRef:
+                    properties:
+                      name:
+                        description: Name of a Secret in the same namespace.
+                        minLength: 1
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                        type: string
+                      idKey:
+                        description: The key that holds the credential's ID.
+                        maxLength: 253
+                        minLength: 1
+                        pattern: ^[-._a-zA-Z0-9]+$
+                        type: string
+                      secretKey:
+                        description: The key that holds its secret.
+                        maxLength: 253
+                        minLength: 1
+                        pattern: ^[-._a-zA-Z0-9]+$
+                        type: string
+                    required:
+                    - name
+                    type: object
+                    description: An application credential, in place of `secretRef`. The four names above are then not used.
                 type: object
+                x-kubernetes-validations:
+                - fieldPath: .secretRef
+                  message: secretRef must be set
+                  reason: FieldValueRequired
+                  rule: has(self.secretRef) || has(self.applicationCredentialSecretRef)
+                - message: exactly one of secretRef or applicationCredentialSecretRef must be set
+                  rule: '!has(self.secretRef) || !has(self.applicationCredentialSecretRef)'
                 description: The identity that checks tokens.
               region:
                 type: string
@@ -407,9 +435,38 @@ spec:
                         - name
                         type: object
                         description: The password; key `password`.
-                    required:
-                    - secretRef
+                      applicationCredentialSecretRef:
+                        properties:
+                          name:
+                            description: Name of a Secret in the same namespace.
+                            minLength: 1
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          idKey:
+                            description: The key that holds the credential's ID.
+                            maxLength: 253
+                            minLength: 1
+                            pattern: ^[-._a-zA-Z0-9]+$
+                            type: string
+                          secretKey:
+                            description: The key that holds its secret.
+                            maxLength: 253
+                            minLength: 1
+                            pattern: ^[-._a-zA-Z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        type: object
+                        description: An application credential, in place of `secretRef`. The four names above are then not
+                          used.
                     type: object
+                    x-kubernetes-validations:
+                    - fieldPath: .secretRef
+                      message: secretRef must be set
+                      reason: FieldValueRequired
+                      rule: has(self.secretRef) || has(self.applicationCredentialSecretRef)
+                    - message: exactly one of secretRef or applicationCredentialSecretRef must be set
+                      rule: '!has(self.secretRef) || !has(self.applicationCredentialSecretRef)'
                     description: The identity that notifies Nova.
                 required:
                 - serviceUser
@@ -2656,6 +2713,10 @@ spec:
                     - message: httpKeepAliveTimeout may only be set when httpKeepAlive is true
                       rule: '!has(self.httpKeepAliveTimeout) || !has(self.httpKeepAlive) || self.httpKeepAlive'
                     description: Tuning of the uWSGI server.
+                  pasteFile:
+                    minLength: 1
+                    type: string
+                    description: Path of your own `api-paste.ini`, in a folder of `extraMounts`. It must check tokens.
                 type: object
                 description: The API process.
               ovnDBSync:
@@ -2726,6 +2787,29 @@ spec:
                 - image
                 type: object
                 description: Dumps the database before each migration, and on request.
+              service:
+                properties:
+                  type:
+                    description: The Service's type.
+                    enum:
+                    - ClusterIP
+                    - NodePort
+                    - LoadBalancer
+                    type: string
+                  annotations:
+                    additionalProperties:
+                      type: string
+                    type: object
+                    description: Copied onto the Service.
+                  ipFamilyPolicy:
+                    enum:
+                    - SingleStack
+                    - PreferDualStack
+                    - RequireDualStack
+                    type: string
+                    description: When unset, the Service has an address of the cluster's first family only.
+                type: object
+                description: How the API's Service is reached.
               gateway:
                 properties:
                   hostname:
@@ -2756,6 +2840,11 @@ spec:
                       type: string
                     type: object
                     description: Copied onto the HTTPRoute.
+                  requestTimeoutSeconds:
+                    maximum: 99999
+                    minimum: 0
+                    type: integer
+                    description: 'Needs Gateway API 1.2. When unset: as long as uWSGI waits. 0 leaves it to the Gateway.'
                 required:
                 - hostname
                 - parentRef
@@ -3078,8 +3167,9 @@ spec:
                 type: object
                 description: The store that must be ready; the ClusterSecretStore `openbao-cluster-store` when unset.
               requireSecretStore:
-                description: '`false` takes plain Secrets and waits for no store.'
                 type: boolean
+                description: '`false` takes plain Secrets and waits for no store. When unset: true on a cluster that serves
+                  the store''s kind.'
               targetClusterRef:
                 properties:
                   name:

@@ -44,6 +44,7 @@ def _secret_refs(spec: Node) -> Iterator[Node]:
     database, messaging, metadata = spec["database"], spec["messaging"], spec["novaMetadata"]
     for block in (database, messaging, spec["serviceUser"], spec["nova"]["serviceUser"], *spec["extraMounts"].items()):
         yield block["secretRef"]
+    yield from (block["serviceUser"]["applicationCredentialSecretRef"] for block in (spec, spec["nova"]))
     yield from (block["caBundleSecretRef"] for block in (database["tls"], messaging["tls"], metadata))
     yield from (block["clientSecretRef"] for block in (spec["ovn"]["external"], spec["chassis"]))
     yield from (database["tls"]["clientCertSecretRef"], metadata["sharedSecretRef"])

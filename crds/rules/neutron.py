@@ -1,14 +1,17 @@
 """The rules of a `Neutron`."""
 
+import re
+
 from crds import cron
 from crds.faults import DUPLICATE, FORBIDDEN, Findings, Node, shown
-from crds.rules import addresses, both_kinds, extra_config, inputs, labels, mounts, pods, scaling
+from crds.rules import addresses, both_kinds, extra_config, inputs, labels, mounts, pod_metadata, pods, scaling
 from crds.rules.both_kinds import exactly_one, one_line
 from kube.kinds import NEUTRON
 
 LONGEST_NAME = 40
 _LONGEST_BACKED_UP = 42
 _FILE = "neutron.conf"
+_FILE_NAME = re.compile(r"[-._a-zA-Z0-9]+")
 _ACCOUNT_NAMES = ("username", "projectName", "userDomainName", "projectDomainName")
 
 
@@ -33,6 +36,8 @@ def findings(root: Node, old: Node, priority_class: pods.PriorityClasses | None)
     yield from _uwsgi(spec["apiServer"]["uwsgi"], spec["deployment"])
     yield from scaling.autoscaling(spec)
     yield from scaling.budget(spec)
+    yield from _paste_file(spec["apiServer"]["pasteFile"], spec["extraMounts"])
+    yield from _service(spec)
     yield from _network(spec)
     yield from _approvals(spec["approvals"])
     yield from mounts.findings(NEUTRON.name, spec["extraMounts"], secret_options=bool(spec["extraConfigFrom"].items()))
@@ -77,6 +82,7 @@ def _identity(spec: Node, old: Node) -> Findings:
     for block in filter(None, (spec, spec["nova"])):
         account = block["serviceUser"]
         yield from one_line(_FILE, block["region"], *(account[name] for name in _ACCOUNT_NAMES))
+        yield from both_kinds.reference_or(account, "secretRef", "applicationCredentialSecretRef")
 
 
 def _ovn(ovn: Node) -> Findings:
@@ -132,6 +138,24 @@ def _uwsgi(uwsgi: Node, deployment: Node) -> Findings:
     if (harakiri := uwsgi["harakiri"]).number is not None and harakiri.number_or(0) >= grace - pause:
         rule = "must be strictly less than terminationGracePeriodSeconds - preStopSleepSeconds"
         yield harakiri.invalid(f"harakiri {rule} ({grace - pause})")
+
+
+def _paste_file(file: Node, extra: Node) -> Findings:
+    folders = [mount["mountPath"].text.removesuffix("/") for mount in mounts.compared(extra)]
+    folder, _, name = file.text.rpartition("/")
+    if file.text and not (folder in folders and _FILE_NAME.fullmatch(name)):
+        yield file.invalid("must be the mountPath of an entry of spec.extraMounts, then / and one of that entry's keys")
+
+
+def _service(spec: Node) -> Findings:
+    annotations, type = spec["service"]["annotations"], spec["service"]["type"]
+    yield from labels.annotation_map(annotations)
+    yield from pod_metadata.reserved(annotations)
+    if type.text in ("NodePort", "LoadBalancer") and spec["networkPolicy"]:
+        yield type.caution(
+            f"spec.service.type is {type.text}, but spec.networkPolicy admits only pods. "
+            "Add a NetworkPolicy of your own with an ipBlock for the callers outside the cluster."
+        )
 
 
 def _network(spec: Node) -> Findings:

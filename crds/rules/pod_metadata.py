@@ -1,5 +1,7 @@
 """`spec.podLabels` and `spec.podAnnotations`."""
 
+from collections.abc import Collection
+
 from crds.faults import FORBIDDEN, INVALID, Findings, Node
 from crds.rules import labels
 
@@ -16,15 +18,15 @@ _JOB_DOMAIN = "batch.kubernetes.io/"
 
 def findings(spec: Node) -> Findings:
     yield from labels.label_map(spec["podLabels"])
-    yield from _reserved(spec["podLabels"], _OUR_LABELS, _CONTROLLER_LABELS)
+    yield from reserved(spec["podLabels"], _OUR_LABELS, _CONTROLLER_LABELS)
     yield from labels.annotation_map(spec["podAnnotations"])
-    yield from _reserved(spec["podAnnotations"], set(), _CONTROLLER_ANNOTATIONS)
+    yield from reserved(spec["podAnnotations"], controllers=_CONTROLLER_ANNOTATIONS)
     for key, value in spec["podAnnotations"].entries():
         if key == "kubernetes.io/config.mirror":
             yield value.fault(INVALID, "only a kubelet may set this annotation, so no pod could be created")
 
 
-def _reserved(block: Node, ours: set[str], controllers: set[str]) -> Findings:
+def reserved(block: Node, ours: Collection[str] = (), controllers: Collection[str] = ()) -> Findings:
     for key, value in block.entries():
         if key in ours or f".{key.rpartition('/')[0].lower()}".endswith(_OUR_DOMAINS):
             yield value.fault(FORBIDDEN, "the operator sets this key; choose another")
