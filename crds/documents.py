@@ -5,13 +5,12 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import NamedTuple
 
 from crds import admission
-from crds.faults import DUPLICATE, INVALID, Fault, Node, Review
+from crds.faults import DUPLICATE, INVALID, Caution, Fault, Node, Review
 from crds.reading.events import UnreadableError, events, likely_cause
-from crds.reading.sources import texts
+from crds.reading.sources import Source, named, texts
 from crds.reading.tree import Tree, trees
 from crds.rules import envelope
 from crds.schema_faults import with_spelling
@@ -70,7 +69,7 @@ def printable(text: str) -> str:
     return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in text)
 
 
-def read(paths: Iterable[str | Path], *, recursive: bool = False) -> list[Document]:
+def read(paths: Iterable[Source], *, recursive: bool = False) -> list[Document]:
     """Every object of every kind in these files, folders and `-`, with Lists opened. Raises UserError."""
     return [document for name, text in texts(paths, recursive) for document in parse(text, name)]
 
@@ -93,6 +92,8 @@ def _objects(tree: Tree, file: str, implied: Json) -> Iterator[Document]:
     head = implied | written
     if missing := [key for key in ("apiVersion", "kind") if not Node(head)[key].text]:
         raise UnreadableError(tree.line, f"not a Kubernetes object: {' and '.join(missing)} must be set")
+    if head["apiVersion"].startswith("kustomize.config.k8s.io/"):
+        raise UnreadableError(tree.line, "this is input for Kustomize; build its folder with -k")
     items = tree.content.get("items")
     if items and head["kind"].endswith("List"):
         if items.first_line or not isinstance(items.tree.content, list | None):
@@ -102,20 +103,25 @@ def _objects(tree: Tree, file: str, implied: Json) -> Iterator[Document]:
         for item in items.tree.content or ():
             yield from _objects(item, file, item_type if item_type["kind"] else {})
     elif head["kind"] != "List":
-        yield Document(file, tree.line, head | tree.value(), tree)
+        value = head | tree.value()
+        yield Document(file, tree.line, value | {"metadata": {}} if value.get("metadata") is None else value, tree)
 
 
-def admit(documents: Iterable[Document], *, inputs: bool = False) -> Verdict:
+def admit(documents: Iterable[Document], *, inputs: bool = False, may_be_stored: bool = False) -> Verdict:
     """What the API server and the webhooks would say to creating our resources, bar what needs a cluster.
 
     Other kinds are passed over. With `inputs`, they must have a name and no repeated key, and a Secret or a ConfigMap
-    must hold strings.
+    must hold strings. With `may_be_stored`, a value that earlier releases admitted only draws a warning.
     """
     verdict = Verdict([], [])
     for document in documents:
         if not (document.ours or inputs):
             continue
         review = _review(document)
+        if may_be_stored:
+            lasting = review.lasting_faults
+            new = [Caution(fault.path, str(fault)) for fault in review.faults if fault not in lasting]
+            review = Review(lasting, [*new, *review.cautions])
         faults = [
             *_repeats(document),
             *_altered_numbers(document),
@@ -126,12 +132,12 @@ def admit(documents: Iterable[Document], *, inputs: bool = False) -> Verdict:
     return verdict
 
 
-def load(paths: Sequence[str | Path], *, recursive: bool = False) -> tuple[list[Document], list[Finding]]:
+def load(paths: Sequence[Source], *, recursive: bool = False) -> tuple[list[Document], list[Finding]]:
     """The documents, all fit to act on, and the warnings. Raises UserError with every fault."""
     documents = read(paths, recursive=recursive)
     if not documents:
-        raise UserError(f"no objects in {', '.join(map(str, paths))}")
-    faults, warnings = admit(documents, inputs=True)
+        raise UserError(f"no objects in {named(paths)}")
+    faults, warnings = admit(documents, inputs=True, may_be_stored=True)
     if faults:
         raise UserError("\n  ".join(["the files were refused:", *map(str, faults)]))
     return documents, warnings

@@ -1,7 +1,8 @@
 """Options that several commands share."""
 
+import functools
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import click
 
@@ -15,14 +16,36 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 CLUSTERS_NAMESPACE = "c5c3-clusters"
 PULL_POLICIES = ("Always", "IfNotPresent", "Never")
+_FILE_HELP = "A file, a folder or -. Repeatable."
+_KUSTOMIZE_HELP = "A folder with a kustomization.yaml, which Kustomize builds. Repeatable."
 
 
 def file_options(*, required: bool) -> Callable[[F], F]:
-    """Adds the parameters `paths` and `recursive`, which work as in kubectl."""
-    text = "A file, a folder or -. Repeatable."
-    paths = click.option("-f", "--filename", "paths", multiple=True, required=required, metavar="PATH", help=text)
-    recursive = click.option("-R", "--recursive", is_flag=True, help="Read the folders within folders too.")
-    return lambda command: paths(recursive(command))
+    """Adds -f, -k and -R, which work as in kubectl. The command gets the parameters `paths` and `recursive`."""
+
+    def decorate(command: F) -> F:
+        @click.option("-f", "--filename", "files", multiple=True, metavar="PATH", help=_FILE_HELP)
+        @click.option("-k", "--kustomize", "folders", multiple=True, metavar="FOLDER", help=_KUSTOMIZE_HELP)
+        @click.option("-R", "--recursive", is_flag=True, help="With -f: read the folders within folders too.")
+        @functools.wraps(command)
+        def with_paths(*, files: tuple[str, ...], folders: tuple[str, ...], **others: Any) -> Any:
+            from crds.reading.sources import Built
+
+            if required and not (files or folders):
+                raise click.UsageError("give -f with a file or a folder, or -k with a Kustomize folder")
+            if not all((*files, *folders)):
+                raise click.UsageError("-f and -k need a path that is not empty")
+            return command(paths=(*(Built(folder, _build) for folder in folders), *files), **others)
+
+        return cast(F, with_paths)
+
+    return decorate
+
+
+def _build(folder: str) -> bytes:
+    from stacks.toolchain import kustomize
+
+    return kustomize.build(folder, lambda line: click.echo(line, err=True))
 
 
 def cluster_options(command: F) -> F:

@@ -1,5 +1,6 @@
 """`neutronctl render`."""
 
+import re
 from collections.abc import Iterator
 
 import click
@@ -10,6 +11,7 @@ from components.plan.memory import MemoryView
 from components.plan.settings import Settings
 from components.plan.view import MANAGEMENT, cluster_of, describe_cluster
 from crds import documents
+from crds.reading.sources import Source, named
 from kube.kinds import Json
 from kube.objects import merged
 from neutron_base.errors import UserError
@@ -18,6 +20,9 @@ from neutronctl.options import PULL_POLICIES, file_options
 from stacks.preview.applying import as_stored
 from stacks.preview.masking import masked_manifest
 from stacks.preview.reads import awaited_input
+
+# The digest in it is of secret options, under a key that each run makes anew.
+_OPTIONS_KEY = re.compile(r"\boptions-[0-9a-f]{16}\.conf\b")
 
 
 class _Dumper(yaml.SafeDumper):
@@ -39,7 +44,7 @@ _Dumper.add_representer(str, _Dumper.represent_text)
 @click.option("--default-image-pull-policy", type=click.Choice(PULL_POLICIES), help="As the operator's flag.")
 @click.option("--operator-namespace", default="", help="Where the operator runs; a NetworkPolicy lets it in.")
 def command(
-    paths: tuple[str, ...],
+    paths: tuple[Source, ...],
     recursive: bool,
     namespace: str | None,
     default_image_pull_policy: str | None,
@@ -55,7 +60,7 @@ def command(
         click.echo(f"warning: {documents.printable(str(warning))}", err=True)
     resources = list(placed_in(resources_among(found), namespace, "default"))
     if not resources:
-        raise UserError(f"no Neutron or NeutronMetadataAgent in {', '.join(paths)}")
+        raise UserError(f"no Neutron or NeutronMetadataAgent in {named(paths)}")
     inputs = [as_stored(obj) for _, obj in placed_in(inputs_among(found), namespace, "default")]
     files = MemoryView()
     for cluster in {MANAGEMENT, *(cluster_of(resource) for _, resource in resources)}:
@@ -70,7 +75,7 @@ def command(
         texts += _children(result, known_uid="uid" in resource["metadata"])
     if obstacles:
         raise UserError("\n  ".join(["the files are not enough to render from:", *map(documents.printable, obstacles)]))
-    click.echo("---\n".join(texts), nl=False)
+    click.echo(_OPTIONS_KEY.sub("options-DIGEST.conf", "---\n".join(texts)), nl=False)
 
 
 def _newly_created(resource: Json) -> Json:

@@ -3,7 +3,7 @@
 import click
 
 from crds import documents
-from crds.reading.sources import texts
+from crds.reading.sources import Source, named, texts
 from neutron_base.errors import UserError
 from neutronctl.formatting import counted
 from neutronctl.options import file_options
@@ -12,11 +12,11 @@ from neutronctl.options import file_options
 @click.command("validate")
 @file_options(required=True)
 @click.option("--warnings-as-errors", is_flag=True, help="Exit 1 on a warning too.")
-def command(paths: tuple[str, ...], recursive: bool, warnings_as_errors: bool) -> None:
+def command(paths: tuple[Source, ...], recursive: bool, warnings_as_errors: bool) -> None:
     """Check resources in files, without a cluster.
 
     It refuses what the API server and the webhooks would refuse to create, but cannot know whether a PriorityClass
-    exists. Other kinds are passed over. Exit 0 when all are valid, else 1.
+    exists. Other kinds are passed over. Exit 0 when there is a resource and all are valid, else 1.
     """
     found: list[documents.Document] = []
     unreadable = 0
@@ -26,14 +26,15 @@ def command(paths: tuple[str, ...], recursive: bool, warnings_as_errors: bool) -
         except UserError as error:
             unreadable += 1
             _say("error", "red", documents.printable(str(error)))
-    if not found and not unreadable:
-        raise UserError(f"no objects in {', '.join(paths)}")
+    ours = [document for document in found if document.ours]
+    if not (ours or unreadable):
+        what = f"no Neutron, NeutronMetadataAgent or rollout among the {counted(len(found), 'object')}"
+        raise UserError(f"{what if found else 'no objects'} in {named(paths)}")
     faults, warnings = documents.admit(found)
     for fault in faults:
         _say("error", "red", str(fault))
     for warning in warnings:
         _say("warning", "yellow", str(warning))
-    ours = [document for document in found if document.ours]
     refused = {id(fault.document) for fault in faults}
     for document in ours:
         if id(document) not in refused:

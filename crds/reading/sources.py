@@ -1,8 +1,10 @@
-"""The files that `-f` names, as text."""
+"""The files that `-f` names, and what `-k` builds, as text."""
 
+import io
 import json
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO
 
@@ -11,19 +13,53 @@ from neutron_base.errors import UserError
 
 STDIN = "<stdin>"
 _SUFFIXES = (".yaml", ".yml", ".json")
+KUSTOMIZATIONS = ("kustomization.yaml", "kustomization.yml", "Kustomization")
 
 
-def texts(paths: Iterable[str | Path], recursive: bool) -> Iterator[tuple[str, str]]:
+@dataclass(frozen=True)
+class Built:
+    """A Kustomize folder, and the function that builds it when it is read."""
+
+    folder: str
+    build: Callable[[str], bytes] = field(compare=False)
+
+    def __str__(self) -> str:
+        return f"{self.folder} (built)"
+
+
+Source = str | Path | Built
+
+
+class NotBuiltError(UserError):
+    """Its files may be patches, or bases that an overlay changes, so they cannot be taken as they are."""
+
+    def __init__(self, kustomization: Path) -> None:
+        self.kustomization = kustomization
+        fix = f"use -k {kustomization.parent}, or -k with the overlay that you apply"
+        super().__init__(f"{kustomization}: -f does not build a kustomization; {fix}")
+
+
+def named(paths: Iterable[Source]) -> str:
+    return ", ".join(map(str, paths))
+
+
+def texts(paths: Iterable[Source], recursive: bool) -> Iterator[tuple[str, str]]:
     """The name and the text of each file. One that is named twice is read once."""
     seen: set[Path] = set()
-    for given in dict.fromkeys(map(str, paths)):
+    for given in dict.fromkeys(path if isinstance(path, Built) else str(path) for path in paths):
+        if isinstance(given, Built):
+            yield str(given), _text(str(given), io.BytesIO(given.build(given.folder)))
+            continue
         if given == "-":
             yield STDIN, _text(STDIN, sys.stdin.buffer)
             continue
         if given.startswith(("http://", "https://")):
             raise UserError(f"{given}: URLs are not fetched; download the file, or pipe it to -f -")
         try:
-            for path in _files(Path(given), recursive):
+            files = _files(Path(given), recursive)
+            if kustomizations := [path for path in files if path.name in KUSTOMIZATIONS]:
+                raise NotBuiltError(min(kustomizations, key=lambda path: len(path.parts)))
+            for path in files:
                 with path.open("rb") as stream:
                     if path.resolve() not in seen:
                         seen.add(path.resolve())
@@ -40,7 +76,7 @@ def _files(path: Path, recursive: bool) -> list[Path]:
     files = sorted(
         entry
         for entry in entries
-        if entry.suffix.lower() in _SUFFIXES
+        if (entry.suffix.lower() in _SUFFIXES or entry.name in KUSTOMIZATIONS)
         and not entry.is_dir()
         and not any(part.startswith(".") for part in entry.relative_to(path).parts)
     )

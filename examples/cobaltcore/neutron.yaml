@@ -4,8 +4,6 @@ kind: Neutron
 metadata:
   name: neutron
   namespace: openstack
-  annotations:
-    neutron.c5c3.io/retain-database: "true"  # without it, deleting this resource drops the schema
 spec:
   openStackRelease: "2026.1"
   image: {repository: registry.example/neutron, tag: "2026.1"}

@@ -87,7 +87,9 @@ def _whole_number(draft: Draft, name: Name, least: int, most: int = 65535) -> in
 
 
 def _url(draft: Draft, name: Name) -> str:
-    valid = draft.peek(name).startswith(("http://", "https://")) and not any(addresses.http_url(Node(draft.peek(name))))
+    valid = draft.peek(name).startswith(("http://", "https://")) and not any(
+        addresses.http_url(Node(draft.peek(name)), Node(None))
+    )
     return draft.take(name) if valid else ""
 
 

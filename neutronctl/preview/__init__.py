@@ -12,12 +12,13 @@ from neutronctl.options import cluster_options, connect, file_options, target_op
 
 if TYPE_CHECKING:
     from components.judge import Risk
+    from crds.reading.sources import Source
 
 
 @click.command("preview")
 @click.argument("names", nargs=-1, metavar="[NAME]...")
 @file_options(required=False)
-@click.option("-A", "--all-namespaces", is_flag=True, help="Without -f: look for drift in every namespace.")
+@click.option("-A", "--all-namespaces", is_flag=True, help="Without -f or -k: look for drift in every namespace.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, in a format that is stable.")
 @click.option("--markdown", is_flag=True, help="Print Markdown, for a pull request.")
 @click.option("--assume-approved", is_flag=True, help="Take each migration as approved, and check its writes too.")
@@ -34,7 +35,7 @@ if TYPE_CHECKING:
 @cluster_options
 def command(
     names: tuple[str, ...],
-    paths: tuple[str, ...],
+    paths: "tuple[Source, ...]",
     recursive: bool,
     all_namespaces: bool,
     as_json: bool,
@@ -54,17 +55,17 @@ def command(
     """Show what the operator would do if the files were applied. Nothing is changed.
 
     For each resource: the stages, the fields and config lines that change, the pods that restart and why, the
-    migrations, and where it would stop. A Secret in the files shows its rotation. Without -f, it shows what the
-    operator has yet to do or to repair, for the named resources or for all.
+    migrations, and where it would stop. A Secret in the files shows its rotation. Without -f or -k, it shows what
+    the operator has yet to do or to repair, for the named resources or for all.
 
     Exit 0 when nothing changes, 2 when something does, 1 on an error or a refusal; see also --fail-on.
     """
     if as_json and markdown:
         raise click.UsageError("choose one of --json and --markdown")
     if paths and (names or all_namespaces):
-        raise click.UsageError("the files say which resources to preview; give neither a name nor -A with -f")
+        raise click.UsageError("the files say which resources to preview; give neither a name nor -A with -f or -k")
     if prune and not (paths and (namespace or selector)):
-        raise click.UsageError("--prune needs -f, and -n or -l to say which live resources the files stand for")
+        raise click.UsageError("--prune needs -f or -k, and -n or -l to say which live resources the files stand for")
     if selector and not prune:
         raise click.UsageError("-l only limits --prune")
 

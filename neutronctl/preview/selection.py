@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from components.plan.view import MANAGEMENT, OwnerKey, cluster_of
 from crds import documents
 from crds.documents import Document
+from crds.reading.sources import Source, named
 from kube.errors import ApiError
 from kube.kinds import CHILD_KINDS, MANAGEMENT_INPUT_KINDS, NEUTRON, ROLLOUT_KINDS, Json, kind_of
 from kube.objects import dig, is_terminating
@@ -52,7 +53,7 @@ def _located(source: Document, fault: str) -> str:
     return f"{source.file}:{source.line_of(fault.partition(': ')[0])}: {better}"
 
 
-def read(paths: Sequence[str], recursive: bool, *, may_be_empty: bool = False) -> list[Document]:
+def read(paths: Sequence[Source], recursive: bool, *, may_be_empty: bool = False) -> list[Document]:
     """A spec is judged later, once it is merged with the live one and under the rules of an update."""
     found = documents.read(paths, recursive=recursive)
     faults = documents.admit(found, inputs=True).faults
@@ -62,7 +63,7 @@ def read(paths: Sequence[str], recursive: bool, *, may_be_empty: bool = False) -
     if not (may_be_empty or resources_among(found) or inputs_among(found)):
         has_rollout = any(kind_of(document.object) in ROLLOUT_KINDS for document in found)
         advice = "; `neutronctl rollout plan` previews a rollout" if has_rollout else ""
-        raise UserError(f"no Neutron, NeutronMetadataAgent or input of one in {', '.join(paths)}{advice}")
+        raise UserError(f"no Neutron, NeutronMetadataAgent or input of one in {named(paths)}{advice}")
     return found
 
 
@@ -72,7 +73,7 @@ def from_cluster(view: RegisteredClusters, namespace: str | None, names: Sequenc
     if missing := sorted(set(names) - {obj["metadata"]["name"] for obj in found}):
         raise UserError(f"no Neutron or NeutronMetadataAgent is called {', '.join(missing)} in {where}")
     if not found:
-        raise UserError(f"no Neutron or NeutronMetadataAgent in {where}; pass -n, -A or -f")
+        raise UserError(f"no Neutron or NeutronMetadataAgent in {where}; pass -n, -A, -f or -k")
     return Selection([obj for obj in found if not names or obj["metadata"]["name"] in names])
 
 

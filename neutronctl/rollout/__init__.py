@@ -6,9 +6,10 @@ import click
 
 from kube.kinds import ROLLOUT_KINDS, Json, kind_of
 from neutron_base.errors import UserError
-from neutronctl.options import cluster_options, connect, target_options
+from neutronctl.options import cluster_options, connect, file_options, target_options
 
 if TYPE_CHECKING:
+    from crds.reading.sources import Source
     from kube.blocking import BlockingClient
 
 
@@ -21,11 +22,12 @@ def command() -> None:
 
 
 @command.command()
-@click.option("-f", "--filename", "paths", multiple=True, required=True, metavar="PATH", help="A file, a folder or -.")
+@file_options(required=True)
 @target_options
 @cluster_options
 def plan(
-    paths: tuple[str, ...],
+    paths: "tuple[Source, ...]",
+    recursive: bool,
     contexts: dict[str, str],
     clusters_namespace: str,
     namespace: str | None,
@@ -37,15 +39,16 @@ def plan(
     Targets that fare alike are shown once. Exit 0 when nothing changes, 2 when something does, 1 on an obstacle.
     """
     from crds import documents
+    from crds.reading.sources import named
     from neutronctl.files import placed_in
     from neutronctl.preview.clusters import RegisteredClusters
     from neutronctl.rollout import planning
 
-    found, warnings = documents.load(paths)
+    found, warnings = documents.load(paths, recursive=recursive)
     rollouts = [document for document in found if kind_of(document.object) in ROLLOUT_KINDS]
     if len(rollouts) != 1:
         raise UserError(
-            f"expected one NeutronRollout or ClusterNeutronRollout in {', '.join(paths)}, and found {len(rollouts)}"
+            f"expected one NeutronRollout or ClusterNeutronRollout in {named(paths)}, and found {len(rollouts)}"
         )
     with (
         connect(kubeconfig, context) as client,

@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -61,6 +62,11 @@ def supply(root: Path, progress: Progress) -> None:
 
 def language_host(progress: Progress | None = None) -> Path:
     """The conda prefix that has it. The Go module proxy does not serve its module."""
+    if sys.platform != "linux":
+        raise UserError(
+            "cannot get Pulumi's Python language host: conda-forge has it for Linux only. "
+            "Install Pulumi yourself, or set NEUTRONCTL_RELEASES to a mirror of https://github.com that you can reach."
+        )
     return conda.environment("language-host", ["pulumi-sdk-python=3.125"], progress)
 
 

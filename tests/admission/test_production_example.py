@@ -1,21 +1,18 @@
 """Each region of the production example, as Kustomize builds it."""
 
-import subprocess
-from pathlib import Path
-
 import pytest
 
 from crds import documents
 from crds.admission import agent_spec, neutron_spec
-from sandbox.control_plane import programs
-
-REGIONS = Path(__file__).parents[2] / "examples/production/regions"
+from crds.reading.sources import Built
+from stacks.toolchain import kustomize
+from tests.support.examples import EXAMPLES
 
 
 @pytest.mark.parametrize("region", ["north", "south", "west"])
 def test_a_region_validates_with_no_warning(region):
-    built = subprocess.run([programs() / "kubectl", "kustomize", REGIONS / region], capture_output=True, check=True)
-    found = documents.parse(built.stdout.decode(), region)
+    folder = str(EXAMPLES / "production/regions" / region)
+    found = documents.read([Built(folder, lambda folder: kustomize.build(folder, print))])
     assert documents.admit(found) == ([], [])
     neutron, agent = sorted(found, key=lambda document: document.kind)
     spec = neutron_spec(neutron.object)

@@ -1,8 +1,10 @@
 import socket
+import sys
 from importlib.metadata import version
 
 import pytest
 
+from neutron_base.errors import UserError
 from stacks.toolchain import build, release
 from stacks.toolchain.layout import CLI, CLI_VERSION, OLDEST_FITTING_CLI, PROVIDER, PROVIDER_VERSION
 
@@ -124,3 +126,9 @@ def test_the_pins_agree():
     assert f"github.com/pulumi/pulumi/pkg/v3 v{CLI_VERSION}" in (build.MODULES / "cli" / "go.mod").read_text()
     assert version("pulumi") == ".".join(map(str, OLDEST_FITTING_CLI))
     assert version("pulumi-kubernetes") == PROVIDER_VERSION
+
+
+def test_on_macos_the_build_names_the_ways_that_are_left(monkeypatch):
+    monkeypatch.setattr(sys, "platform", "darwin")
+    with pytest.raises(UserError, match=r"for Linux only.*NEUTRONCTL_RELEASES"):
+        build.language_host()

@@ -2,8 +2,6 @@ apiVersion: neutron.openstack.c5c3.io/v1alpha1
 kind: Neutron
 metadata:
   name: neutron
-  annotations:
-    neutron.c5c3.io/retain-database: "true"
 spec:
   openStackRelease: "2026.1"
   image: {repository: registry.example/neutron, tag: "2026.1"}
@@ -80,6 +78,7 @@ spec:
       extension_drivers: port_security,qos,dns_domain_ports,tag_ports_during_bulk_creation
       path_mtu: 9000
     ovn:
+      dns_servers: 192.0.2.53,192.0.2.54  # for subnets that name none
       enable_distributed_floating_ip: true
   extraConfigFrom:
     - section: designate
