@@ -25,6 +25,7 @@ class Crash(NamedTuple):
     log: str = ""
     message: str = ""
     after_probes: bool = False
+    exit_code: int = 1
 
     def termination_message(self, container: Json) -> str:
         if self.message or container.get("terminationMessagePolicy") != "FallbackToLogsOnError":

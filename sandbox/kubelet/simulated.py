@@ -98,9 +98,11 @@ class SimulatedKubelet(BaseKubelet):
         """
         return self._enforce(Rule(namespace, "crash", when, Crash(log, message, after_probes)))
 
-    def fail_init(self, namespace: str | None, when: When = None, *, log: str = "", message: str = "") -> Rule:
+    def fail_init(
+        self, namespace: str | None, when: When = None, *, log: str = "", message: str = "", exit_code: int = 1
+    ) -> Rule:
         """In pods that have not started, the first init container keeps failing with the termination `message`."""
-        return self._enforce(Rule(namespace, "fail init", when, Crash(log, message)))
+        return self._enforce(Rule(namespace, "fail init", when, Crash(log, message, exit_code=exit_code)))
 
     def fail_pull(self, namespace: str | None, image: str, when: When = None) -> Rule:
         """No registry has the images that end with this. Pods stay Pending, in ErrImagePull and ImagePullBackOff."""
@@ -176,7 +178,7 @@ class SimulatedKubelet(BaseKubelet):
         crash: Crash = rule.detail
         self._logs[pod["metadata"]["uid"]] = crash.log
         if pod["spec"]["restartPolicy"] == "Never":
-            return State(exit_code=1, message=crash.termination_message(container))
+            return State(exit_code=crash.exit_code, message=crash.termination_message(container))
         if rule.effect == "fail":
             return backing_off(pod, container, 3, crash.termination_message(container))
         return self._follow(pod, container, rule, crashes(pod, container, crash))

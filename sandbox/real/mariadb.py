@@ -1,4 +1,4 @@
-"""One MariaDB server that accepts TLS, tuned for data that nobody will miss."""
+"""A MariaDB server, tuned for data that nobody will miss."""
 
 import subprocess
 from collections.abc import Iterator
@@ -34,15 +34,17 @@ def identifier(name: str) -> str:
 
 
 class MariaDb:
-    def __init__(self, network: Network) -> None:
-        self._network = network
-        self._folder = network.group.folder / "mariadb"
+    def __init__(self, network: Network, host: str = HOST, *, offers_tls: bool = True) -> None:
+        self._network, self._host, self._offers_tls = network, host, offers_tls
+        self._name = "mariadb" if host == HOST else host
+        self._folder = network.group.folder / self._name
         self.authority = Authority("database CA")
-        self.address = network.server_address(HOST)
+        self.address = network.server_address(host)
         self.socket = self._folder / "socket"
 
     def start(self) -> None:
-        tls = self.authority.issue(HOST, HOST).write(self._folder / "tls")
+        tls = self.authority.issue(self._host, self._host).write(self._folder / "tls")
+        certificate = [f"--ssl-ca={tls / 'ca.crt'}", f"--ssl-cert={tls / 'tls.crt'}", f"--ssl-key={tls / 'tls.key'}"]
         settings = ["--no-defaults", f"--datadir={self._folder / 'data'}", f"--tmpdir={self._folder}", *_TUNING]
         self._network.hub.run(
             [
@@ -54,7 +56,7 @@ class MariaDb:
             ]
         )
         server = self._network.serve(
-            "mariadb",
+            self._name,
             [
                 "mariadbd",
                 *settings,
@@ -63,9 +65,7 @@ class MariaDb:
                 "--max-connections=500",
                 f"--bind-address={self.address}",
                 f"--socket={self.socket}",
-                f"--ssl-ca={tls / 'ca.crt'}",
-                f"--ssl-cert={tls / 'tls.crt'}",
-                f"--ssl-key={tls / 'tls.key'}",
+                *(certificate if self._offers_tls else ["--skip-ssl"]),
             ],
         )
 

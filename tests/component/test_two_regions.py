@@ -171,14 +171,12 @@ def test_no_secret_value_is_written_in_the_clear(regions):
     assert not regions.leaked([*regions.passwords, *examples.SECRET_VALUES, *derived, *logins])
 
 
-def test_destroy_stops_at_the_managed_database_until_that_is_allowed(regions):
+def test_destroy_leaves_the_managed_schema(regions):
     before = regions.writes()
-    assert "pulumi state unprotect" in regions.pulumi("destroy", "--yes", fails=True)
-    assert regions.writes() == before
-
     regions.change(east={"arguments": {"unprotect": True}}, west={"arguments": {"hand_over": True}})
     regions.up()
     regions.pulumi("destroy", "--yes", "--skip-preview")
     assert not regions.east.children()
+    assert regions.east.sandbox.neighbours.server(regions.east.namespace).schemas == {"neutron"}
     handed_over = {key: uid for key, (uid, *_) in before[1].items() if not key[1].startswith("agent")}
     assert regions.west.uids() == handed_over

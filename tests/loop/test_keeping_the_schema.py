@@ -2,7 +2,7 @@
 
 import pytest
 
-from kube.kinds import DATABASE, JOB, NEUTRON, POD, kind_of
+from kube.kinds import DATABASE, JOB, NAMESPACE, NEUTRON, POD, kind_of
 from sandbox import Sandbox
 from sandbox.waiting import until
 from tests.support import examples
@@ -10,7 +10,6 @@ from tests.support.cloud import ALL_CHILD_KINDS, Cloud, is_record
 from tests.support.restoring import restore
 from tests.targets.placing import MANAGED, Placing
 
-UNRETAINED = {"annotations": None}
 ON_THE_SERVER = ({"neutron"}, {"neutron": "example-database-password"})
 
 
@@ -18,7 +17,7 @@ ON_THE_SERVER = ({"neutron"}, {"neutron": "example-database-password"})
 def cloud(sandbox):
     """The tests build on each other."""
     with Cloud(sandbox, sandbox.create_namespace("kept-schema")) as running:
-        running.install("cobaltcore", metadata=UNRETAINED)
+        running.install("cobaltcore")
         yield running
 
 
@@ -47,7 +46,7 @@ def test_a_rotated_password_reaches_the_server(cloud):
 
 def test_a_second_resource_on_the_same_schema_is_refused_and_its_deletion_drops_nothing(cloud):
     started = cloud.pod_starts()
-    cloud.apply(examples.neutron("cobaltcore", {"name": "second", **UNRETAINED}))
+    cloud.apply(examples.neutron("cobaltcore", {"name": "second"}))
     until(lambda: cloud.conditions(NEUTRON, "second").get("DatabaseReady", {}).get("status") == "False", "a verdict")
     cloud.quiet()
     assert [obj["metadata"]["name"] for obj in cloud.list(DATABASE)] == ["neutron"]
@@ -83,13 +82,30 @@ def test_a_restored_resource_adopts_its_restored_children(cloud):
     assert on_the_server(cloud) == ON_THE_SERVER
 
 
-def test_the_orphan_annotation_holds_against_a_foreground_deletion_while_suspended(cloud):
-    cloud.annotate({"neutron.c5c3.io/orphan": "true"})
+def test_a_deleted_database_object_comes_back_to_its_schema(cloud):
+    started, first = cloud.pod_starts(), cloud.uids()["Database", "neutron"]
+    cloud.delete(DATABASE)
+    until(lambda: cloud.uids().get(("Database", "neutron"), first) != first, "another Database")
+    cloud.ready()
+    cloud.quiet()
+    assert (on_the_server(cloud), cloud.pod_starts()) == (ON_THE_SERVER, started)
+    assert cloud.sandbox.neighbours.dropped(cloud.namespace) == []
+
+
+def test_a_foreground_deletion_while_suspended_keeps_the_schema(cloud):
     cloud.edit(suspend=True)
     cloud.shows("Suspended", "Suspended")
     cloud.quiet()
     cloud.kubectl("delete", "neutron", "neutron", "--cascade=foreground", "--timeout=60s")
     assert on_the_server(cloud) == ON_THE_SERVER
+
+
+def test_a_deleted_namespace_drops_nothing(sandbox, namespace):
+    with Cloud(sandbox, namespace) as cloud:
+        cloud.install("cobaltcore")
+        cloud.client.delete(NAMESPACE, None, namespace)
+        until(lambda: not cloud.get(NEUTRON) and not cloud.get(DATABASE), "the resource and its Database to go")
+    assert sandbox.neighbours.dropped(namespace) == []
 
 
 def test_a_placed_resource_orphaned_while_the_operator_is_down_keeps_its_schema(sandbox, namespace):

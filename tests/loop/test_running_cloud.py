@@ -163,9 +163,15 @@ def test_with_the_state_folder_deleted_the_next_edit_changes_only_what_it_should
     test_no_password_shows_anywhere(installed)  # nor in state that was rebuilt
 
 
+def test_an_api_that_cannot_check_a_token_is_not_ready_as_soon_as_its_pods_change(installed):
+    with installed.sandbox.kubelet.answer_tokens(installed.namespace, 503):
+        installed.edit(deployment={"replicas": 1})
+        installed.says("NeutronAPIReady", "HTTP 503 to a token", timeout=25)  # a success counts for 30 s
+        assert installed.conditions()["Ready"]["status"] == "False"
+    installed.ready()
+
+
 def test_deleting_the_resources_removes_their_children_and_stacks(installed):
-    installed.annotate({"neutron.c5c3.io/retain-database": None})
-    until(lambda: "cleanupPolicy" not in installed.get(DATABASE)["spec"], "the default policy")
     installed.edit(AGENT, metadataWorkers=2)
     installed.ready(AGENT)
     installed.quiet()
@@ -176,6 +182,7 @@ def test_deleting_the_resources_removes_their_children_and_stacks(installed):
     until(lambda: not installed.children() and not installed.get(NEUTRON), "the children to go")
     folders = [installed.operator.state_dir / name for name in ("backend", "workspaces")]
     until(lambda: not any(any(folder.rglob(f"{installed.namespace}.*")) for folder in folders), "the stacks to go")
-    assert [entry.schema for entry in installed.sandbox.neighbours.dropped(installed.namespace)] == ["neutron"]
+    assert installed.sandbox.neighbours.dropped(installed.namespace) == []
+    assert "DROP DATABASE `neutron`" in installed.events()[-1]["message"]
     assert [event["reason"] for event in installed.events()][-2:] == ["FinalizingDatabase", "DatabaseFinalized"]
     assert installed.get(SECRET, "neutron-db")

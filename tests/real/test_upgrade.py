@@ -27,11 +27,21 @@ def inventory(sdk):
     }
 
 
-def test_an_upgrade_fails_no_request_and_loses_nothing(cloud, sdk, record_property):
+def reads_pass(cloud):
+    """The server fails a read that waits three seconds behind the migration."""
+    return cloud.sandbox.mariadb.sql("SET lock_wait_timeout = 3", "SELECT COUNT(*) FROM neutron.ports")
+
+
+def lock_timeouts(cloud):
+    logs = map(cloud.observer.log, cloud.observer.pods("neutron-db-expand"))
+    return sum(log.count("another session holds a lock") for log in logs)
+
+
+def test_an_upgrade_behind_an_open_transaction_fails_no_request_and_loses_nothing(cloud, sdk, record_property):
     observer, kubelet = cloud.observer, cloud.sandbox.kubelet
     network = sdk.create_network(name="old")
     subnet = sdk.create_subnet(network_id=network.id, ip_version=4, cidr="10.1.0.0/24")
-    sdk.create_port(network_id=network.id)
+    port = sdk.create_port(network_id=network.id)
     sdk.add_interface_to_router(sdk.create_router(name="old"), subnet=subnet.id)
     tables = ("Logical_Switch", "Logical_Switch_Port", "Logical_Router", "Logical_Router_Port")
     before, rows = inventory(sdk), {table: set(cloud.ovn.names(table)) for table in tables}
@@ -41,7 +51,9 @@ def test_an_upgrade_fails_no_request_and_loses_nothing(cloud, sdk, record_proper
 
     with Traffic(cloud, network.id) as traffic:
         observer.wait(lambda: traffic.requests > 5, "the first requests")
-        cloud.edit(**release_fields("2026.2"))
+        with cloud.sandbox.mariadb.locking(f"SELECT id FROM neutron.ports WHERE id = '{port.id}'"):
+            cloud.edit(**release_fields("2026.2"))
+            observer.wait(lambda: reads_pass(cloud) and lock_timeouts(cloud) >= 2, "expand to meet the transaction")
         observer.wait(lambda: observer.resource()["status"]["installedRelease"] == "2026.2", "the upgrade")
         observer.wait(observer.settled, "the Neutron to be ready")
     record_property("requests", traffic.requests)

@@ -2,12 +2,11 @@
 
 import pytest
 
-from kube.kinds import CRON_JOB, DATABASE, NEUTRON, SECRET, SQL_KINDS
+from components.neutron.job_guards import Finding
+from kube.kinds import CRON_JOB, DATABASE, DEPLOYMENT, NEUTRON, SECRET, SQL_KINDS
 from sandbox.waiting import until
 from tests.support import examples
-
-UNRETAINED = {"annotations": None}
-RETAIN = {"neutron.c5c3.io/retain-database": "true"}
+from tests.support.schemas import schema_is
 
 
 def delete(cloud):
@@ -15,8 +14,8 @@ def delete(cloud):
     until(lambda: not cloud.get(NEUTRON) and not cloud.get(DATABASE), "the resource and its Database to go")
 
 
-def test_only_deleting_the_resource_drops_the_schema_and_a_namesake_starts_clean(cloud):
-    cloud.install("cobaltcore", metadata=UNRETAINED)
+def test_deleting_the_resource_keeps_the_schema_and_a_namesake_migrates_it_only_when_approved(cloud):
+    cloud.install("cobaltcore")
     first = cloud.uids()
 
     cloud.edit(database={"clusterRef": None, "host": "db.example.com"})
@@ -28,8 +27,14 @@ def test_only_deleting_the_resource_drops_the_schema_and_a_namesake_starts_clean
     assert cloud.sandbox.neighbours.dropped(cloud.namespace) == []
 
     delete(cloud)
-    assert len(cloud.sandbox.neighbours.dropped(cloud.namespace)) == 1
-    cloud.install("cobaltcore", **examples.RELEASE_2)
+    assert cloud.sandbox.neighbours.dropped(cloud.namespace) == []
+    with schema_is(cloud, Finding.OLDER, "neutron is at revision 0123abcd"):
+        cloud.apply(examples.inputs("cobaltcore"), examples.neutron("cobaltcore", **examples.RELEASE_2))
+        cloud.says("DatabaseReady", "older than the image (neutron is at revision 0123abcd)")
+        cloud.quiet()
+        assert not cloud.get(DEPLOYMENT)
+        cloud.shell("neutronctl approve -n openstack neutron")
+        cloud.ready()
     assert not set(cloud.uids().values()) & set(first.values())
     assert "neutron-db-expand" not in cloud.pod_starts()
 
@@ -42,15 +47,15 @@ def test_only_deleting_the_resource_drops_the_schema_and_a_namesake_starts_clean
     ],
     ids=["suspended", "gated"],
 )
-def test_retain_database_holds_although_no_step_ever_saw_it(cloud, change, shown):
+def test_objects_of_an_earlier_release_keep_the_schema_although_no_step_sees_them(cloud, change, shown):
     with cloud.sandbox.kubelet.hang(cloud.namespace):
-        cloud.apply(examples.inputs("cobaltcore"), examples.neutron("cobaltcore", UNRETAINED))
+        cloud.apply(examples.inputs("cobaltcore"), examples.neutron("cobaltcore"))
         cloud.shows("DatabaseReady", "DBSyncInProgress")
         cloud.edit(**change)
         cloud.shows(*shown)
     cloud.operator.stop()
-    assert all("cleanupPolicy" not in cloud.get(kind)["spec"] for kind in SQL_KINDS)
-    cloud.annotate(RETAIN)
+    for kind in SQL_KINDS:
+        cloud.patch(kind, "neutron", {"spec": {"cleanupPolicy": None}})
     cloud.delete(NEUTRON)
     cloud.operator.start()
 
@@ -59,7 +64,7 @@ def test_retain_database_holds_although_no_step_ever_saw_it(cloud, change, shown
 
 
 def test_what_someone_else_has_taken_over_is_never_deleted(cloud):
-    cloud.install("cobaltcore", metadata=UNRETAINED, ovnDBSync={"suspend": True})
+    cloud.install("cobaltcore", ovnDBSync={"suspend": True})
     (heir,) = cloud.apply(examples.secret("heir", key="value"))
     reference = {
         "apiVersion": "v1",

@@ -1,4 +1,4 @@
-"""A stack that an earlier release stored opens with no change.
+"""A stack that an earlier release stored opens, and restarts nothing.
 
 `stored/` holds, for each format, the checkpoint, the stack's settings and the objects that were on the cluster.
 `uv run python -m tests.standalone.test_stored_stack NAME` adds one.
@@ -9,12 +9,13 @@ import re
 import shutil
 import sys
 import tempfile
+from itertools import product
 from pathlib import Path
 
 import pytest
 
 from components.plan.fields import FIELD_MANAGER, owned_part
-from kube.kinds import CONFIG_MAP, SECRET
+from kube.kinds import CONFIG_MAP, SECRET, SQL_KINDS
 from sandbox import Sandbox
 from sandbox.waiting import until
 from tests.standalone.stack import NAME, Site, Stack
@@ -23,6 +24,7 @@ from tests.support.cloud import is_record
 
 STORED = Path(__file__).with_name("stored")
 NAMESPACE = "stored-stack"
+SQL = [kind.name for kind in SQL_KINDS]
 CHECKPOINT, SETTINGS = f".pulumi/stacks/cloud/{NAME}.json", f"Pulumi.{NAME}.yaml"
 
 
@@ -34,9 +36,12 @@ def prepared(sandbox, folder):
 
 def restored(sandbox, folder, stored):
     site, stack = prepared(sandbox, folder)
-    checkpoint = (stored / "checkpoint.json").read_text()
+    checkpoint, new_uids = (stored / "checkpoint.json").read_text(), {}
     for uid, obj in json.loads((stored / "objects.json").read_text()).items():
-        checkpoint = checkpoint.replace(uid, site.client.apply(obj, FIELD_MANAGER)["metadata"]["uid"])
+        for owner in obj["metadata"].get("ownerReferences", ()):
+            owner["uid"] = new_uids[owner["uid"]]
+        new_uids[uid] = site.client.apply(obj, FIELD_MANAGER)["metadata"]["uid"]
+        checkpoint = checkpoint.replace(uid, new_uids[uid])
     (stack.backend / CHECKPOINT).write_text(checkpoint)
     shutil.copy(stored / SETTINGS, stack.folder)
     shutil.copy(stored / "cloud.yaml", stack.folder)
@@ -45,15 +50,25 @@ def restored(sandbox, folder, stored):
 
 
 @pytest.mark.parametrize("stored", list(STORED.glob("*")) or [STORED], ids=lambda path: path.name)
-def test_an_update_changes_nothing(sandbox, tmp_path, stored):
-    site, stack = restored(sandbox, tmp_path, stored)
-    written = site.writes()
+def test_an_update_changes_only_the_cleanup_policy(tmp_path, stored):
+    with Sandbox("stored") as sandbox:  # the recordings have the same namespace
+        check_update(*restored(sandbox, tmp_path, stored))
 
-    # The provider's version is one of its inputs, so a newer pin is an update of each provider and of nothing else.
-    changes = set(re.findall(r"^ [-+~]+ +(\S+) \S+ (\w+)", stack.pulumi("up", "--yes", "--skip-preview"), re.MULTILINE))
-    assert changes <= {("pulumi:providers:kubernetes", "updating"), ("pulumi:providers:kubernetes", "updated")}
+
+def check_update(site, stack):
+    def writes():
+        return {key: write[0] if key[0] in SQL else write for key, write in site.writes().items()}
+
+    written = writes()
+    # The provider's version is one of its inputs, so a newer pin is an update of each provider.
+    said = stack.pulumi("up", "--yes", "--skip-preview")
+    changes = {(type_.rpartition(":")[2], op) for type_, op in re.findall(r"(?m)^ [-+~]+ +(\S+) \S+ (\w+)", said)}
+    assert changes <= set(product(("kubernetes", *SQL), ("updating", "updated")))
     stack.pulumi("preview", "--expect-no-changes")
-    assert (site.writes(), len(site.pod_starts())) == (written, 7)
+    assert (writes(), len(site.pod_starts())) == (written, 7)
+    assert [site.get(kind)["spec"]["cleanupPolicy"] for kind in SQL_KINDS] == ["Skip"] * 3
+    assert not [entry for entry in stack.state() if entry.get("protect")]
+    assert "spec" not in site.record()
     assert stack.outputs()["neutrons"][f"{NAMESPACE}/neutron"]["release"] == "2026.1"
 
 

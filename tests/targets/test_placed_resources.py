@@ -46,12 +46,12 @@ def test_install_drift_new_credentials_and_deletion(placing):
     refusal = f"refusing to adopt pre-existing HorizontalPodAutoscaler {cloud.namespace}/neutron: it was not created"
     assert cloud.shows("HPAReady", "ApplyFailed")["message"].startswith(refusal)
 
-    cloud.annotate({"neutron.c5c3.io/retain-database": None})
     for kind in (NEUTRON, AGENT):
         cloud.delete(kind)
     cloud.gone(NEUTRON)
     cloud.gone(AGENT)
     assert not there.children() and not there.get(DATABASE)
+    assert there.sandbox.neighbours.server(cloud.namespace).schemas == {"neutron"}
     assert there.get(HPA)["spec"]["scaleTargetRef"]["name"] == "other"
     assert len(there.list(SECRET)) == len(examples.inputs())
 

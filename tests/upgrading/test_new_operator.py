@@ -7,12 +7,13 @@ from pathlib import Path
 import pytest
 import yaml
 
-from kube.kinds import AGENT, CRON_JOB, DAEMON_SET, DEPLOYMENT, JOB, NEUTRON, SECRET
+from kube.kinds import AGENT, CONFIG_MAP, DAEMON_SET, DEPLOYMENT, JOB, NEUTRON, SECRET, SQL_KINDS
+from sandbox import Sandbox
 from sandbox.waiting import until
 from tests.support.cli import neutronctl
-from tests.support.cloud import Cloud
+from tests.support.cloud import Cloud, is_record
 
-STORED = Path(__file__).with_name("stored") / "0.1.0" / "objects.jsonl"
+STORED = Path(__file__).with_name("stored")
 PARKED = ("before-expand", "before-contract")
 AGENTS = ["agent-metadata-agent"] * 2
 
@@ -25,19 +26,17 @@ def pods(name):
     return [name, *deployments(name)]
 
 
-def stored():
-    return [json.loads(line) for line in STORED.read_text().splitlines()]
+@pytest.fixture(scope="module", params=["0.1.0", "16dfcc4"])
+def stored(request):
+    return [json.loads(line) for line in (STORED / request.param / "objects.jsonl").read_text().splitlines()]
 
 
 def templates(objects):
     """What decides whether a pod is started: each workload's and Job's identity and template."""
     return {
-        (obj["kind"], obj["metadata"]["name"]): (
-            obj["metadata"]["uid"],
-            obj["spec"].get("template") or obj["spec"]["jobTemplate"],
-        )
+        (obj["kind"], obj["metadata"]["name"]): (obj["metadata"]["uid"], obj["spec"]["template"])
         for obj in objects
-        if obj["kind"] in (DEPLOYMENT.name, DAEMON_SET.name, CRON_JOB.name, JOB.name)
+        if obj["kind"] in (DEPLOYMENT.name, DAEMON_SET.name, JOB.name)
     }
 
 
@@ -54,12 +53,22 @@ def started_since(cloud, count):
     return sorted(cloud.pod_starts()[count:])
 
 
+def first_pods(stored):
+    return [*AGENTS, *(pod for obj in stored if obj["kind"] == NEUTRON.name for pod in pods(obj["metadata"]["name"]))]
+
+
 @pytest.fixture(scope="module")
-def cloud(own_sandbox):
+def own_sandbox(stored):
+    """Stored objects bring their namespaces, UIDs and Service addresses, which a shared cluster may have given out."""
+    with Sandbox("upgrading") as cluster:
+        cluster.load(stored)
+        yield cluster
+
+
+@pytest.fixture(scope="module")
+def cloud(own_sandbox, stored):
     """The tests build on each other."""
-    own_sandbox.load(stored())
-    cloud = Cloud(own_sandbox, "released")
-    running = Counter([*pods("neutron"), *AGENTS, *(pod for name in PARKED for pod in pods(name))])
+    cloud, running = Cloud(own_sandbox, "released"), Counter(first_pods(stored))
     until(lambda: Counter(cloud.pod_starts()) == running, lambda: f"the pods; {cloud.pod_starts()}")
     until(
         lambda: all(
@@ -75,16 +84,20 @@ def cloud(own_sandbox):
         yield cloud
 
 
-def test_no_template_changes_no_pod_restarts_and_no_job_runs(cloud):
-    assert templates(cloud.children().values()) == templates(stored())
-    assert len(cloud.pod_starts()) == 14
+def test_no_template_changes_no_pod_restarts_and_no_job_runs(cloud, stored):
+    assert templates(cloud.children().values()) == templates(stored)
+    assert Counter(cloud.pod_starts()) == Counter(first_pods(stored))
     assert not cloud.sandbox.kubelet.history(cloud.namespace, action="terminating")
 
     live = cloud.children()
-    for obj in stored():
-        if "neutron.c5c3.io/manifest-hash" in obj["metadata"].get("annotations", {}):
+    for obj in stored:
+        if "neutron.c5c3.io/manifest-hash" in obj["metadata"].get("annotations", {}) and not is_record(obj):
             now = live[obj["kind"], obj["metadata"]["name"]]
-            assert (now["metadata"]["uid"], now.get("data")) == (obj["metadata"]["uid"], obj.get("data"))
+            assert now["metadata"]["uid"] == obj["metadata"]["uid"]
+            assert now.get("data", {}).items() >= obj.get("data", {}).items()
+    assert [cloud.get(kind)["spec"]["cleanupPolicy"] for kind in SQL_KINDS] == ["Skip"] * 3
+    if cloud.get(NEUTRON, "held"):
+        assert cloud.conditions(NEUTRON, "held")["RolledOut"]["reason"] == "ChangeHeld"
     for name, phase in zip(PARKED, ("Expanding", "Contracting"), strict=True):
         assert cloud.conditions(NEUTRON, name)["DatabaseReady"]["reason"] == "AwaitingApproval"
         assert cloud.status(NEUTRON, name)["upgradePhase"] == phase
@@ -100,6 +113,8 @@ def test_the_next_start_of_the_operator_writes_nothing(cloud):
 def test_status_and_preview_name_what_is_pending(cloud, tmp_path):
     assert set(deployments("neutron")) <= set(pending(cloud))
     assert set(pending(cloud, AGENT)) == set(AGENTS)
+    said = " ".join(ctl(cloud, "status", "neutron").split())
+    assert "Deployment neutron mends a leak: " in said and "Deployment neutron mends a fault: " in said
 
     for kind, name in ((NEUTRON, "neutron"), (AGENT, "agent")):
         resource = cloud.get(kind)
@@ -145,6 +160,7 @@ def test_a_restart_brings_the_new_rendering_once(cloud):
     assert "unix_signal:15 gracefully_kill_them_all" in json.dumps(cloud.get(DEPLOYMENT)["spec"]["template"])
     assert cloud.get(DEPLOYMENT, "neutron-periodic-workers")["spec"]["minReadySeconds"] == 10
     assert pending(cloud, AGENT)
+    until(lambda: "example-inline-password" not in json.dumps(cloud.list(CONFIG_MAP)), "the old ConfigMap to go")
 
     written = cloud.writes()
     cloud.annotate({"neutron.c5c3.io/restart": None})

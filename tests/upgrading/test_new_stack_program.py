@@ -12,8 +12,8 @@ from tests.support.examples import patched
 DRAINS = "unix_signal:15 gracefully_kill_them_all"
 
 
-def test_an_update_restarts_nothing_until_the_annotation_asks(own_sandbox, tmp_path):
-    site, stack = restored(own_sandbox, tmp_path, STORED / "0.1.0")
+def test_an_update_restarts_nothing_until_the_annotation_asks(sandbox, tmp_path):
+    site, stack = restored(sandbox, tmp_path, STORED / "0.1.0")
     manifests = stack.folder / "cloud.yaml"
 
     said = stack.up()
