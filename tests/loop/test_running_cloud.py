@@ -9,7 +9,6 @@ import pytest
 from kube.kinds import (
     AGENT,
     CONFIG_MAP,
-    DATABASE,
     DEPLOYMENT,
     EVENT,
     NEUTRON,

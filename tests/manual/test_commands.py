@@ -4,7 +4,8 @@ import re
 
 import pytest
 
-from kube.kinds import AGENT, DEPLOYMENT, NEUTRON
+from components.neutron.ovn import refused_by
+from kube.kinds import AGENT, DEPLOYMENT, NEUTRON, OVN_CENTRAL
 from neutronctl.main import COMMANDS
 from sandbox import Sandbox
 from sandbox.waiting import until
@@ -24,6 +25,7 @@ RUN_BY = {
     "docs/images.md": {"Build it": "tests/node, with buildah"},
     "docs/recovery.md": dict.fromkeys(("Take a backup", "Restore"), "tests/real/test_restore.py"),
     "docs/standalone.md": dict.fromkeys(("Start", "Destroy"), "tests/delivery/test_installed_elsewhere.py"),
+    "docs/trust.md": {"Another namespace's OVN": "this file"},
     "docs/component.md": dict.fromkeys(("Start", "Move a standalone stack"), "tests/component"),
     "docs/rollouts.md": {"Run one": "this file", "With Flux or Argo CD": "tests/rollouts"},
 }
@@ -56,6 +58,13 @@ def test_the_tasks_in_their_order(cloud):
                 cloud.ready()
     assert "Approved Expand" in said["Upgrade Neutron"]
     until(lambda: not cloud.children(), "the children to go")
+
+
+def test_allowing_another_namespace(cloud):
+    central = {"apiVersion": OVN_CENTRAL.api_version, "kind": OVN_CENTRAL.name, "metadata": {"name": "ovn"}, "spec": {}}
+    cloud.sandbox.apply([central], cloud.sandbox.create_namespace("ovn"))
+    cloud.shell(manual.blocks("docs/trust.md", "sh")[0])
+    assert not refused_by(cloud.client.get(OVN_CENTRAL, "ovn", "ovn"), "openstack")
 
 
 def test_a_preview_and_then_a_rollout(cloud, tmp_path):

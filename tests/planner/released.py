@@ -6,6 +6,7 @@ from unittest import mock
 
 import yaml
 
+from components.neutron import ovn_db_sync
 from components.neutron.migrations import CREDENTIALS_HASH
 from components.plan.child import pod_spec
 
@@ -17,6 +18,14 @@ def _plain_credentials(ctx):
     return ctx.digests[CREDENTIALS_HASH]
 
 
+def _plain_sync(*arguments, make=ovn_db_sync._cron_job):
+    """The CronJob with no script around the tool. That change waits for nothing, since it restarts no pod."""
+    cron_job = make(*arguments)
+    del cron_job["spec"]["startingDeadlineSeconds"], cron_job["spec"]["jobTemplate"]["spec"]["podReplacementPolicy"]
+    del pod_spec(cron_job)["containers"][0]["command"][:3]
+    return cron_job
+
+
 @contextlib.contextmanager
 def as_released(number=1):
     with contextlib.ExitStack() as stack:
@@ -24,6 +33,7 @@ def as_released(number=1):
             stack.enter_context(mock.patch(f"components.{module}.NEWEST", number))
         stack.enter_context(mock.patch("components.neutron.migrations.guarded", lambda ctx, job, *_, **__: job))
         stack.enter_context(mock.patch("components.neutron.migrations.credentials", _plain_credentials))
+        stack.enter_context(mock.patch.object(ovn_db_sync, "_cron_job", _plain_sync))
         script = pod_spec(_AGENT)["initContainers"][0]["command"][2]
         if number == 1:
             stack.enter_context(mock.patch("components.agent.daemon_set.gate_script", lambda **_: script))

@@ -1,5 +1,7 @@
 """What the planner makes of a MariaDB and a RabbitmqCluster, as their operators really behave."""
 
+import hmac
+
 import pytest
 
 from components.plan.annotations import RESTART
@@ -17,6 +19,11 @@ BROKER_TLS = {"tls": {"caBundleSecretRef": {"name": "broker-ca"}}}
 
 def url(bench):
     return bench.secret("neutron-db-connection")["connection"]
+
+
+def keyed_url(bench):
+    key = bench.secret("key.neutron.neutron")["key"].encode()
+    return hmac.digest(key, digest(url(bench).encode()).encode(), "sha256").hex()
 
 
 def password(text):
@@ -40,7 +47,7 @@ def roll_digest(bench):
 def test_writes_go_to_the_primary_on_its_port(server, port, address):
     bench = neutron(database={"port": port}, networkPolicy={"ingress": [{"namespaceSelector": {}}]})
     bench.change(MARIADB, "mariadb", spec=server).run()
-    assert f"@{address}/" in url(bench) and roll_digest(bench) == digest(url(bench).encode())
+    assert f"@{address}/" in url(bench) and roll_digest(bench) == keyed_url(bench)
     assert bench.get(NETWORK_POLICY)["spec"]["egress"][1]["ports"][0]["port"] == int(address[-4:])
 
 
@@ -48,7 +55,7 @@ def test_a_running_cloud_does_not_restart_for_the_primary():
     bench = released(neutron()).change(MARIADB, "mariadb", spec=REPLICATED).run()
     assert bench.ready and bench.writes == ["declare Secret neutron-db-connection"]
     assert all("primary" in " ".join(entry["changes"]) for entry in bench.status["pendingRestarts"])
-    assert roll_digest(bench.annotate({RESTART: "1"}).run()) == digest(url(bench).encode())
+    assert roll_digest(bench.annotate({RESTART: "1"}).run()) == keyed_url(bench)
 
 
 def test_the_address_stays_while_the_mariadb_cannot_be_read():

@@ -2,7 +2,7 @@
 
 import pytest
 
-from components.plan.rendering import rendering_of
+from components.plan.rendering import NEWEST, rendering_of
 from components.plan.settings import Settings
 from kube.kinds import CONFIG_MAP, DAEMON_SET, DEPLOYMENT, SECRET
 from tests.planner.bench import agent, neutron
@@ -58,7 +58,7 @@ def test_a_new_certificate_rolls_the_pods_once(kind, name, old):
     assert (released(bench) if old else bench.run()).run().writes == []
     assert bench.put(secret(name, **CONTENTS[name](1), unmounted="key")).run().writes == []
     assert rolled(bench.put(version(name, 2)).run(), kind) == WORKLOADS[kind]
-    assert bench.ready and rendering_of(bench.get(*WORKLOADS[kind][0])) == 2 and bench.run().writes == []
+    assert bench.ready and rendering_of(bench.get(*WORKLOADS[kind][0])) == NEWEST and bench.run().writes == []
 
 
 @pytest.mark.parametrize(("kind", "name"), [each for each in MOUNTED if each[1] != "nova-ca"])

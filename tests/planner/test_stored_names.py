@@ -11,6 +11,7 @@ import yaml
 
 from components import urns
 from components.plan.rendering import NEWEST
+from kube.kinds import CRON_JOB
 from tests.planner.bench import agent, neutron
 from tests.planner.released import GOLDEN, as_released
 from tests.planner.scenarios import GATEWAY, VERTICAL
@@ -55,7 +56,8 @@ def test_the_children_and_their_urns_are_unchanged(name):
     with as_released():
         bench = CASES[name]()
         assert rendered(bench) == (GOLDEN / f"{name}.yaml").read_text()
-    assert bench.run().writes == []
+    of_the_sync = ["ConfigMap", "CronJob"] if bench.get(CRON_JOB, "neutron-ovn-db-sync") else []
+    assert [write.split()[1] for write in bench.run().writes] == of_the_sync
 
 
 @pytest.mark.parametrize("number", range(2, NEWEST))
