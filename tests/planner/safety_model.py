@@ -70,6 +70,8 @@ class Model(BenchWithDumps):
         """The spec of each revision; and the servers and releases that someone has asked to go to."""
         self.unused, self.granted = set(), set()
         """Approvals, by migration and tag: those that have released nothing yet, and those of this attempt."""
+        self.unlisted = set()
+        """The migrations of this attempt that began before `spec.approvals` listed them."""
         self.synced, self.covered, self.left_behind = set(), set(), set()
         """The tags that db-sync has run with; the migrations that a dump came before; and what a restore left."""
         self.happened = set()
@@ -100,6 +102,7 @@ class Model(BenchWithDumps):
         planned = super().plan()
         if "UpgradeAborted" in [event.reason for event in planned.events]:
             self.granted, self.covered = {each for each in self.granted if each[0] == "DBSync"}, set()
+            self.unlisted = {each for each in self.unlisted if each[0] == "DBSync"}
         for child in planned.children.values():
             if child.id.kind in SQL_KINDS:
                 assert child.verdict not in (Verdict.DROP, Verdict.REPLACE)
@@ -143,6 +146,9 @@ class Model(BenchWithDumps):
         found = schema.finding(tag) if schema else Finding.EMPTY
         self.found[name] = found
         listed = title in self.specs[planned.status["revisions"]["accepted"]].get("approvals", ())
+        if not listed:
+            self.unlisted.add((title, tag))
+        listed = (title, tag) not in self.unlisted
         if (title, tag) in self.unused:
             self.unused.discard((title, tag))
             self.granted.add((title, tag))
@@ -195,7 +201,7 @@ class Model(BenchWithDumps):
         deployments = (obj for key, obj in self.view.objects.items() if key[1] == DEPLOYMENT)
         self.left_behind |= {tag for tag in map(tag_of, deployments) if tag[:6] > (header["RELEASE"] or "9")}
         self.schemas[server], self.covered, self.granted = replace(schema, dumped=False), set(), set()
-        self.in_use, self.lost = server, False
+        self.in_use, self.lost, self.unlisted = server, False, set()
         self.synced |= set(LEVELS) if not header["IMAGE"] else {header["IMAGE"].rpartition(":")[2]}
 
     def check_the_pods(self):

@@ -1,5 +1,6 @@
 """What people and accidents do to one Neutron, by every route. Each method tells the model what was asked for."""
 
+import copy
 from types import SimpleNamespace
 
 from components.judge import RISKS
@@ -41,6 +42,10 @@ class Routes(Model):
         self.for_a_restore = set()
         """Servers and releases that the spec names only because a restore was to go with them."""
 
+    def fork(self):
+        """Both share the objects, which nothing changes in place."""
+        return copy.deepcopy(self, {id(obj): obj for obj in self.view.objects.values()})
+
     def settle(self, passes=MOST_PASSES):
         for _ in range(passes):
             changed = self.step()
@@ -68,8 +73,8 @@ class Routes(Model):
     def set_tag(self, tag):
         self.submit(**with_tag(tag))
 
-    def move(self, server, copy):
-        if copy and server != self.in_use and self.in_use in self.schemas and self.schemas[self.in_use].whole:
+    def move(self, server, copied):
+        if copied and server != self.in_use and self.in_use in self.schemas and self.schemas[self.in_use].whole:
             busy = any(self.get(JOB, name) for name in self.hanging) or dig(self.resource, "status", "restore")
             if server not in goals_of(self.resource["spec"]) | self.asked and not busy:
                 self.schemas[server] = self.schemas[self.in_use]
