@@ -73,7 +73,7 @@ def chosen(resource: Json, records: "Records", asked: str | None) -> str:
     if earlier is None:
         limits = f"the last {KEPT_REVISIONS} are kept, as far as they fit into {STORED_KIB} KiB"
         raise UserError(f"{title} has no stored revision {revision}: {limits}; see `neutronctl history`")
-    if faults := admission.review(earlier, resource).faults:
+    if faults := admission.review(earlier, resource).lasting_faults:
         raise UserError(f"{title} cannot go back to revision {revision}: {'; '.join(map(str, faults))}")
     revisions.judged(resource, records, revision)
     return revision

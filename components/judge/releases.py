@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from components.judge.judgement import Finding, Objection
+from components.judge.losses import database_identity
 from crds import release
 from crds.neutron import NeutronSpec
 from kube.kinds import Json
@@ -31,9 +32,22 @@ def migrations(spec: NeutronSpec, record: Json, *, moves: bool) -> Iterator[Find
     if _is_newer(spec, record):
         upgrade = f"The schema is upgraded from {installed} to {spec.open_stack_release}"
         yield Finding("schema", f"{upgrade}. Once Contract has started, only a backup leads back.")
+    elif found := _found(spec, record):
+        yield found
     elif not _changes_release(spec, record) and (moves or image != record.get("installedImage")):
         check = "It first reads the schema, and waits for an approval if it would change one that is in use"
         yield Finding("schema", f"db-sync runs with {image}. {check}.")
+
+
+def _found(spec: NeutronSpec, record: Json) -> Finding | None:
+    """What the check ahead of db-sync has seen in this spec's database."""
+    image, database = spec.image.reference, database_identity(spec.database)
+    check = dig(record, "schema", "check") or {}
+    found = check.get("found") if check.get("attempt") == f"{image} on {database}" else None
+    if found == "Empty":
+        return Finding("data-loss", f"{database} is empty. If db-sync is approved, Neutron goes on without a network.")
+    older = Finding("schema", f"{database} is older than {image}. If db-sync is approved, it migrates that schema.")
+    return older if found == "Older" else None
 
 
 def _changes_release(spec: NeutronSpec, record: Json) -> bool:

@@ -1,13 +1,10 @@
 """The OVNDBSync step: the CronJob that compares OVN with Neutron, and its newest finished run."""
 
-import re
-from functools import cache
-from importlib.resources import files
-
 from components.neutron import pods
 from components.neutron.backup.reports import Report, is_readable, logs_of, report_of
 from components.neutron.context import NeutronContext
 from components.neutron.jobs import count_once, ending
+from components.neutron.script_files import python_command
 from components.plan.children import manifest
 from components.plan.containers import container, labels
 from components.plan.outcome import Done, Outcome, Proceed
@@ -83,18 +80,13 @@ def _failure(job: str, report: Report) -> str:
     )
 
 
-@cache
-def _source(script: str) -> str:
-    return re.sub(r"(?m)^ *(#.*)?\n", "", (files(__package__) / "ovn_scripts" / f"{script}.py").read_text())
-
-
 def sync_template(ctx: NeutronContext, name: str, script: str, mode: str, component: str = "") -> Json:
-    """The pod of one run. `name` is its container's, and `script` the file in `ovn_scripts` that runs the tool."""
+    """The pod of one run. `name` is its container's, and `script` the file in `scripts` that runs the tool."""
     used = pods.mounts(ctx)
     main = container(
         ctx,
         name,
-        ["python3", "-c", _source(script), *pods.command("neutron-ovn-db-sync-util", "--ovn-neutron_sync_mode", mode)],
+        [*python_command(script), *pods.command("neutron-ovn-db-sync-util", "--ovn-neutron_sync_mode", mode)],
         used,
         env=ctx.env(*pods.WORKER_VARIABLES),
         resources=pods.job_resources(ctx, "256Mi", limit_memory=False),
@@ -104,7 +96,7 @@ def sync_template(ctx: NeutronContext, name: str, script: str, mode: str, compon
 
 def _cron_job(ctx: NeutronContext, name: str, block: OvnDbSync, schedule: str) -> Json:
     metadata = {"labels": labels(ctx, _COMPONENT)}
-    template = sync_template(ctx, _COMPONENT, "scheduled", block.sync_mode, _COMPONENT)
+    template = sync_template(ctx, _COMPONENT, "ovn_scheduled", block.sync_mode, _COMPONENT)
     limits = {"activeDeadlineSeconds": 3600, "backoffLimit": 0, **ONE_POD_AT_A_TIME}
     job = {"metadata": metadata, "spec": limits | {"template": template}}
     spec = {"schedule": schedule, "suspend": block.suspend, "concurrencyPolicy": "Forbid", "jobTemplate": job}

@@ -2,6 +2,7 @@
 
 from components.neutron import schema
 from components.neutron.context import NeutronContext
+from components.neutron.job_guards import Finding
 from components.neutron.migrations import CONTRACT, EXPAND, job_name
 from kube.kinds import JOB
 
@@ -28,7 +29,10 @@ def _contracted_with(ctx: NeutronContext) -> str:
 
 
 def schema_as_it_is(ctx: NeutronContext) -> tuple[str, str, str]:
-    """The release and image that can run on it, and the release to which it is expanded beyond them, if any."""
+    """The release and image that can run on it, and the release to which it is expanded beyond them, if any.
+
+    What is not known is empty.
+    """
     status, phase = ctx.status, ctx.status.get("upgradePhase")
     target = status.get("targetRelease", "")
     if phase and contract_started(ctx):
@@ -36,9 +40,12 @@ def schema_as_it_is(ctx: NeutronContext) -> tuple[str, str, str]:
     if not phase and (contracted := _contracted_with(ctx)):
         return status["installedRelease"], contracted, ""
     check = schema.known(ctx, "check") or {}
-    synced_with, _, database = check.get("attempt", "").partition(" on ")
-    if not phase and check.get("dumped") and database == schema.known(ctx, "database"):
-        return status.get("installedRelease", ""), synced_with, ""  # an approved db-sync may have come halfway
+    checked_with, _, database = check.get("attempt", "").partition(" on ")
+    if not phase and check.get("found") and database == schema.known(ctx, "database"):
+        if checked_with == status.get("installedImage") or check["found"] != Finding.OLDER:
+            return "", "", ""  # the schema is not the one that the record speaks of
+        if check.get("dumped"):
+            return status.get("installedRelease", ""), "", ""  # an approved db-sync may have come halfway
     expanded = phase and (phase != "Expanding" or EXPAND.title in (schema.known(ctx, "started") or ()))
     expanded_to = target if expanded else schema.known(ctx, "expandedTo") or ""
     return status.get("installedRelease", ""), status.get("installedImage", ""), expanded_to

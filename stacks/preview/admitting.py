@@ -12,7 +12,10 @@ from stacks.live_view import LiveView
 
 
 def review(resource: Json, live: Json | None, view: LiveView, settings: Settings) -> Review:
-    """Only the webhook asks whether a PriorityClass exists. One that the caller may not read is taken to."""
+    """Only the webhook asks whether a PriorityClass exists. One that the caller may not read is taken to.
+
+    Nor does anyone but the webhook know which values are new.
+    """
 
     def exists(name: str) -> bool:
         try:
@@ -20,7 +23,8 @@ def review(resource: Json, live: Json | None, view: LiveView, settings: Settings
         except ApiError:
             return True
 
-    return admission.review(resource, live, priority_class=exists if settings.admitted else None)
+    verdict = admission.review(resource, live, priority_class=exists if settings.admitted else None)
+    return verdict if settings.admitted else Review(verdict.lasting_faults, verdict.cautions)
 
 
 class RecordedSettings:

@@ -9,7 +9,7 @@ from components.plan.fields import FIELD_MANAGER, owned_part
 from crds import quantity
 from kube.kinds import SECRET, Json
 from kube.objects import dig
-from stacks.preview.masking import MASK, digest_of, is_bookkeeping, masked_value
+from stacks.preview.masking import MASK, digest_of, is_bookkeeping, masked_name, masked_value
 from stacks.preview.report import FieldChange
 
 # An apply replaces these maps whole, whoever added to them.
@@ -69,7 +69,7 @@ def shown(child: Child, difference: Difference) -> FieldChange:
     path, *values = difference
     hidden = (child.id.kind == SECRET and path[0] == "data") or digest_of(str(path[-1]))
     before, after = (MASK if hidden and value is not None else masked_value(value) for value in values)
-    return FieldChange(spelled(path), before, after)
+    return FieldChange(masked_name(spelled(path)), before, after)
 
 
 def spelled(path: Path) -> str:

@@ -13,6 +13,8 @@ MASK = "[secret]"
 
 # Unsalted, so a weak password could be guessed from one. The manifest's hash covers the others.
 _DIGEST = re.compile(r"neutron\.c5c3\.io/(.+)-hash")
+# It is made under the resource's key, which a preview can only make up while there is none.
+_OPTIONS_KEY = re.compile(r"\boptions-[0-9a-f]{16}\.conf\b")
 _BOOKKEEPING = (
     HASH_ANNOTATION,
     NONCE_ANNOTATION,
@@ -43,12 +45,16 @@ def masked_config(text: str, section: str = "") -> str:
     return redact("\n".join(lines), mask=MASK)
 
 
+def masked_name(text: str) -> str:
+    return _OPTIONS_KEY.sub(f"options-{MASK}.conf", text)
+
+
 def masked_value(value: Any) -> Any:
     if isinstance(value, dict):
         return {key: MASK if digest_of(key) else masked_value(below) for key, below in value.items()}
     if isinstance(value, list):
         return [masked_value(item) for item in value]
-    return masked_config(value) if isinstance(value, str) else value
+    return masked_name(masked_config(value)) if isinstance(value, str) else value
 
 
 def masked_manifest(manifest: Json) -> Json:
@@ -57,5 +63,5 @@ def masked_manifest(manifest: Json) -> Json:
     notes = {key: value for key, value in metadata.pop("annotations", {}).items() if not is_bookkeeping(key)}
     shown: Json = masked_value(manifest | {"metadata": metadata | ({"annotations": notes} if notes else {})})
     if manifest["kind"] == SECRET.name:
-        shown["data"] = dict.fromkeys(manifest["data"], MASK)
+        shown["data"] = dict.fromkeys(map(masked_name, manifest["data"]), MASK)
     return shown

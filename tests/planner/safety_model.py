@@ -140,6 +140,8 @@ class Model(BenchWithDumps):
             assert server not in self.schemas or self.schemas[server].whole, f"{name} runs on half a dump"
             if name in MIGRATIONS:
                 self.check_and_migrate(name, job, server, planned)
+            else:
+                self.check_fit(name, tag_of(job), server)
 
     def check_and_migrate(self, name, job, server, planned):
         title, tag, schema = MIGRATIONS[name], tag_of(job), self.schemas.get(server)
@@ -160,7 +162,7 @@ class Model(BenchWithDumps):
             return
         assert found is not Finding.NEWER, f"{title} with the older {tag}"
         if title == "DBSync":
-            assert approved or not (self.in_use and found), f"db-sync with {tag} changes a schema that is {found}"
+            assert approved or not (found and (self.in_use or schema)), f"db-sync with {tag} changes a schema that is {found}"
             assert approved or not (listed and self.in_use) or tag in self.synced, f"db-sync with {tag} is unapproved"
         elif title == "Expand":
             assert approved or not (listed or tag in self.left_behind), f"Expand with {tag} is unapproved"
@@ -219,8 +221,11 @@ class Model(BenchWithDumps):
             assert approved or server in self.asked, f"nobody asked to move from {self.in_use} to {server}"
             self.happened.add("data-loss")
             self.lost = False
-        self.in_use, schema = server, self.schemas.get(server)
+        self.in_use = server
         for workload in () if self.lost else workloads:
-            name, tag = workload["metadata"]["name"], tag_of(workload)
-            assert schema and schema.whole, f"{name} runs on {server}, which has no whole schema"
-            assert schema.contracted <= LEVELS[tag] <= schema.expanded, f"{name} runs {tag} on {schema}"
+            self.check_fit(workload["metadata"]["name"], tag_of(workload), server)
+
+    def check_fit(self, name, tag, server):
+        schema = self.schemas.get(server)
+        assert schema and schema.whole, f"{name} runs on {server}, which has no whole schema"
+        assert schema.contracted <= LEVELS[tag] <= schema.expanded, f"{name} runs {tag} on {schema}"

@@ -17,7 +17,7 @@ from stacks.preview.previewer import preview
 from tests.planner import accidents
 from tests.planner.bench import NAMESPACE
 from tests.planner.dumps import JOB_OF_BACKUP, variables
-from tests.planner.safety_model import LEVELS, MANAGED, MIGRATIONS, NIGHTLY, Model, goals_of
+from tests.planner.safety_model import LEVELS, MANAGED, MIGRATIONS, NIGHTLY, Model, Schema, goals_of
 from tests.rollouts.held_fleet import identified
 from tests.rollouts.rollouts import REST, rollout
 from tests.support.examples import patched
@@ -33,6 +33,14 @@ def with_tag(tag):
 def on_server(server):
     managed = server == MANAGED
     return {"database": {"clusterRef": {"name": "mariadb"} if managed else None, "host": None if managed else server}}
+
+
+PATCHES = {
+    "held edit": None,
+    "debug": {"logging": {"debug": True}},
+    "move": on_server("db-a.example"),
+    **{tag: with_tag(tag) for tag in ("2026.1-p1", "2026.1-p2", "2026.2")},
+}
 
 
 class Routes(Model):
@@ -94,6 +102,7 @@ class Routes(Model):
         self.ask_for(self.resource["spec"])
 
     def undo(self, choice, yes):
+        self.note_revision()
         revision = list(self.specs)[choice % len(self.specs)]
         self.annotate({ACCEPT: f"{revision}#{YES if yes else 'git'}-{self.serial()}"})
         if yes or revision in (self.note_revision(), dig(self.resource, "status", "revisions", "requested")):
@@ -127,9 +136,14 @@ class Routes(Model):
             if "/approve-" in key:
                 self.note_approval(key)
 
+    def take_over(self, level):
+        """A first install finds a schema that someone else has made."""
+        self.schemas[MANAGED] = Schema(level, int(level))
+
     def lose_schema(self):
         """Only at rest: no one can keep a Job that has passed its check from finding the schema gone."""
-        if dig(self.resource, "status", "revisions", "rolledOut") == self.note_revision() and self.idle:
+        self.settle()
+        if dig(self.resource, "status", "revisions", "rolledOut") == self.note_revision() and self.ready:
             self.schemas.pop(self.in_use, None)
             self.lost = True
 
@@ -152,7 +166,7 @@ class Routes(Model):
             return
         self.give_up_an_unseen_restore()
         dump = list(self.dumps)[choice % len(self.dumps)]
-        spec = with_tag(self.tag_for(dump)) if set_tag or not self.dumps[dump]["IMAGE"] else {}
+        spec = with_tag(self.tag_for(dump)) if set_tag else {}
         before = goals_of(self.resource["spec"])
         self.ask_for_restore(f"{dump}{'x' * mistyped}#{self.serial()}")
         self.edit(**spec, **(on_server(server) if server else {}))
@@ -169,8 +183,8 @@ class Routes(Model):
             self.for_a_restore = set()
             self.ask_for(self.resource["spec"])
 
-    def roll_out(self, patch, on_failure):
-        """Without a patch, it accepts a held edit."""
+    def roll_out(self, change, on_failure):
+        patch = PATCHES[change]
         document = rollout(f"r{self.serial()}", patch, waves=[REST], onFailure=on_failure, timeout="5m")
         if not patch:
             del document["spec"]["patches"]

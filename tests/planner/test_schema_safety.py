@@ -12,7 +12,7 @@ import pytest
 
 from tests.planner.dumps import SCHEDULED, claim
 from tests.planner.safety_model import EXCLUSIVE, LEVELS, MANAGED, REPAIR
-from tests.planner.safety_routes import DEPLOYMENTS, MOST_PASSES, Routes, on_server, with_tag
+from tests.planner.safety_routes import DEPLOYMENTS, MOST_PASSES, PATCHES, Routes
 from tests.support import examples
 
 SEQUENCES = int(os.environ.get("SEQUENCES", "60"))
@@ -25,7 +25,6 @@ SERVERS = (MANAGED, "db-a.example", "db-b.example")
 JOBS = (*EXCLUSIVE, REPAIR, "neutron-db-check")
 TROUBLE = ((),) * 4 + tuple((job,) for job in (*JOBS, "neutron"))
 APPROVALS = ((), (), ("Expand",), ("DBSync",), ("Contract",), ("Contract", "DBSync", "Expand"))
-PATCHES = (None, None, {"logging": {"debug": True}}, *map(with_tag, TAGS[1:4]), on_server(SERVERS[1]))
 PASSES = (0, 1, 1, 2, 2, 3, 4, 5, 6, 8, 11, MOST_PASSES)
 
 WRITES = {
@@ -43,7 +42,7 @@ WRITES = {
 }
 """For each method of `Routes` that writes the resource: its weight, and the values of each argument."""
 OTHERS = {
-    "roll_out": (3, PATCHES, ("Halt", "Rollback", "Rollback")),
+    "roll_out": (3, tuple(PATCHES), ("Halt", "Rollback", "Rollback")),
     "roll_back": (1,),
     "wait": (1,),
     "trouble": (3, TROUBLE, TROUBLE),
@@ -57,8 +56,8 @@ OTHERS = {
 }
 
 UPGRADE, DUMP = (("set_tag", "2026.2"), MOST_PASSES), (("back_up",), MOST_PASSES)
-HOLD = (("hold", True), 1)
-OPENINGS = (
+HOLD, APPROVE = (("hold", True), 1), (("approve",), MOST_PASSES)
+ONCE_INSTALLED = (
     (),
     (DUMP,),
     (DUMP, HOLD),
@@ -70,8 +69,14 @@ OPENINGS = (
     *((DUMP, (UPGRADE[0], passes)) for passes in range(3, 15, 2)),
     *((UPGRADE, (("restore", 0, False, True, None), passes)) for passes in range(2, 14, 2)),
     (DUMP, (("move", SERVERS[1], True), MOST_PASSES)),
-    (DUMP, (("roll_out", with_tag("2026.2"), "Rollback"), 9)),
+    (DUMP, (("roll_out", "2026.2", "Rollback"), 9)),
+    (DUMP, (("move", SERVERS[1], False), MOST_PASSES)),
+    (DUMP, (("lose_schema",), 0), (("configure", True, ()), MOST_PASSES)),
+    (DUMP, (("set_tag", "2026.1-p2"), MOST_PASSES), (("trouble", ("neutron-db-sync",), ()), 0), APPROVE),
 )
+INSTALL = (("wait",), MOST_PASSES)
+IMPORT = ((("take_over", 1), 0), UPGRADE)
+OPENINGS = (IMPORT, (*IMPORT, APPROVE), (), *((INSTALL, *steps) for steps in ONCE_INSTALLED))
 """States that chance seldom reaches in a few steps. A step is an action, and the most passes that follow it."""
 
 
@@ -86,7 +91,7 @@ def sequence(seed):
         ("previewed", draw(chance, WRITES)) if chance.random() < 0.06 else draw(chance, WRITES | OTHERS)
         for _ in range(STEPS)
     )
-    return chance.randrange(len(OPENINGS)), [(action, chance.choice(PASSES)) for action in actions]
+    return chance.choice(OPENINGS), [(action, chance.choice(PASSES)) for action in actions]
 
 
 def play(cloud, steps):
@@ -99,11 +104,9 @@ def play(cloud, steps):
 @functools.cache
 def opened(opening):
     if opening:
-        return play(opened(0).fork(), OPENINGS[opening])
+        return play(opened(opening[:-1]).fork(), opening[-1:])
     resource = examples.neutron("cobaltcore", {"labels": {"fleet": "prod"}}, backup=SCHEDULED)
-    cloud = Routes(resource, [*examples.inputs("cobaltcore"), claim()]).edit(ovnDBSync={"syncMode": "repair"})
-    cloud.settle()
-    return cloud
+    return Routes(resource, [*examples.inputs("cobaltcore"), claim()]).edit(ovnDBSync={"syncMode": "repair"})
 
 
 def shortest(opening, steps):
@@ -124,5 +127,5 @@ def test_no_sequence_breaks_a_rule(first):
         try:
             play(opened(opening).fork(), steps)
         except AssertionError as error:
-            error.add_note(f"Seed {seed}: {pprint.pformat([*OPENINGS[opening], *shortest(opening, steps)])}")
+            error.add_note(f"Seed {seed}: {pprint.pformat([*opening, *shortest(opening, steps)])}")
             raise

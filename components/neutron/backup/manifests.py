@@ -15,6 +15,7 @@ from components.plan import volumes
 from components.plan.children import manifest
 from components.plan.containers import container, image_fields, labels
 from components.plan.digests import digest
+from components.plan.rendering import with_config
 from crds.backup import Backup
 from kube.kinds import CRON_JOB, JOB, Json
 from kube.objects import present
@@ -152,5 +153,6 @@ def load_job(ctx: NeutronContext, block: Backup, request: Request, request_id: s
 
 
 def repair_job(ctx: NeutronContext) -> Json:
-    job = _job(ctx, REPAIR, sync_template(ctx, REPAIR, "after_restore", "repair"), retries=2)
+    job = _job(ctx, REPAIR, sync_template(ctx, REPAIR, "ovn_after_restore", "repair"), retries=2)
+    job = with_config(ctx, job, max(ctx.published))
     return staging.staged(ctx, job) if staging.is_staged(ctx) else job

@@ -4,6 +4,7 @@ Its phase is in the record before anything acts on it. Until Loading, it can be 
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from components.judge import judge
 from components.judge.dumps import image_for
@@ -23,8 +24,9 @@ from components.neutron.backup.state import (
 )
 from components.neutron.backup.taking import take
 from components.neutron.context import NeutronContext
+from components.neutron.db_sync import sync
 from components.neutron.jobs import clear_the_way, is_under_way, take_turn
-from components.neutron.migrations import Progress, migration_jobs
+from components.neutron.migrations import AWAITING_APPROVAL, DB_SYNC, Progress, job_name, migration_jobs
 from components.neutron.pausing import pause, pause_all, still_running
 from components.neutron.progress import schema_as_it_is
 from components.plan.containers import selector
@@ -162,6 +164,8 @@ def _load(ctx: NeutronContext) -> Wait | Fail:
             return restore_status.waiting(ctx, "loading the dump", name)
         case Progress.FAILED:
             return restore_status.failed(ctx, name)
+    if ctx.children.drop(JOB, job_name(ctx, DB_SYNC)):  # it ran on the overwritten schema, and would count as done
+        return restore_status.waiting(ctx, "loading the dump")
     _record_loaded_schema(ctx, next(iter(report_of(ctx, ctx.children.live(JOB, name)).dumps), of_restore(ctx, "dump")))
     return restore_status.enter(ctx, "SyncingOVN", "bringing OVN in line")
 
@@ -191,10 +195,18 @@ def _record_loaded_schema(ctx: NeutronContext, dump: Json) -> None:
 
 def _sync_ovn(ctx: NeutronContext) -> Wait | Fail:
     """Deletes the migrations' Jobs: they ran on the overwritten schema, and would count as done."""
-    left, name = [ctx.children.drop(JOB, each) for each in migration_jobs(ctx)], f"{ctx.name}-{REPAIR}"
+    dump, name = of_restore(ctx, "dump"), f"{ctx.name}-{REPAIR}"
+    known = dump.get("release") and image_for(dump, ctx.status)
+    left = [ctx.children.drop(JOB, each) for each in migration_jobs(ctx) if known or each != job_name(ctx, DB_SYNC)]
     if mismatch := _spec_mismatch(ctx):
         return mismatch
     _note_installed(ctx)
+    # The repair needs a schema that fits its image. Where the dump does not say that, db-sync has to find it out.
+    if not known and isinstance(unfinished := sync(ctx), Wait | Fail):
+        ctx.children.drop(JOB, name)
+        advice = "The dump names no image; the one that it was taken with needs no migration. "
+        waits = unfinished.reason == AWAITING_APPROVAL
+        return replace(unfinished, message=advice + unfinished.message) if waits else unfinished
     progress = drive(ctx, manifests.repair_job(ctx), current_request(ctx)[1])
     if progress is Progress.FAILED:
         return restore_status.failed(ctx, name)
@@ -207,6 +219,8 @@ def _sync_ovn(ctx: NeutronContext) -> Wait | Fail:
 
 
 def _note_installed(ctx: NeutronContext) -> None:
+    if ctx.spec.open_stack_release < ctx.status.get("installedRelease", ""):
+        restore_approvals.note_going_back(ctx, ctx.status.get("installedImage", ""))
     ctx.status |= {"installedRelease": ctx.spec.open_stack_release, "installedImage": ctx.spec.image.reference}
 
 

@@ -6,13 +6,12 @@ import orjson
 
 from components.neutron.backup.manifests import FORMER_CLOUD
 from components.neutron.backup.reports import is_readable
-from components.neutron.backup.state import first_run
 from components.neutron.context import NeutronContext
 from components.neutron.jobs import clear_the_way, ending
-from components.neutron.migrations import CREDENTIALS_HASH, Progress
+from components.neutron.migrations import CREDENTIALS_HASH, Progress, credentials, wants_retry
 from components.plan.annotations import POD_SPEC_HASH
 from components.plan.child import pod_spec
-from components.plan.containers import main_container
+from components.plan.containers import add_temporary_folder, main_container
 from components.plan.digests import digest
 from components.plan.template_diff import unchanged_template
 from crds.backup import Backup
@@ -28,24 +27,24 @@ def drive(ctx: NeutronContext, document: Json, run: str, after: Sequence[str] = 
     name = document["metadata"]["name"]
     if not ctx.children.claimable(JOB, name):
         return Progress.RUNNING
-    live, credentials = ctx.children.live(JOB, name), ctx.digests[CREDENTIALS_HASH]
+    live = ctx.children.live(JOB, name)
     spec_hash = digest(orjson.dumps(document["spec"], option=orjson.OPT_SORT_KEYS))
     if live and annotation(live, RUN) == run and not is_terminating(live):
         end = ending(live)
         same = annotation(live, POD_SPEC_HASH) == spec_hash or _same_but_for_the_script(document, live)
-        retry = annotation(live, CREDENTIALS_HASH) != credentials or live["metadata"]["uid"] in first_run(ctx).rerun
         if end and not is_readable(ctx, name):
             return Progress.RUNNING
         if end == "Complete":
             return Progress.DONE
-        if end and same and not retry:
+        if end and same and not wants_retry(ctx, live):
             return Progress.FAILED
         if not end:
             if not same:
                 ctx.children.drop(JOB, name)
             return Progress.RUNNING
     if clear_the_way(ctx, [name, *after]) and start and not is_terminating(live):
-        notes = {RUN: run, POD_SPEC_HASH: spec_hash, CREDENTIALS_HASH: credentials}
+        add_temporary_folder(ctx, document)  # outside the hash, so that a Job that ran without it does not run again
+        notes = {RUN: run, POD_SPEC_HASH: spec_hash, CREDENTIALS_HASH: credentials(ctx)}
         ctx.children.declare(merged(document, {"metadata": {"annotations": notes}}), replace=True)
     return Progress.RUNNING
 
