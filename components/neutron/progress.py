@@ -42,7 +42,7 @@ def schema_as_it_is(ctx: NeutronContext) -> tuple[str, str, str]:
     check = schema.known(ctx, "check") or {}
     checked_with, _, database = check.get("attempt", "").partition(" on ")
     if not phase and check.get("found") and database == schema.known(ctx, "database"):
-        if checked_with == status.get("installedImage") or check["found"] != Finding.OLDER:
+        if checked_with == status.get("installedImage") or check["found"] == Finding.EMPTY:
             return "", "", ""  # the schema is not the one that the record speaks of
         if check.get("dumped"):
             return status.get("installedRelease", ""), "", ""  # an approved db-sync may have come halfway

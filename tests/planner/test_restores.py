@@ -4,10 +4,14 @@ import pytest
 
 from components.forecast import forecast
 from components.neutron.backup.state import unfinished_request
+from components.neutron.job_guards import Finding
+from components.neutron.migrations import CREDENTIALS_HASH
 from components.plan.annotations import ACCEPT, POD_SPEC_HASH
+from components.plan.digests import digest
 from components.plan.pod_states import JOB_NAME
 from crds.backup import BACK_UP, RESTORE
 from kube.kinds import CLAIM, CRON_JOB, DEPLOYMENT, HPA, JOB, POD
+from kube.objects import annotation
 from stacks.preview import risks
 from tests.planner import accidents
 from tests.planner.dumps import BACKUP, JOB_OF_BACKUP, SCHEDULED, BenchWithDumps, backed_up, claim, variables
@@ -83,6 +87,38 @@ def test_a_dump_whose_header_says_too_little_is_restored_with_the_spec(header):
     assert bench.running() == ["2026.2"] * 3 and bench.status["installedRelease"] == "2026.2"
 
 
+def taken_over():
+    """A first install of 2026.2 has dumped and migrated the schema of 2026.1 that it found."""
+    bench = BenchWithDumps(examples.neutron("cobaltcore", backup=BACKUP, **RELEASE_2), examples.inputs("cobaltcore"))
+    accidents.approve(bench.put(claim()).find(Finding.OLDER).run()).run()
+    assert bench.ready and (bench.dumps["dump-1"]["RELEASE"], bench.dumps["dump-1"]["IMAGE"]) == ("", "")
+    return bench
+
+
+def test_ovn_follows_a_dump_of_an_unknown_release_only_once_the_image_fits_it():
+    bench = taken_over().ask_for_restore().run()
+    assert bench.started() == ["check", "backup", "restore", "sync"] and bench.running() == []
+    assert bench.reason("Restored") == "AwaitingApproval" and "names no image" in bench.says("Restored")[2]
+    assert accidents.approve(approved := copy.deepcopy(bench)).run().started() == ["backup", "sync", "ovnsync"]
+    assert approved.ready and approved.dumps["dump-3"]["RELEASE"] == ""
+    assert is_back(bench.find(None).edit(**RELEASE_1).run()) and bench.started() == ["sync", "ovnsync"]
+    assert bench.edit(**RELEASE_2).run().reason("DatabaseReady") == "AwaitingApproval"
+
+
+def test_a_dump_that_does_not_say_that_it_is_expanded_restores_all_the_same():
+    bench = going_back().find(Finding.NEWER).run()
+    assert is_back(bench) and bench.status["schema"]["expandedTo"] == "2026.2"
+    assert "SchemaNewerThanImage" not in [event.reason for event in bench.events]
+
+
+def test_its_jobs_show_no_secret_and_the_repair_reads_the_secret_options():
+    bench = going_back(extraConfig={"nova": {"passcode": "Tr0ub4dor"}}).run()
+    plain = digest(bench.secret("neutron-db-connection")["connection"].encode())
+    jobs = [bench.get(JOB, f"neutron-db-{each}") for each in RESTORE_JOBS]
+    assert len({annotation(job, CREDENTIALS_HASH) for job in jobs}) == 1 and plain not in str(jobs)
+    assert {"secret-options", "tmp"} <= {each["name"] for each in bench.pod("neutron-db-ovnsync", JOB)["volumes"]}
+
+
 def external(**spec):
     resource = examples.neutron("cobaltcore", backup=BACKUP, database={"clusterRef": None, "host": "old"}, **spec)
     return BenchWithDumps(resource, examples.inputs("cobaltcore")).put(claim()).run().annotate({BACK_UP: "1"}).run()
@@ -116,6 +152,12 @@ def test_a_corrected_restore_needs_no_approval_and_nor_does_a_later_edit():
     assert bench.ask_for_restore().run().ready and "@new" in bench.secret("neutron-db-connection")["connection"]
     bench = refused(bench.edit(database={"host": "newer"})).edit(database={"host": "new"}).run()
     assert bench.ready and refused(bench).edit(**RELEASE_2).run().ready
+
+
+def test_a_dump_is_checked_again_for_another_database():
+    bench = external().hang(JOB_OF_BACKUP).ask_for_restore().run().hang()
+    bench.errors["neutron-db-check"] = "dump-1 needs a collation"
+    assert bench.edit(database={"host": "new"}).run().reason("Restored") == "RestoreRefused" and not bench.loaded
 
 
 def test_a_restore_that_is_cancelled_while_it_stops_starts_the_pods_on_their_old_database():

@@ -25,6 +25,7 @@ from components.neutron.backup.state import (
 from components.neutron.backup.taking import take
 from components.neutron.context import NeutronContext
 from components.neutron.db_sync import sync
+from components.neutron.job_guards import Finding, finding_of
 from components.neutron.jobs import clear_the_way, is_under_way, take_turn
 from components.neutron.migrations import AWAITING_APPROVAL, DB_SYNC, Progress, job_name, migration_jobs
 from components.neutron.pausing import pause, pause_all, still_running
@@ -35,6 +36,7 @@ from components.plan.result import Event
 from components.plan.revisions import is_held, revision_of
 from crds.backup import RESTORE, Backup
 from crds.neutron import NeutronSpec
+from crds.release import parse
 from kube.kinds import CRON_JOB, DEPLOYMENT, JOB, POD, Json
 from kube.objects import annotation, dig
 
@@ -195,8 +197,7 @@ def _record_loaded_schema(ctx: NeutronContext, dump: Json) -> None:
 
 def _sync_ovn(ctx: NeutronContext) -> Wait | Fail:
     """Deletes the migrations' Jobs: they ran on the overwritten schema, and would count as done."""
-    dump, name = of_restore(ctx, "dump"), f"{ctx.name}-{REPAIR}"
-    known = dump.get("release") and image_for(dump, ctx.status)
+    name, known = f"{ctx.name}-{REPAIR}", _names_its_image(ctx)
     left = [ctx.children.drop(JOB, each) for each in migration_jobs(ctx) if known or each != job_name(ctx, DB_SYNC)]
     if mismatch := _spec_mismatch(ctx):
         return mismatch
@@ -218,6 +219,10 @@ def _sync_ovn(ctx: NeutronContext) -> Wait | Fail:
     return restore_status.enter(ctx, "Starting", "starting the workloads")
 
 
+def _names_its_image(ctx: NeutronContext) -> bool:
+    return bool(of_restore(ctx, "dump", "release") and image_for(of_restore(ctx, "dump"), ctx.status))
+
+
 def _note_installed(ctx: NeutronContext) -> None:
     if ctx.spec.open_stack_release < ctx.status.get("installedRelease", ""):
         restore_approvals.note_going_back(ctx, ctx.status.get("installedImage", ""))
@@ -230,6 +235,9 @@ def _start(ctx: NeutronContext) -> Wait | None:
         return mismatch
     if not (of_restore(ctx, "dump", "release") or schema.known(ctx, "synced")):
         _note_installed(ctx)  # the spec may be corrected until db-sync has accepted the schema
+    if _names_its_image(ctx) and finding_of(ctx.children.live(JOB, job_name(ctx, DB_SYNC))) is Finding.NEWER:
+        # This image served on the schema when it was dumped. Only the record of an aborted upgrade was lost by then.
+        schema.note(ctx, expandedTo=str(parse(ctx.spec.open_stack_release).next()))
     api, in_force = ctx.children.live(DEPLOYMENT, ctx.name), ctx.in_force
     loaded = of_restore(ctx, "dump") | {"release": ctx.status["installedRelease"]}
     there = in_force and schema.identity(in_force.database) == of_restore(ctx, "database")

@@ -34,9 +34,9 @@ def drive(ctx: NeutronContext, document: Json, run: str, after: Sequence[str] = 
         same = annotation(live, POD_SPEC_HASH) == spec_hash or _same_but_for_the_script(document, live)
         if end and not is_readable(ctx, name):
             return Progress.RUNNING
-        if end == "Complete":
+        if end == "Complete" and _database(live) == _database(document):
             return Progress.DONE
-        if end and same and not wants_retry(ctx, live):
+        if end == "Failed" and same and not wants_retry(ctx, live):
             return Progress.FAILED
         if not end:
             if not same:
@@ -47,6 +47,12 @@ def drive(ctx: NeutronContext, document: Json, run: str, after: Sequence[str] = 
         notes = {RUN: run, POD_SPEC_HASH: spec_hash, CREDENTIALS_HASH: credentials(ctx)}
         ctx.children.declare(merged(document, {"metadata": {"annotations": notes}}), replace=True)
     return Progress.RUNNING
+
+
+def _database(job: Json) -> list[Json]:
+    """What a Job has found or done in one database says nothing of another."""
+    variables = (entry for each in pod_spec(job)["containers"] for entry in each.get("env", ()))
+    return [entry for entry in variables if entry["name"] in ("DB_HOST", "DB_PORT", "DB_NAME")]
 
 
 def missing_claim(ctx: NeutronContext, block: Backup) -> str:
