@@ -4,11 +4,12 @@ import contextlib
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from components.neutron.job_guards import ACCEPTS
 from components.plan.child import Child
 from components.plan.fields import FIELD_MANAGER, owned_part
 from crds import quantity
 from kube.kinds import SECRET, Json
-from kube.objects import dig
+from kube.objects import annotation, dig
 from stacks.preview.masking import MASK, digest_of, is_bookkeeping, masked_name, masked_value
 from stacks.preview.report import FieldChange
 
@@ -32,6 +33,8 @@ class Item(NamedTuple):
 
 
 Path = tuple[str | Item, ...]
+
+_GUARDS: set[str | Item] = {"initContainers", "podFailurePolicy", "podReplacementPolicy", Item("tmp")}
 
 
 class Difference(NamedTuple):
@@ -62,14 +65,27 @@ def differences(child: Child, answered: Json | None = None) -> list[Difference]:
     if child.id.kind == SECRET:
         owned, answered = owned | {"data": child.live.get("data")}, None
     found = _compare((), _Sides(child.live, owned, child.manifest, answered or _UNKNOWN))
-    return [each for each in found if not _is_bookkeeping(each.path)]
+    guarded = annotation(child.manifest, ACCEPTS)
+    return [each for each in found if not (_is_bookkeeping(each.path) or (guarded and _is_guard(each)))]
 
 
 def shown(child: Child, difference: Difference) -> FieldChange:
     path, *values = difference
     hidden = (child.id.kind == SECRET and path[0] == "data") or digest_of(str(path[-1]))
-    before, after = (MASK if hidden and value is not None else masked_value(value) for value in values)
+    before, after = (MASK if hidden and value is not None else masked_value(_without_script(value)) for value in values)
     return FieldChange(masked_name(spelled(path)), before, after)
+
+
+def _without_script(value: Any) -> Any:
+    """A command that holds a program of many lines would bury the rest."""
+    match value:
+        case [program, "-c", str(script), *arguments] if "\n" in script:
+            return [program, "-c", "[script]", *arguments]
+        case list():
+            return list(map(_without_script, value))
+        case dict():
+            return {key: _without_script(below) for key, below in value.items()}
+    return value
 
 
 def spelled(path: Path) -> str:
@@ -82,6 +98,13 @@ def spelled(path: Path) -> str:
 
 def _is_bookkeeping(path: Path) -> bool:
     return path[:2] == ("metadata", "annotations") and is_bookkeeping(str(path[-1]))
+
+
+def _is_guard(difference: Difference) -> bool:
+    """What every migration's Job gets, whatever the spec. The check of the schema repeats the main container."""
+    path, before, after = difference
+    wrapped = path[-1] == "command" and after[3:] == before
+    return wrapped or not _GUARDS.isdisjoint(path)
 
 
 def _compare(path: Path, sides: _Sides) -> Iterator[Difference]:

@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from components.neutron.job_guards import ACCEPTS
 from components.plan.annotations import POD_SPEC_HASH
 from components.plan.child import HASH_ANNOTATION, NONCE_ANNOTATION
 from crds.catalog import is_secret
@@ -16,6 +17,7 @@ _DIGEST = re.compile(r"neutron\.c5c3\.io/(.+)-hash")
 # It is made under the resource's key, which a preview can only make up while there is none.
 _OPTIONS_KEY = re.compile(r"\boptions-[0-9a-f]{16}\.conf\b")
 _BOOKKEEPING = (
+    ACCEPTS,
     HASH_ANNOTATION,
     NONCE_ANNOTATION,
     "neutron.c5c3.io/previous-",

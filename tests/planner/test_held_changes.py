@@ -130,6 +130,12 @@ def test_undo_goes_further_back_each_time_and_the_release_gate_guards_it():
     assert bench.pod()["containers"][0]["image"].endswith(":2026.2")
 
 
+def test_undo_leads_back_to_a_value_that_only_a_new_spec_may_not_have():
+    bench = neutron("minimal", keystoneEndpoint="https://me:pw@keystone").run()
+    first = pointer(bench, "accepted")
+    assert undo.chosen(bench.edit(keystoneEndpoint="https://keystone").run().resource, records(bench), None) == first
+
+
 def test_a_command_goes_by_the_accepted_spec():
     bench = agent("minimal", changePolicy="Held").run().edit(updateStrategy={"type": "OnDelete"}).run()
     assert "updateStrategy" not in revisions.accepted_spec(bench.resource, bench.view)

@@ -3,6 +3,7 @@
 import pytest
 
 from components.judge import judge
+from components.neutron.job_guards import Finding
 from components.plan.revisions import revision_of
 from tests.planner.bench import agent, neutron
 from tests.planner.scenarios import release
@@ -115,3 +116,9 @@ def test_a_restore_leads_to_the_release_of_its_dump_and_to_no_other():
     assert (asked.risk, asked.objection) == ("data-loss", None) and "dump-1" in asked.reasons[0]
     bench.status["restore"] = {"phase": "Checking", "dump": dump}
     assert judged(bench, RELEASE_1) == asked
+
+
+@pytest.mark.parametrize(("found", "risk"), [(Finding.EMPTY, "data-loss"), (Finding.OLDER, "schema")])
+def test_what_the_check_has_found_counts_though_the_image_stays(found, risk):
+    bench = neutron("minimal").run().find(found).edit(logging={"debug": True}).run()
+    assert judged(bench, {}).risk == risk and "If db-sync is approved" in judged(bench, {}).reasons[0]

@@ -4,9 +4,11 @@ import json
 
 import pytest
 
+from components.neutron.job_guards import Finding
 from components.plan.annotations import ACCEPT
 from kube.kinds import SECRET
 from reconcile_loop.controllers.rollouts import fields, record
+from tests.planner import accidents
 from tests.planner.bench import neutron
 from tests.rollouts.held_fleet import HeldFleet, identified, planned, quota
 from tests.rollouts.rollouts import DEBUG, rollout
@@ -46,6 +48,17 @@ def test_a_failed_job_fails_the_target_at_once(job, spec, reason, patches):
     fleet.run(until=lambda: reason in fleet.message, seconds=8).targets["a"].fail()
     assert reason in fleet.message and set(fleet.asked) == {"a"}
     assert fleet.run().states["a"] == ("Kept" if job == "contract" else "Restored")
+
+
+@pytest.mark.parametrize("found", [Finding.OLDER, Finding.EMPTY])
+@pytest.mark.parametrize("patches", [False, True], ids=["held", "patched"])
+def test_what_the_schemas_check_finds_waits_for_a_person(found, patches):
+    fleet = patching(DEBUG) if patches else HeldFleet(planned).commit(**DEBUG)
+    canary = fleet.targets["a"].find(found)
+    before = canary.pod("a")
+    assert fleet.run().states["a"] == "AwaitingApproval" and canary.pod("a") == before and set(fleet.asked) == {"a"}
+    accidents.approve(canary)
+    assert fleet.run().states["c"] == "Passed"
 
 
 def test_a_failure_from_before_the_change_does_not_fail_the_fix():
