@@ -16,8 +16,10 @@ from kube.objects import secret_data
 
 
 def is_staged(ctx: NeutronContext) -> bool:
-    before, after = ctx.in_force.database if ctx.in_force else None, ctx.spec.database
-    return schema.has_moved(ctx) or (before is not None and (before.port, before.tls) != (after.port, after.tls))
+    """The record names the new database once its expand or its load has ended, which is before the pods use it."""
+    before, after = (ctx.in_force or ctx.spec).database, ctx.spec.database
+    old, new = ((schema.identity(each), each.port, each.tls) for each in (before, after))
+    return schema.has_moved(ctx) or old != new
 
 
 def _name(ctx: NeutronContext) -> str:

@@ -154,6 +154,14 @@ def test_a_corrected_restore_needs_no_approval_and_nor_does_a_later_edit():
     assert bench.ready and refused(bench).edit(**RELEASE_2).run().ready
 
 
+def test_pods_stay_on_their_database_until_an_upgrade_that_moved_halfway_rolls_them():
+    bench = external().hang("neutron-db-migrate").edit(**RELEASE_2).run().edit(database={"host": "new"})
+    assert "declare Secret neutron-db-connection" not in bench.hang().fail("neutron-db-migrate").run().writes
+    assert bench.reason("DatabaseReady") == "MigrateFailed"
+    assert "declare Secret neutron-db-connection" not in refused(bench).writes
+    assert "@old" in bench.secret("neutron-db-connection")["connection"]
+
+
 def test_a_dump_is_checked_again_for_another_database():
     bench = external().hang(JOB_OF_BACKUP).ask_for_restore().run().hang()
     bench.errors["neutron-db-check"] = "dump-1 needs a collation"
