@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
+from crds import catalog
 from crds.catalog import section_as_read
 from kube.kinds import AGENT, NEUTRON
 
@@ -125,7 +126,9 @@ def find(kind_name: str, section: str, key: str) -> OwnedKey | None:
 
 def overridden(kind_name: str, extra_config: Mapping[str, Iterable[str]] | None) -> list[str]:
     """The entries of the `ExtraConfigHealthy` message, sorted by section and key."""
-    found = {find(kind_name, section, key) for section, options in (extra_config or {}).items() for key in options}
+    names = [(section, key) for section, options in (extra_config or {}).items() for key in options]
+    present = (catalog.find(catalog.load(release), *name) for name in names for release in catalog.releases())
+    found = {find(kind_name, *name) for name in (*names, *((each.section, each.name) for each in present if each))}
     return [
         f"[{owned.section}] {owned.key}" + (f" ({owned.impact})" if owned.impact else "")
         for owned in sorted(filter(None, found))

@@ -1,4 +1,4 @@
-"""Keystone URLs and OVN database addresses."""
+"""Keystone URLs, host names and OVN database addresses."""
 
 import ipaddress
 import re
@@ -12,6 +12,7 @@ _CONTROL = re.compile(r"[\x00-\x1f\x7f]")
 _BAD_ESCAPE = re.compile(r"%(?![0-9A-Fa-f]{2})")
 _BAD_AUTHORITY = re.compile(r"[ \\^`{|}]")
 _REMOTE = re.compile(r"(?:ssl|tcp):(?:\[([0-9A-Fa-f:.]+)\]|([A-Za-z0-9.-]+)):([0-9]{1,5})")
+_MEMCACHED = re.compile(r"unix:.+|(?:(?:inet:)?[\w.-]+|inet6:\[[^]\[]+\])(?::[0-9]{1,5})?")
 _FORM = "ssl:IP:PORT or tcp:IP:PORT, with an IPv6 address in brackets, and commas without spaces between them"
 
 
@@ -38,6 +39,24 @@ def _url_problem(text: str) -> str:
     if url.scheme not in ("http", "https"):
         return "scheme must be http or https"
     return "" if url.hostname else "URL must include a host"
+
+
+def host(field: Node, *, underscores: bool = False) -> Findings:
+    """Only a warning, since earlier releases admitted any text. It is not quoted: a URL may hold a password."""
+    text = field.text.replace("_", "a") if underscores else field.text
+    if text and not (_is_host_name(text) or _is_address(text, 4) or _is_address(text, 6)):
+        yield field.caution(
+            f"{field.path} is no host name or IP address, so the pods cannot connect: "
+            "write it without a scheme, port, path or brackets"
+        )
+
+
+def cache_servers(field: Node) -> Findings:
+    for item in field.items():
+        if not all(_MEMCACHED.fullmatch(server.strip()) for server in item.text.split(",")):
+            yield item.caution(
+                f"{item.path} is no address that the API can use: write HOST:PORT, or inet6:[ADDRESS]:PORT for IPv6"
+            )
 
 
 def ovn_remotes(field: Node) -> Findings:

@@ -64,6 +64,7 @@ def _update_strategy(strategy: Node) -> Findings:
 
 def _nova_metadata(nova: Node) -> Findings:
     yield from both_kinds.one_line(_FILE, nova["host"])
+    yield from addresses.host(nova["host"])
     if nova["caBundleSecretRef"] and nova["protocol"].text != "https":
         yield nova["caBundleSecretRef"].invalid(
             "caBundleSecretRef requires protocol https: "

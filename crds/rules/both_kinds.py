@@ -3,6 +3,7 @@
 from crds import release
 from crds.faults import INVALID, REQUIRED, Findings, Node, shown
 from crds.rules import labels, pod_metadata
+from crds.settings import CHECKS_BROKER_NAME, VERIFY_BROKER, settings
 from crds.workloads import LOG_LEVELS, TAG_OR_DIGEST
 
 NO_LINE_BREAK = "must not contain a newline or carriage return"
@@ -47,6 +48,12 @@ def findings(spec: Node, old: Node, file: str) -> Findings:
     yield from _image(spec, old)
     yield from pod_metadata.findings(spec)
     yield from exactly_one(spec["messaging"], "clusterRef", "secretRef")
+    if _verifies_broker_name(spec) and not _verifies_broker_name(old) and not _asks_to_verify(spec):
+        yield spec["messaging"]["tls"].caution(
+            f"spec.messaging.tls: from {CHECKS_BROKER_NAME} on, the broker's certificate must name the host in the "
+            "transport URL, which for a RabbitmqCluster is NAME.NAMESPACE.svc. Otherwise RPC and notifications "
+            f"stop, and no probe notices. To say that it does, set [{VERIFY_BROKER[0]}] {VERIFY_BROKER[1]} to true"
+        )
     yield from _logger_levels(spec["logging"]["perLoggerLevels"], file)
     for secret in spec["imagePullSecrets"].items():
         if not secret["name"].text:
@@ -55,6 +62,18 @@ def findings(spec: Node, old: Node, file: str) -> Findings:
             yield secret["name"].invalid(problem)
     if old:
         yield from _target_cluster(spec["targetClusterRef"], old["targetClusterRef"])
+
+
+def _verifies_broker_name(spec: Node) -> bool:
+    try:
+        return bool(spec["messaging"]["tls"]) and release.parse(spec["openStackRelease"].text) >= CHECKS_BROKER_NAME
+    except ValueError:
+        return False
+
+
+def _asks_to_verify(spec: Node) -> bool:
+    """Any other value has a warning of its own."""
+    return any(setting[:2] == VERIFY_BROKER for setting in settings(spec))
 
 
 def tag_or_digest(image: Node) -> Findings:

@@ -121,11 +121,12 @@ def _owned(kind: str, spec: Node, setting: Setting, kept: bool) -> Findings:
     elif owned.section == "ovn" and owner == "spec.chassisRef" and spec["chassis"]:
         owner = "spec.chassis"
     managed = f"{owned.key} is managed via {owner} and"
+    field = "; name your own file in spec.apiServer.pasteFile" if owned.key == "api_paste_config" else ""
     if kept:
         kept_as = "the unchanged value is admitted, but remove it"
         yield node.caution(f"{node.path}: {managed} is no longer accepted in extraConfig ({owned.impact}); {kept_as}")
     elif setting.inline:
-        yield node.fault(FORBIDDEN, f"{managed} must not be set in extraConfig ({owned.impact})")
+        yield node.fault(FORBIDDEN, f"{managed} must not be set in extraConfig ({owned.impact}){field}")
     else:
         yield node.fault(FORBIDDEN, f"{managed} must not be set in extraConfigFrom")
 

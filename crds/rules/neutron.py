@@ -67,6 +67,8 @@ def _managed_database(database: Node, stored: Node) -> Findings:
 def _backends(spec: Node) -> Findings:
     database, cache = spec["database"], spec["cache"]
     yield from exactly_one(database, "clusterRef", "host")
+    yield from addresses.host(database["host"], underscores=True)
+    yield from addresses.cache_servers(cache["servers"])
     if database["credentialsMode"].text == "Dynamic" and not database["clusterRef"]:
         yield database["credentialsMode"].invalid("credentialsMode Dynamic requires clusterRef")
     if cache and bool(cache["clusterRef"]) == (cache["servers"].value not in (None, [])):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from crds.faults import Findings
-from crds.settings import Merged, Name, is_on, items_of
+from crds.settings import NOTIFY_NOVA, NOVA_LOGINS, VERIFY_BROKER, Merged, Name, is_on, items_of
 from crds.workloads import Uwsgi
 from kube.kinds import NEUTRON
 
@@ -29,6 +29,7 @@ _WITH_AGENTS = {
     _PLUGINS: ("router", "metering", "local_ip"),
 }
 _RPC_WORKERS = (("DEFAULT", "rpc_workers"), ("DEFAULT", "rpc_state_report_workers"))
+_SCOPES = ("project_name", "project_id", "domain_name", "domain_id", "system_scope", "trust_id")
 _DHCP_AGENTS = ("DEFAULT", "dhcp_agent_notification")
 
 
@@ -39,7 +40,7 @@ class Conflict(NamedTuple):
 
 
 def findings(kind: str, merged: Merged) -> Findings:
-    server = (_network_types, _segment_ranges, _ovn, _extensions, _rpc, _api) if kind == NEUTRON.name else ()
+    server = (_network_types, _segment_ranges, _ovn, _extensions, _rpc, _api, _logins) if kind == NEUTRON.name else ()
     for rule in (*server, _broker):
         for conflict in rule(merged):
             if setting := next(filter(None, map(merged.given.get, conflict.among)), None):
@@ -133,8 +134,8 @@ def _api(merged: Merged) -> Iterator[Conflict]:
         yield Conflict(text, (workers,))
     if (value := merged.value(mac)) is not None and not _MAC.fullmatch(value):
         yield Conflict("Neutron exits at start: it must be a MAC address such as fa:16:3e:00:00:00", (mac,))
-    if not merged.spec["nova"] and ("nova", "auth_type") not in merged.given:
-        for name in (("DEFAULT", f"notify_nova_on_port_{what}_changes") for what in ("status", "data")):
+    if not merged.spec["nova"] and not NOVA_LOGINS & merged.given.keys():
+        for name in NOTIFY_NOVA:
             if is_on(merged.value(name)):
                 yield Conflict("Neutron has no credentials for Nova until spec.nova is set", (name,))
     strategy, key = ("keystone_authtoken", "memcache_security_strategy"), ("keystone_authtoken", "memcache_secret_key")
@@ -142,7 +143,26 @@ def _api(merged: Merged) -> Iterator[Conflict]:
         yield Conflict("the API cannot start without [keystone_authtoken] memcache_secret_key", (strategy,))
 
 
+def _logins(merged: Merged) -> Iterator[Conflict]:
+    for section, block in (("keystone_authtoken", merged.spec), ("nova", merged.spec["nova"])):
+        account, method = block["serviceUser"], (section, "auth_type")
+        if account["applicationCredentialSecretRef"]:
+            for key in _SCOPES:
+                if (section, key) in merged.given and merged.value((section, key)) != "":
+                    yield Conflict("Keystone refuses an application credential that names a scope", ((section, key),))
+            for key in ("application_credential_id", "application_credential_secret"):
+                yield Conflict(f"has no effect beside {account.path}.applicationCredentialSecretRef", ((section, key),))
+        elif (
+            account and merged.value(method) == "v3applicationcredential" and (section, _SCOPES[0]) not in merged.given
+        ):
+            cause = "the operator names a project, and Keystone refuses that for an application credential"
+            yield Conflict(f"{cause}; use {account.path}.applicationCredentialSecretRef", (method,))
+
+
 def _broker(merged: Merged) -> Iterator[Conflict]:
+    if VERIFY_BROKER in merged.given and not is_on(merged.value(VERIFY_BROKER) or "true"):
+        text = "has no effect: the broker's certificate must name the host in the transport URL"
+        yield Conflict(text, (VERIFY_BROKER,))
     mirrored, quorum, streams, prefetch = (
         ("oslo_messaging_rabbit", f"rabbit_{name}")
         for name in ("ha_queues", "quorum_queue", "stream_fanout", "qos_prefetch_count")

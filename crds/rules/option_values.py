@@ -1,5 +1,6 @@
 """Warnings for an option whose value, taken alone, cannot work. None quotes the value."""
 
+import posixpath
 import re
 from collections.abc import Callable, Iterator
 from importlib import import_module
@@ -42,6 +43,9 @@ _WRITTEN = {
     ("oslo_concurrency", "lock_path"),
 }
 _READ = re.compile(r".*(cafile|certfile|keyfile|_file|_cert|_priv_key)|policy_dirs|log_config_append")
+_ACCOUNTS = (("DEFAULT", "metadata_proxy_user"), ("DEFAULT", "metadata_proxy_group"))
+_ACCOUNT_IN_IMAGE = re.compile(r"[0-9]*|root|openstack|nobody|nogroup|haproxy")
+_CONFIG = "/etc/neutron"
 _IN_IMAGES = ("/etc/ssl", "/etc/pki", "/usr", "/var/lib/openstack")
 
 
@@ -72,6 +76,10 @@ def _problems(kind: str, merged: Merged, name: Name, setting: Setting, option: O
     if option and (why := why_unused(kind, option, setting.values)):
         yield f"has no effect, since {why}"
     for value in setting.values:
+        if kind == AGENT.name and needs_sudo(name, value):
+            yield "the image has no sudo or rootwrap config, so the agent cannot set up interfaces; it runs as root"
+        if kind == AGENT.name and name in _ACCOUNTS and not _ACCOUNT_IN_IMAGE.fullmatch(value):
+            yield "our image has no account of this name, and without it no haproxy starts; give a number, or openstack"
         references = [found[1] or found[2] for found in REFERENCE.finditer(value.replace("\\$", "$$"))]
         references = list(filter(None, references))
         # Switch drivers parse their `driver:device` sections themselves, and expand nothing.
@@ -81,6 +89,12 @@ def _problems(kind: str, merged: Merged, name: Name, setting: Setting, option: O
             yield from _wrong_type(option, value)
             yield from _wrong_driver(option, value)
             yield from _wrong_path(kind, merged, name, setting.key, value)
+
+
+def needs_sudo(name: Name, value: str) -> bool:
+    section, key = name
+    helper = key in ("root_helper", "root_helper_daemon") or (section.startswith("privsep") and key == "helper_command")
+    return helper and bool(re.search(r"\bsudo\b|/etc/neutron/rootwrap", value))
 
 
 def why_unused(kind: str, option: Option, values: list[str]) -> str:
@@ -145,8 +159,19 @@ def _wrong_path(kind: str, merged: Merged, name: Name, written_as: str, value: s
         kind, name, value, in_log_dir=("DEFAULT", "log_dir") in merged.given or written_as != name[1]
     ):
         yield why
-    elif names_a_file(name) and not _may_exist(kind, merged, value):
-        yield "no mount holds this file, so it must be in the image; mount it with spec.extraMounts"
+    elif names_a_file(name) and (option := merged.option(name)) and option.type["name"].endswith("String"):
+        # oslo.policy seeks a relative path beside the config files, and then in /etc. Anything else starts from /.
+        folders = (_CONFIG, "/etc") if name[0] == "oslo_policy" else ("/",)
+        paths = [PurePosixPath(posixpath.normpath(posixpath.join(folder, value))) for folder in folders]
+        if any(_may_exist(kind, merged, path) for path in paths):
+            return
+        if paths[0].is_relative_to(_CONFIG):
+            yield (
+                f"this is a path in {_CONFIG}, where nothing can be mounted; mount the file in a folder of its own "
+                "with spec.extraMounts, and give its whole path"
+            )
+        else:
+            yield "no mount holds this file, so it must be in the image; mount it with spec.extraMounts"
 
 
 def names_a_file(name: Name) -> bool:
@@ -166,9 +191,8 @@ def why_unwritable(kind: str, name: Name, value: str, *, in_log_dir: bool = Fals
     return ""
 
 
-def _may_exist(kind: str, merged: Merged, value: str) -> bool:
-    path = PurePosixPath(value)
-    if path.is_relative_to("/etc/neutron"):
+def _may_exist(kind: str, merged: Merged, path: PurePosixPath) -> bool:
+    if path.is_relative_to(_CONFIG):
         return path.name == "logging.conf" and merged.spec["logging"]["format"].text == "json"
     extra = [mount["mountPath"].text for mount in mounts.compared(merged.spec["extraMounts"])]
-    return not path.is_absolute() or any(map(path.is_relative_to, (*mounts.OURS[kind], *extra, *_IN_IMAGES)))
+    return any(map(path.is_relative_to, (*mounts.OURS[kind], *extra, *_IN_IMAGES)))

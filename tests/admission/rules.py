@@ -301,6 +301,16 @@ def neutron_backends():
         yield field(neutron, url, "http:///v3", "URL must include a host")
         for text in ("http://a/\n[ovn]", "http://a b", "http://a:port", "http://[::1", "http://a/%zz"):
             yield field(neutron, url, text, "must be a valid URL")
+        yield field(neutron, url, "https://user:password@a/v3", "must hold no login")
+    both = {"serviceUser.applicationCredentialSecretRef": REF}
+    yield cel(neutron, both, "serviceUser", "exactly one of secretRef or applicationCredentialSecretRef must be set")
+    mounted = {"extraMounts": [{"mountPath": "/etc/paste", "configMapRef": REF}]}
+    for path in ("api.ini", "/etc/other/api.ini", "/etc/paste/", "/etc/paste/a/b", "/etc/paste/a\n"):
+        yield field(neutron, "apiServer.pasteFile", path, "must be the mountPath of an entry", also=mounted)
+    yield field(neutron, "service.type", "ExternalName", UNSUPPORTED)
+    yield field(neutron, "service.annotations", {"a b": "c"}, "name part must consist of")
+    ours = "pulumi.com/skipAwait"
+    yield field(neutron, "service.annotations", {ours: "a"}, "the operator sets", at=f"service.annotations[{ours}]")
     names = ("username", "projectName", "userDomainName", "projectDomainName")
     for name in ("region", *(f"serviceUser.{name}" for name in names)):
         yield field(neutron, name, "a\nb", NEWLINE)
@@ -570,7 +580,7 @@ ADMITTED = [
             PINNED,
             {"podLabels": {"team": "cloud", "app.kubernetes.io/part-of": "a"}, "podAnnotations": {"a.b/C": "d e"}},
             {"extraConfig": {"quotas": {"quota_port": -1, "track_quota_usage": False}}},
-            {"extraConfig.oslo_policy.policy_dirs": ["a", 1, True]},
+            {"extraConfig.oslo_policy.policy_dirs": ["/usr/a", "/usr/b"]},
             {"extraConfig.network_log.rate_limit": 400, "extraConfig.ironic.valid_interfaces": "internal"},
             {"extraConfig.quotas.quota_rbac_policy": 5, "extraConfig.keystone_authtoken.project_id": "a"},
             {
@@ -578,7 +588,7 @@ ADMITTED = [
                 "extraConfigSections": ["a:b"],
             },
             {
-                "extraConfig": {"site": {"a": ["b", "c"]}, "quotas": {"quota_firewall_rule": 1}},
+                "extraConfig": {"site": {"a": ["b", 1, True]}, "quotas": {"quota_firewall_rule": 1}},
                 "extraConfigSections": ["site", "quotas"],
             },
         )
@@ -636,11 +646,12 @@ WARNINGS = [
         "spec.extraConfig [DEFAULT] logfile: deprecated option in neutron 2026.1, replaced by [DEFAULT] log_file",
     ),
     (agent({"extraConfig": {"ml2": {"tenant_network_types": "a"}}}), "replaced by [ml2] project_network_types"),
-    (agent({"extraConfig": {"DEFAULT": {"transport_url": "rabbit://a"}}}), "[DEFAULT] transport_url puts"),
+    (agent({"extraConfig": {"DEFAULT": {"transport_url": "rabbit://a"}}}), "[DEFAULT] transport_url is ignored"),
     (neutron({**NOVA, "networkPolicy.ingress": [{"namespaceSelector": {}}]}), "has no additionalEgress"),
     (neutron({"ovn": {"external": {**EXTERNAL, "northbound": "ssl:nb.ovn.svc:6641"}}}), 'host name "nb.ovn.svc"'),
     (neutron({"ovn": {"external": {**EXTERNAL, "northbound": EXTERNAL["southbound"]}}}), "equals northbound"),
     (agent({"chassisRef": None, "chassis": {**CHASSIS, "southbound": "ssl:sb:6642"}}), 'host name "sb"'),
     (neutron({"requireSecretStore": False, "secretStoreRef": REF}), "spec.secretStoreRef is not used"),
+    (neutron({"service.type": "NodePort", "networkPolicy.ingress": [{"namespaceSelector": {}}]}), "admits only pods"),
     (rollout({"waves": [REF, {"name": "late"}]}), "spec.waves[1] gets no target"),
 ]

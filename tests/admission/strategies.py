@@ -138,7 +138,8 @@ def _both(kind, version):
 
 def _account(secret):
     names = dict.fromkeys(("username", "projectName", "userDomainName", "projectDomainName"), one_line_text)
-    return block({"secretRef": secret_ref(secret)}, **names)
+    credential = one_of({"name": secret, "idKey": "password", "secretKey": "custom"})
+    return block({"secretRef": secret_ref(secret)}, **names) | block({"applicationCredentialSecretRef": credential})
 
 
 def _deployment(**more):
@@ -218,6 +219,11 @@ _neutron = block(
     rpc=block(deployment=_deployment(verticalAutoscaling=vertical_autoscaling)),
     jobs=block(**pod),
     apiServer=block(uwsgi=_uwsgi),
+    service=block(
+        type=one_of("ClusterIP", "LoadBalancer"),
+        annotations=one_of({}, {"example.com/pool": "a"}),
+        ipFamilyPolicy=one_of("SingleStack", "PreferDualStack"),
+    ),
     ovnDBSync=block(
         schedule=one_of("", "@daily", "*/15 1-5 * jan mon"), syncMode=one_of("log", "repair"), suspend=st.booleans()
     ),
@@ -227,6 +233,7 @@ _neutron = block(
             "parentRef": block({"name": st.just("edge")}, namespace=one_of("", "edge"), sectionName=one_of("", "tls")),
         },
         path=one_of("", "/", "/network"),
+        requestTimeoutSeconds=one_of(0, 30),
         annotations=one_of({}, {"example.com/note": "a"}),
     ),
     networkPolicy=block(

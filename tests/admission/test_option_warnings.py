@@ -1,4 +1,4 @@
-"""Options that are admitted, but leak a secret or cannot work."""
+"""Options that are admitted, but cannot work."""
 
 import pytest
 
@@ -67,6 +67,11 @@ def warnings(obj):
         ("ovs.bridge_mappings=a:b", "has no effect"),
         ("keystone_authtoken.cafile=/etc/neutron/ca.pem", "spec.extraMounts"),
         ("oslo_policy.policy_file=/srv/policy.yaml", "spec.extraMounts"),
+        ("oslo_policy.policy_file=policy.yaml", "a folder of its own"),
+        ("oslo_policy.policy_file=/etc/neutron/policy.yaml", "a folder of its own"),
+        ("oslo_policy.policy_dirs=policy.d", "a folder of its own"),
+        ("nova.cafile=ca.pem", "no mount holds"),
+        ("keystone_authtoken.auth_type=v3applicationcredential", "applicationCredentialSecretRef"),
         ("keystone_authtoken.memcache_security_strategy=ENCRYPT", "memcache_secret_key"),
         ("oslo_messaging_notifications.driver=messagingv2,log", "write a list"),
         ("oslo_messaging_rabbit.rabbit_ha_queues=true", "rabbit_quorum_queue"),
@@ -94,7 +99,12 @@ def test_a_setting_that_cannot_work_gets_one_warning_that_names_it(lines, words,
         ("designate.ptr_zone_email=a$$b\\$c$; oslo_concurrency.lock_path=$state_path/a", {}),
         ("quotas.quota_port=${quotas.quota_network}; quotas.quota_subnet='5'", {}),
         ("nova.cafile=/etc/ca/a.pem", {"extraMounts": [{"mountPath": "/etc/ca", "secretRef": {"name": "ca"}}]}),
-        ("nova.cafile=/etc/ssl/certs/ca-certificates.crt; oslo_policy.policy_file=policy.yaml", {}),
+        ("nova.cafile=/etc/ssl/certs/ca-certificates.crt", {}),
+        (
+            "oslo_policy.policy_file=own/a.yaml",
+            {"extraMounts": [{"mountPath": "/etc/own", "secretRef": {"name": "a"}}]},
+        ),
+        ("nova.auth_section=keystone_authtoken; DEFAULT.notify_nova_on_port_data_changes=true", {}),
         ("DEFAULT.api_workers=4", {"apiServer.uwsgi.processes": 4}),
         ("DEFAULT.default_log_levels=keystonemiddleware.auth_token=WARN; designate.password=", {}),
         (
@@ -121,11 +131,71 @@ def test_its_working_twin_gets_none(lines, changes):
         f"switch:a.password={SECRET}",
     ],
 )
-def test_a_secret_written_inline_is_named_and_never_quoted(build, version, line):
+def test_a_secret_written_inline_is_never_quoted(build, version, line):
     found = warnings(configured(build, line, {"openStackRelease": version, "extraConfigSections": ["switch:a"]}))
-    option = line.partition("=")[0].split(".")[1]
-    assert [each for each in found if f"] {option}: " in each and "spec.extraConfigFrom" in each]
-    assert SECRET not in str(found)
+    assert "ConfigMap" not in str(found) and SECRET not in str(found)
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("agent.root_helper=sudo", "no sudo"),
+        ("agent.root_helper=/usr/bin/sudo -E neutron-rootwrap /etc/neutron/rootwrap.conf", "no sudo"),
+        ("agent.root_helper_daemon=neutron-rootwrap-daemon /etc/neutron/rootwrap.conf", "rootwrap"),
+        ("privsep.helper_command=sudo privsep-helper", "no sudo"),
+        ("privsep_link.helper_command=sudo privsep-helper", "no sudo"),
+        ("DEFAULT.metadata_proxy_user=neutron", "no account"),
+        ("privsep.helper_command=privsep-helper --debug", None),
+        ("DEFAULT.metadata_proxy_group=42424", None),
+        ("DEFAULT.metadata_proxy_socket=/var/lib/neutron/run/proxy", None),
+    ],
+)
+def test_an_agents_option_that_its_pod_cannot_follow(line, words):
+    found = warnings(configured(agent, line, {"extraConfigSections": ["privsep_link"]}))
+    assert [words in each for each in found] == ([True] if words else [])
+
+
+@pytest.mark.parametrize(
+    ("build", "path", "good", "bad"),
+    [
+        (agent, "novaMetadata.host", ["Nova.example.", "192.0.2.5", "2001:db8::5"], ["a b", "a_b", "a/b", "192.0.2"]),
+        (agent, "novaMetadata.host", [], [f"http://u:{SECRET}@a:8775", "nova.example:8775", "[2001:db8::5]"]),
+        (neutron, "database.host", ["db_1.example", "2001:db8::5"], ["db.example:3306", "192.0.2.5:3306", "a..b"]),
+        (
+            neutron,
+            "cache.servers",
+            [["a", "a:1,b:2", "inet6:[2001:db8::5]:11211"]],
+            [["[2001:db8::5]:11211"], ["2001:db8::5"], ["memcached://a:11211"], ["a:b"]],
+        ),
+    ],
+)
+def test_a_host_field_with_anything_but_a_host(build, path, good, bad):
+    for value in good:
+        assert warnings(build({path: value})) == []
+    for value in bad:
+        (warning,) = warnings(build({path: value}))
+        assert warning.startswith(f"spec.{path}") and SECRET not in warning
+
+
+@pytest.mark.parametrize("build", [neutron, agent])
+def test_the_release_that_checks_the_brokers_name_says_so_once(build):
+    tls = {"messaging": {"clusterRef": {"name": "bus"}, "tls": {"caBundleSecretRef": {"name": "ca"}}}}
+    before, after = (build(tls | {"openStackRelease": version}) for version in ("2026.1", "2026.2"))
+    assert warnings(before) == [] and review(after, after).warnings == []
+    assert ["NAME.NAMESPACE.svc" in each for each in (*warnings(after), *review(after, before).warnings)] == [True] * 2
+    option, changes = "oslo_messaging_rabbit.ssl_enforce_hostname_verification", tls | {"openStackRelease": "2026.2"}
+    assert warnings(configured(build, f"{option}=true", changes)) == []
+    assert ["has no effect" in each for each in warnings(configured(build, f"{option}=false", changes))] == [True]
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [("project_name=service", "names a scope"), ("application_credential_secret=a", "has no effect")],
+)
+def test_an_option_that_contradicts_an_application_credential(line, words):
+    login = {"serviceUser": {"applicationCredentialSecretRef": {"name": "a"}}}
+    (warning,) = warnings(configured(neutron, f"keystone_authtoken.{line}", login))
+    assert words in warning
 
 
 @pytest.mark.parametrize("typo", ["quota_prot", "quota_por", "quota_porrt", "quota_pork", "Quota-Port"])

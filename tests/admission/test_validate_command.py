@@ -53,6 +53,8 @@ def test_crds_prints_the_three_definitions():
 
 
 def test_the_examples_are_valid():
-    result = run("validate", "-R", "-f", Path(__file__).parents[2] / "examples")
+    """`test_production_example.py` builds the one that is a kustomization."""
+    folders = [each for each in (Path(__file__).parents[2] / "examples").iterdir() if each.is_dir()]
+    result = run("validate", "-R", *(f"--filename={each}" for each in folders if each.name != "production"))
     assert "valid: " in result.output
     assert result.exit_code == 0, result.output
