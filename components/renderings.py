@@ -5,6 +5,7 @@ file goes into this table, under a rendering that no release has had. `component
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from components.agent.chassis import chassis
@@ -12,7 +13,7 @@ from components.agent.context import COMPONENT as AGENT
 from components.agent.context import AgentContext
 from components.agent.daemon_set import gate_script
 from components.agent.readiness import wait_for_every_network
-from components.neutron import keystone, uwsgi
+from components.neutron import keystone, logins, uwsgi
 from components.neutron.api import needs_tmp
 from components.neutron.connection import DIGEST, db_connection_secret
 from components.neutron.context import RPC_SERVER, WORKERS, NeutronContext
@@ -20,7 +21,7 @@ from components.neutron.pods import database_files
 from components.plan.child import pod_spec, pod_template
 from components.plan.containers import add_temporary_folder, main_container
 from components.plan.context import AnyContext
-from components.plan.inputs import digest_annotation, user_options
+from components.plan.inputs import digest_annotation, set_by_old_name, user_options
 from components.plan.mounted_inputs import IDENTITY, SecretKeys, bundle, files_digest
 from components.plan.rendering import Change
 from crds.neutron import NeutronSpec
@@ -30,6 +31,7 @@ _API = ("api",)
 _WORKERS = (*WORKERS, RPC_SERVER)
 _SERVERS = (*_API, *_WORKERS)
 _OVN_DB_SYNC = "ovn-db-sync"
+_WITH_PLUGINS = (*_SERVERS, _OVN_DB_SYNC)
 # A process with a bad configuration takes several seconds to import Neutron and exit.
 _SETTLE_SECONDS = 10
 
@@ -101,6 +103,8 @@ def _option(since: int, summary: str, section: str, key: str, value: Callable[[N
 
 
 CHANGES: tuple[Change[Any], ...] = (
+    # No stored spec has this field, and a Service must not lead to pods that refuse its second family.
+    Change(1, _API, "the API listens on IPv6 too", uwsgi.listen_on_both_families, when=uwsgi.has_dual_stack_service),
     Change(2, _API, "requests in flight finish when a pod stops", uwsgi.drain, mends="faults"),
     Change(2, _API, "a request's URL and headers may take 64 KiB", uwsgi.take_long_requests, mends="faults"),
     Change(2, _API, "a call that takes over a minute keeps its answer", uwsgi.wait_for_slow_calls, mends="faults"),
@@ -175,11 +179,55 @@ CHANGES: tuple[Change[Any], ...] = (
         wait_for_every_network,
         mends="faults",
     ),
+    Change(
+        3,
+        _API,
+        "the API listens on IPv6 too",
+        uwsgi.listen_on_both_families,
+        when=lambda ctx: not uwsgi.has_dual_stack_service(ctx),
+    ),
+    # This is the work of the HTTPRoute step.
+    Change(
+        3,
+        _API,
+        "the route waits as long as uWSGI, where the Gateway API can say so",
+        when=lambda ctx: ctx.spec.gateway and ctx.spec.gateway.request_timeout_seconds is None,
+    ),
+    # To Neutron, a family's unspecified address means no resolver. Without one it takes those of its own pod.
+    replace(
+        _option(3, "instances are not given the cluster's resolver", "ovn", "dns_servers", lambda spec: "0.0.0.0,::"),
+        components=_WITH_PLUGINS,
+        mends="faults",
+    ),
+    Change(
+        3,
+        (*_WORKERS, _OVN_DB_SYNC),
+        "auth_section gets the service user's login",
+        logins.give_service_login,
+        when=logins.shares_service_user,
+        mends="faults",
+    ),
+    Change(
+        3,
+        _WITH_PLUGINS,
+        "the Nova login in extraConfig turns notifications on",
+        options=logins.notify_nova,
+        when=logins.has_own_nova_login,
+        mends="faults",
+    ),
+    Change(
+        3,
+        (*_WITH_PLUGINS, AGENT),
+        "an option's old name overrides the operator's value",
+        options=set_by_old_name,
+        when=set_by_old_name,
+        mends="faults",
+    ),
     # These two are the work of `rendering.PRIVATE`.
     Change(3, (*_SERVERS, AGENT), "pods show no plain hash of a password", when=lambda ctx: ctx.digests, mends="leaks"),
     Change(
         3,
-        (*_SERVERS, _OVN_DB_SYNC, AGENT),
+        (*_WITH_PLUGINS, AGENT),
         "passwords in the config move from a ConfigMap to a Secret",
         when=lambda ctx: ctx.has_inline_secrets,
         mends="leaks",

@@ -8,6 +8,7 @@ from functools import partial
 
 from components.plan.ownership import related_to
 from components.plan.view import Labels, OwnerKey, Probe, ReadError, label_selector
+from kube import openapi
 from kube.blocking import BlockingClient, run
 from kube.errors import ApiError
 from kube.kinds import BY_NAME, CHILD_KINDS, SECRET, Json, Kind
@@ -31,6 +32,7 @@ class LiveView:
         self._connect: Connect = clusters.get if isinstance(clusters, Mapping) else clusters
         self._clients: dict[str, BlockingClient | str] = {}
         self._served: dict[tuple[str, Kind], bool] = {}
+        self._fields: dict[tuple[str, Kind, tuple[str, ...]], bool] = {}
         self._objects: dict[tuple[str, Kind, str, str], Json | None] = {}
         self._selections: dict[tuple[str, Kind, str, str], list[Json] | None] = {}
         self._lists: dict[tuple[str, Kind, str], dict[str, Json]] = {}
@@ -47,6 +49,11 @@ class LiveView:
         if (cluster, kind) not in self._served:
             self._served[cluster, kind] = self.client(cluster).serves(kind)
         return self._served[cluster, kind]
+
+    def has_field(self, cluster: str, kind: Kind, path: tuple[str, ...]) -> bool:
+        if (key := (cluster, kind, path)) not in self._fields:
+            self._fields[key] = run(openapi.has_field(self.client(cluster).asynchronous, kind, path))
+        return self._fields[key]
 
     def get(self, cluster: str, kind: Kind, namespace: str, name: str) -> Json | None:
         key = (cluster, kind, namespace, name)

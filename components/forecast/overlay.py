@@ -2,7 +2,7 @@
 
 from components.plan.ownership import related_to
 from components.plan.pod_states import JOB_NAME
-from components.plan.view import Labels, OwnerKey, Probe, View, listed, selected
+from components.plan.view import Labels, OwnerKey, Probe, View, has_field, listed, selected
 from kube.kinds import JOB, Json, Kind, kind_of
 from kube.objects import is_terminating, label
 
@@ -38,6 +38,9 @@ class Overlay:
 
     def serves(self, cluster: str, kind: Kind, namespace: str) -> bool:
         return self._below.serves(cluster, kind, namespace)
+
+    def has_field(self, cluster: str, kind: Kind, path: tuple[str, ...]) -> bool:
+        return has_field(self._below, cluster, kind, path)
 
     def get(self, cluster: str, kind: Kind, namespace: str, name: str) -> Json | None:
         key = (cluster, kind, namespace, name)

@@ -3,6 +3,7 @@
 import contextlib
 import re
 from typing import NamedTuple
+from urllib.parse import unquote_to_bytes
 
 from components.neutron.context import NeutronContext
 from components.neutron.pods import DATABASE_URL, DB_TLS_FOLDER, database_files, database_tls
@@ -14,8 +15,8 @@ from components.plan.inputs import digest_annotation, workloads_with
 from components.plan.outcome import Done, Wait
 from components.plan.view import ReadError
 from crds.shared import Database
-from kube.kinds import DEPLOYMENT, JOB, MARIADB, SECRET, USER, Json
-from kube.objects import annotation, dig, merged, secret_data
+from kube.kinds import DATABASE, DEPLOYMENT, JOB, MARIADB, SECRET, USER, Json
+from kube.objects import annotation, dig, is_true, merged, secret_data
 
 DIGEST = "db-connection"
 
@@ -27,6 +28,8 @@ class Connection(NamedTuple):
     first_digest: str
     """Of the URL that rendering 1 rolls on, which takes every MariaDB for one server on the usual port."""
     host: str
+    deferred: bool = False
+    """The user's Secret has a new password, which the URL takes once the User can be written."""
 
 
 def db_connection_secret(ctx: NeutronContext) -> Done[Connection] | Wait:
@@ -35,17 +38,18 @@ def db_connection_secret(ctx: NeutronContext) -> Done[Connection] | Wait:
     values = ctx.input_secret(database.secret_ref.name) or {}
     own_user = database.cluster_ref is not None and database.credentials_mode != "Dynamic"
     user = ctx.name.encode() if own_user else values["username"]
+    password = (_password_in_use(ctx) if own_user else None) or values["password"]
 
     def url_at(host: str, port: int) -> bytes:
-        authority = url_authority(user, values["password"], host, port)
+        authority = url_authority(user, password, host, port)
         return f"mysql+pymysql://{authority}/{database.database}?{_query(database)}".encode()
 
     host = f"{database.cluster_ref.name}.{ctx.namespace}.svc" if database.cluster_ref else database.host or ""
     first = (host, database_port(database))
     address = _writer(ctx, database.cluster_ref.name) if database.cluster_ref else first
     url = url_at(*address)
-    found = Connection(address[1], digest(url), digest(url_at(*first)), address[0])
-    unsafe = own_user and re.search(rb"['\\]", values["password"])
+    found = Connection(address[1], digest(url), digest(url_at(*first)), address[0], password != values["password"])
+    unsafe = own_user and re.search(rb"['\\]", password)
     if unsafe and not workloads_with(ctx, DIGEST, (found.digest, found.first_digest)):
         source = ctx.home.ref(SECRET, database.secret_ref.name)
         cause = "mariadb-operator puts it into SQL unescaped, and would fail or store another password"
@@ -56,6 +60,23 @@ def db_connection_secret(ctx: NeutronContext) -> Done[Connection] | Wait:
     ctx.roll_on(DIGEST, found.first_digest)
     ctx.secret_env[DATABASE_URL] = {"name": _secret_name(ctx), "key": "connection"}
     return Done(value=found)
+
+
+def _password_in_use(ctx: NeutronContext) -> bytes | None:
+    """That of the stored URL, while the server cannot be given a new one. With that, pods would be locked out."""
+    server, schema_name = ctx.spec.database.cluster_ref, ctx.spec.database.database
+    if not (server and ctx.status.get("installedImage")):
+        return None
+    with contextlib.suppress(ReadError):  # the Database step reports that
+        if can_write_user(ctx, server.name):
+            return None
+    user, host, schema = (re.escape(each).encode() for each in (ctx.name, server.name, schema_name))
+    stored = re.match(rb"[^/]*//%b:([^@]*)@%b(?:-primary)?\.[^/]+/%b\?" % (user, host, schema), _stored_url(ctx))
+    return unquote_to_bytes(stored[1]) if stored else None
+
+
+def can_write_user(ctx: NeutronContext, server: str) -> bool:
+    return is_true(ctx.home.get(MARIADB, server)) and is_true(ctx.children.live(DATABASE, ctx.name))
 
 
 def database_port(database: Database) -> int:

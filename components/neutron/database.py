@@ -6,14 +6,15 @@ from dataclasses import replace
 from components.neutron import approvals, schema, staging, upgrade
 from components.neutron.backup import restore
 from components.neutron.backup.serving import serve
-from components.neutron.backup.state import restore_holds_workloads
+from components.neutron.backup.state import UNDER_WAY, of_restore, restore_holds_workloads
 from components.neutron.connection import db_connection_secret
 from components.neutron.context import NeutronContext
 from components.neutron.db_sync import sync
-from components.neutron.mariadb import provision
+from components.neutron.mariadb import has_enough_connections, leaves_pods_free, provision
+from components.neutron.migrations import DB_SYNC, is_current
 from components.neutron.release_gate import asks_for_upgrade, closed
 from components.plan.digests import framed_digest
-from components.plan.outcome import Done, Fail, Outcome, Wait
+from components.plan.outcome import DATABASE_WAIT, Done, Fail, Outcome, Proceed, Wait
 from components.plan.reasons import Reason
 from crds.neutron import NeutronSpec
 from kube.kinds import Json
@@ -33,7 +34,26 @@ def database(ctx: NeutronContext) -> Outcome:
     restore.keep_stopped(ctx)
     if staged and isinstance(outcome, Wait | Fail):
         staging.hold_back(ctx)
-    return _defer_rotation(ctx, outcome)
+    return _defer_rotation(ctx, _despite(ctx, waiting) if waiting else outcome)
+
+
+def _despite(ctx: NeutronContext, waiting: Wait | Fail) -> Outcome:
+    """A spec that asks nothing new of the database goes on to the workloads."""
+    if not ((reason := waiting.reason) and leaves_pods_free(ctx, waiting)):
+        return waiting
+    if deferred := ctx.result(db_connection_secret).deferred:
+        waiting = replace(waiting, message=f"{waiting.message}; the pods keep the old password until it is")
+    if not (_is_synced(ctx) and has_enough_connections(ctx)):
+        return waiting
+    return Proceed(reason, waiting.message, after=DATABASE_WAIT, blocks=deferred or reason != "ClusterNotReady")
+
+
+def _is_synced(ctx: NeutronContext) -> bool:
+    installed = (ctx.status.get("installedRelease"), ctx.status.get("installedImage"))
+    busy = ctx.status.get("upgradePhase") or of_restore(ctx, "phase") in UNDER_WAY or restore_holds_workloads(ctx)
+    if installed != (ctx.spec.open_stack_release, ctx.spec.image.reference) or busy or staging.is_staged(ctx):
+        return False
+    return not schema.known(ctx, "unknown") and is_current(ctx, DB_SYNC, schema.known(ctx, "synced") or "")
 
 
 def _defer_rotation(ctx: NeutronContext, outcome: Outcome) -> Outcome:
@@ -55,6 +75,8 @@ def keep_database(ctx: NeutronContext) -> Outcome:
     provisioned = provision in ctx.stopped.results and ctx.stopped.spec.database.cluster_ref
     waiting = None if provisioned else provision(ctx)
     serve(ctx, requests=not waiting)
+    if waiting and waiting.reason and leaves_pods_free(ctx, waiting):
+        return Proceed(waiting.reason, waiting.message, after=DATABASE_WAIT)
     return waiting or Done()
 
 

@@ -2,7 +2,7 @@
 
 import re
 
-from components.neutron.connection import with_password_digest
+from components.neutron.connection import can_write_user, with_password_digest
 from components.neutron.context import NeutronContext
 from components.neutron.pods import uwsgi_of
 from components.neutron.rpc import rpc_connections
@@ -10,7 +10,7 @@ from components.plan.children import manifest
 from components.plan.outcome import DATABASE_WAIT, Fail, Wait
 from crds.neutron import NeutronSpec
 from kube.kinds import DATABASE, GRANT, MARIADB, USER, Json, Kind
-from kube.objects import is_true, text_at
+from kube.objects import dig, is_true, text_at
 
 
 def provision(ctx: NeutronContext) -> Wait | Fail | None:
@@ -44,6 +44,23 @@ def provision(ctx: NeutronContext) -> Wait | Fail | None:
         return Wait("WaitingForDatabase", "MariaDB User or Grant CR is not ready", DATABASE_WAIT)
     ctx.results[provision] = None
     return None
+
+
+def leaves_pods_free(ctx: NeutronContext, waiting: Wait | Fail) -> bool:
+    """Whether the pods may be written although `provision` waits: their login stays the one that the server has.
+
+    A MariaDB is not Ready while any replica is down or being updated, and a cluster serves through both.
+    """
+    server = ctx.spec.database.cluster_ref
+    if not (server and isinstance(waiting, Wait) and ctx.status.get("installedImage")):
+        return False
+    has_login = ctx.spec.database.credentials_mode == "Dynamic" or ctx.children.live(USER, ctx.name)
+    return bool(has_login) and not can_write_user(ctx, server.name)
+
+
+def has_enough_connections(ctx: NeutronContext) -> bool:
+    limit = dig(ctx.children.live(USER, ctx.name), "spec", "maxUserConnections") or 0
+    return ctx.spec.database.credentials_mode == "Dynamic" or limit >= _connection_limit(ctx.spec)
 
 
 def schema_of(database: Json) -> tuple[str, str]:

@@ -1,13 +1,17 @@
 """The HTTPRoute step."""
 
 from components.neutron.context import API_PORT, NeutronContext
+from components.neutron.uwsgi import router_seconds
 from components.plan.children import manifest
 from components.plan.containers import labels
 from components.plan.outcome import WORKLOAD_WAIT, Done, Fail, Outcome, Wait
-from components.plan.view import ReadError, describe_cluster
-from crds.neutron import Gateway
-from kube.kinds import HTTP_ROUTE, Json
-from kube.objects import condition, dig, entries, merged, present, text_at
+from components.plan.rendering import rendering_of
+from components.plan.view import ReadError, describe_cluster, has_field
+from crds.neutron import LONGEST_ROUTE_TIMEOUT, Gateway
+from kube.kinds import DEPLOYMENT, HTTP_ROUTE, Json
+from kube.objects import annotation, condition, dig, entries, merged, present, text_at
+
+_NO_TIMEOUTS = "neutron.c5c3.io/timeouts-unsupported"
 
 
 def http_route(ctx: NeutronContext) -> Outcome:
@@ -21,14 +25,18 @@ def http_route(ctx: NeutronContext) -> Outcome:
     if not served:
         missing = f"{describe_cluster(ctx.owner.cluster)} does not serve {HTTP_ROUTE.api_version} HTTPRoute"
         return Wait("GatewayAPINotInstalled", f"spec.gateway is set, but {missing}; install the Gateway API CRDs", None)
-    live = ctx.children.declare(_route(ctx, ctx.spec.gateway)).settled
+    live = ctx.children.declare(_with_timeout(ctx, ctx.spec.gateway, _route(ctx, ctx.spec.gateway))).settled
     if not (live and is_accepted(live)):
         return Wait("HTTPRouteNotAccepted", "HTTPRoute not yet accepted by Gateway", WORKLOAD_WAIT)
     return Done("HTTPRouteAccepted", "HTTPRoute accepted by Gateway")
 
 
 def is_accepted(route: Json) -> bool:
-    """By the parent that it names now, and as it is now. A verdict that names no generation counts."""
+    return any(each.get("status") == "True" for each in _verdicts(route))
+
+
+def _verdicts(route: Json) -> list[Json]:
+    """Of the parent that it names now, and on the route as it is now. One that names no generation counts."""
 
     def parent_of(ref: Json | None) -> tuple[str, ...]:
         defaults = {"kind": "Gateway", "namespace": route["metadata"]["namespace"], "name": "", "sectionName": ""}
@@ -38,7 +46,25 @@ def is_accepted(route: Json) -> bool:
     ours = (each for each in entries(route, "status", "parents") if parent_of(dig(each, "parentRef")) in wanted)
     verdicts = (condition({"status": entry}, "Accepted") or {} for entry in ours)
     current = (None, route["metadata"].get("generation"))
-    return any(each.get("status") == "True" and each.get("observedGeneration") in current for each in verdicts)
+    return [each for each in verdicts if each.get("observedGeneration") in current]
+
+
+def _with_timeout(ctx: NeutronContext, gateway: Gateway, route: Json) -> Json:
+    """The default comes with rendering 3, so that a new operator changes no route.
+
+    Timeouts are optional for a Gateway. The route remembers one that has refused the default.
+    """
+    seconds, live = gateway.request_timeout_seconds, ctx.children.live(HTTP_ROUTE, ctx.name) or {}
+    if seconds is None and rendering_of(ctx.children.live(DEPLOYMENT, ctx.name)) >= 3:
+        has_one = any("timeouts" in rule for rule in entries(live, "spec", "rules"))
+        refused = has_one and any(each.get("reason") == "UnsupportedValue" for each in _verdicts(live))
+        if refused or annotation(live, _NO_TIMEOUTS):
+            return merged(route, {"metadata": {"annotations": {_NO_TIMEOUTS: "true"}}})
+        if has_one or has_field(ctx.view, ctx.owner.cluster, HTTP_ROUTE, ("spec", "rules", "timeouts")):
+            seconds = min(router_seconds(ctx.spec), LONGEST_ROUTE_TIMEOUT)
+    if seconds:
+        route["spec"]["rules"][0]["timeouts"] = {"request": f"{seconds}s"}
+    return route
 
 
 def _filters(path: str) -> list[Json]:

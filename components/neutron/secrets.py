@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from components.neutron.context import NeutronContext
+from components.neutron.paste import gate_paste_file
 from components.neutron.pods import NOTIFIER_LOGIN, SERVICE_LOGIN
 from components.plan.credentials import SecretRequirement, pass_gates
 from components.plan.inputs import named_secrets
@@ -45,7 +46,7 @@ _DEFAULT_STORE = SecretStoreRef.model_construct(name="openbao-cluster-store")
 def secrets(ctx: NeutronContext) -> Outcome:
     ctx.input_secrets.update(named_secrets(ctx.spec))
     closed = _gate_store(ctx) or pass_gates(ctx, _gates(ctx)) or gate_extra_mounts(ctx) or derive_secret_options(ctx)
-    return closed or Done("SecretsAvailable")
+    return closed or gate_paste_file(ctx) or Done("SecretsAvailable")
 
 
 def _gate_store(ctx: NeutronContext) -> Wait | Fail | None:

@@ -1,6 +1,6 @@
 """What later renderings change in the API's uWSGI command, and in the options that go with it."""
 
-from components.neutron.context import NeutronContext
+from components.neutron.context import API_PORT, NeutronContext
 from components.neutron.pods import uwsgi_of
 from components.plan.containers import main_container
 from crds.neutron import NeutronSpec
@@ -8,6 +8,7 @@ from kube.kinds import Json
 
 _ROUTER_SECONDS = 60
 _ROUTER_SECONDS_WITHOUT_HARAKIRI = 600
+_HAS_IPV6 = "/proc/net/if_inet6"
 
 
 def drain(ctx: NeutronContext, api: Json) -> None:
@@ -21,9 +22,24 @@ def take_long_requests(ctx: NeutronContext, api: Json) -> None:
 
 def wait_for_slow_calls(ctx: NeutronContext, api: Json) -> None:
     """The router has a timeout of its own, after which it drops the answer of a worker that is still busy."""
-    harakiri = uwsgi_of(ctx.spec).harakiri
-    seconds = min(max(harakiri + 10, _ROUTER_SECONDS), 2**31 - 1) if harakiri else _ROUTER_SECONDS_WITHOUT_HARAKIRI
-    main_container(api)["command"] += ["--http-timeout", str(seconds)]
+    main_container(api)["command"] += ["--http-timeout", str(router_seconds(ctx.spec))]
+
+
+def router_seconds(spec: NeutronSpec) -> int:
+    harakiri = uwsgi_of(spec).harakiri
+    return min(max(harakiri + 10, _ROUTER_SECONDS), 2**31 - 1) if harakiri else _ROUTER_SECONDS_WITHOUT_HARAKIRI
+
+
+def listen_on_both_families(ctx: NeutronContext, api: Json) -> None:
+    """An IPv6 socket takes IPv4 too, but a kernel without IPv6 gives none."""
+    command = main_container(api)["command"]
+    at = command.index("--http")
+    without = ["--if-not-exists", _HAS_IPV6, *command[at : at + 2], "--endif"]
+    command[at : at + 2] = ["--if-exists", _HAS_IPV6, "--http", f"[::]:{API_PORT}", "--endif", *without]
+
+
+def has_dual_stack_service(ctx: NeutronContext) -> bool:
+    return bool(ctx.spec.service and ctx.spec.service.ip_family_policy not in (None, "SingleStack"))
 
 
 def api_workers(spec: NeutronSpec) -> int:

@@ -47,7 +47,7 @@ def fits(value: str) -> bool:
 
 
 def overlay(
-    ours: Sections, extra: Values | None, elsewhere: Iterable[SecretOption] = ()
+    ours: Mapping[str, Mapping[str, str | None]], extra: Values | None, elsewhere: Iterable[SecretOption] = ()
 ) -> dict[str, dict[str, str | list[str]]]:
     """Our values, made literal, under the user's, which stay as written. The options `elsewhere` are left out."""
     extra = extra or {}
@@ -55,7 +55,7 @@ def overlay(
     taken = {as_read(entry.section, entry.option) for entry in elsewhere}
     taken |= {as_read(name, key) for name in extra for key, value in extra[name].items() if isinstance(value, list)}
     sections: dict[str, dict[str, str | list[str]]] = {
-        name: {key: literal(value) for key, value in options.items() if (name, key) not in taken}
+        name: {key: literal(value) for key, value in options.items() if value is not None and (name, key) not in taken}
         for name, options in ours.items()
     }
     for name, options in extra.items():

@@ -6,9 +6,12 @@ from pydantic import BaseModel
 
 from components.plan.child import pod_template
 from components.plan.context import AnyContext
+from crds import owned_keys
 from crds.agent import AgentSpec
+from crds.faults import Node
 from crds.neutron import NeutronSpec
 from crds.owned_keys import as_read
+from crds.settings import catalog_of, name_of
 from kube.kinds import DAEMON_SET, DEPLOYMENT, Json
 from kube.objects import annotation
 
@@ -29,6 +32,16 @@ def user_options(spec: NeutronSpec | AgentSpec) -> set[tuple[str, str]]:
     """The options that a spec sets, inline or from a Secret, as oslo.config reads their names."""
     inline = {as_read(section, key) for section, options in (spec.extra_config or {}).items() for key in options}
     return inline | {as_read(entry.section, entry.option) for entry in spec.extra_config_from or ()}
+
+
+def set_by_old_name(ctx: AnyContext) -> Json:
+    """The operator's options that the spec sets by an old name, each as None. The present name would win."""
+    given, found = user_options(ctx.spec), dict[str, Json]()
+    known = catalog_of(Node({"openStackRelease": ctx.spec.open_stack_release})) if given else None
+    for name in {name_of(known, *each) for each in given} - given:
+        if (owned := owned_keys.find(ctx.owner.key.kind, *name)) and not owned.refused:
+            found.setdefault(owned.section, {})[owned.key] = None
+    return found
 
 
 def digest_annotation(what: str) -> str:

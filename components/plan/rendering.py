@@ -38,8 +38,8 @@ class Change(Generic[ContextT]):
     summary: str
     edit: Callable[[ContextT, Json], None] | None = None
     """Changes a workload's manifest in place."""
-    options: Callable[[ContextT], Sections] | None = None
-    """Options for the config files, which `extraConfig` overrides. Only `when` limits where they apply."""
+    options: Callable[[ContextT], Json] | None = None
+    """Options by section, which `extraConfig` overrides. None takes one away. Only `when` limits where they apply."""
     when: Callable[[ContextT], object] = lambda ctx: True
     digests: Mapping[str, Callable[[ContextT], str | None]] = field(default_factory=dict)
     """More inputs to roll on. A digest is None while its input is missing, which rolls nothing."""
@@ -52,8 +52,8 @@ def rendering_of(workload: Json | None) -> int:
     return min(max(int(note), 1), NEWEST) if note.isdecimal() and len(note) < 9 else 1
 
 
-def added_options(ctx: AnyContext, number: int) -> Sections:
-    sections: Sections = {}
+def added_options(ctx: AnyContext, number: int) -> Json:
+    sections: Json = {}
     for change in ctx.changes:
         if change.since <= number and change.options and change.when(ctx):
             sections = merged(sections, change.options(ctx))

@@ -113,6 +113,12 @@ def listed(view: View, cluster: str, kind: Kind, namespace: str, labels: Labels)
     return method(cluster, kind, namespace, labels) if method else None
 
 
+def has_field(view: View, cluster: str, kind: Kind, path: tuple[str, ...]) -> bool:
+    """Whether the cluster's version of a kind has a field, from a view that has a method of this name."""
+    method = getattr(view, "has_field", None)
+    return bool(method and method(cluster, kind, path))
+
+
 @dataclass(frozen=True)
 class Namespace:
     """One namespace of one cluster, as the view has it."""

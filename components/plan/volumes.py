@@ -6,6 +6,7 @@ from typing import NamedTuple
 from components.plan.context import AnyContext
 from components.plan.digests import framed_digest
 from components.plan.outcome import Wait
+from components.plan.view import ObjectRef
 from crds.shared import ExtraMount, SecretRef
 from kube.kinds import AGENT, BY_NAME, CONFIG_MAP, Json
 
@@ -75,6 +76,12 @@ def _files(ctx: AnyContext, kind: str, name: str) -> dict[str, bytes] | None:
         return None
     binary = {key: base64.b64decode(value) for key, value in (found.get("binaryData") or {}).items()}
     return binary | {key: value.encode() for key, value in (found.get("data") or {}).items()}
+
+
+def mounted_files(ctx: AnyContext, folder: str) -> tuple[ObjectRef, dict[str, bytes]]:
+    """The source of the extra mount at that path, and what it holds."""
+    kind, name = next(_source(each) for each in ctx.spec.extra_mounts or () if each.mount_path.rstrip("/") == folder)
+    return ctx.home.ref(BY_NAME[kind], name), _files(ctx, kind, name) or {}
 
 
 def gate_extra_mounts(ctx: AnyContext) -> Wait | None:

@@ -89,6 +89,12 @@ class CachedView:
     def serves(self, cluster: str, kind: Kind, namespace: str) -> bool:
         return self._store(self._cluster(cluster), kind, namespace).informer.served
 
+    def has_field(self, cluster: str, kind: Kind, path: tuple[str, ...]) -> bool:
+        connected = self._cluster(cluster)
+        if (kind, path) not in connected.fields:
+            raise NotFetched(lambda: connected.look_up_field(kind, path))
+        return connected.fields[kind, path]
+
     def get(self, cluster: str, kind: Kind, namespace: str, name: str) -> Json | None:
         connected, key = self._cluster(cluster), Key(namespace, name)
         self._manager.readers.note(self._owner, (cluster, kind, key))

@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+from kube import openapi
 from kube.client import Client
 from kube.credentials import Credentials
 from kube.errors import ApiError, KubeError, TransportError
@@ -20,7 +21,10 @@ T = TypeVar("T")
 
 _HEARTBEAT_SECONDS = 5.0
 _MOST_AWAITING_LISTS = 25
-_DISCOVERY = {"Accept": "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList,application/json"}
+_FIELD_SECONDS = 300.0
+# Only these forms come with an ETag. Kubernetes 1.29 has the second alone.
+_AGGREGATED = [f"application/json;g=apidiscovery.k8s.io;v={v};as=APIGroupDiscoveryList" for v in ("v2", "v2beta1")]
+_DISCOVERY = {"Accept": ",".join([*_AGGREGATED, "application/json"])}
 
 
 @dataclass(frozen=True)
@@ -49,6 +53,8 @@ class Cluster:
         self.client = Client(credentials, on_call=metrics.count_call)
         self.failure: str | None = None
         """Why the cluster cannot be used right now."""
+        self.fields: dict[tuple[Kind, tuple[str, ...]], bool] = {}
+        """What `look_up_field` has found lately."""
         self._stores: dict[tuple[Kind, str | None, str], Store] = {}
         self._guards: set[asyncio.Timeout] = set()
         self._starting, self._awaiting_lists = asyncio.Lock(), asyncio.Semaphore(_MOST_AWAITING_LISTS)
@@ -80,6 +86,11 @@ class Cluster:
         """Returns when it has ended, well or not."""
         async with self._awaiting_lists:
             await store.informer.answered.wait()
+
+    async def look_up_field(self, kind: Kind, path: tuple[str, ...]) -> None:
+        """The answer is forgotten after a while, since nothing tells of a CRD's new schema."""
+        self.fields[kind, path] = await self.guard(openapi.has_field(self.client, kind, path))
+        asyncio.get_running_loop().call_later(_FIELD_SECONDS, self.fields.pop, (kind, path), None)
 
     @asynccontextmanager
     async def turn(self) -> AsyncIterator[None]:

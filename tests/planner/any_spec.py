@@ -2,6 +2,7 @@
 
 from hypothesis import HealthCheck, settings
 
+from components.neutron.ovn import ALLOWED_NAMESPACES
 from tests.admission.strategies import agents, neutrons
 from tests.planner.bench import NAMESPACE, Bench
 from tests.support import examples
@@ -19,6 +20,7 @@ def seeded(count):
 def _inputs(cluster):
     known = {obj["kind"]: obj for obj in examples.inputs("cobaltcore")}
     placed = {"spec": {"targetClusterRef": {"name": cluster}}} if cluster else {}
+    central = patched(known["OVNCentral"], {"metadata": {"annotations": {ALLOWED_NAMESPACES: NAMESPACE}}})
     identity = {"tls.crt": "a", "tls.key": "b", "ca.crt": "c"}
     url = "rabbit://neutron:password@broker.example:5671/"
     return [
@@ -26,7 +28,7 @@ def _inputs(cluster):
         patched(known["ClusterSecretStore"], {"metadata": {"name": "store"}}),
         examples.store("store"),
         patched(known["OVNChassis"], {"metadata": {"name": "chassis"}, **placed}),
-        *(patched(known["OVNCentral"], {"metadata": {"namespace": name}, **placed}) for name in (NAMESPACE, "ovn")),
+        *(patched(central, {"metadata": {"namespace": name}, **placed}) for name in (NAMESPACE, "ovn")),
         patched(secret("ovn-client", **identity), {"metadata": {"namespace": "ovn"}}),
         secret("ovn-tls", **identity),
         secret("neutron-transport", transport_url=url, custom=url),

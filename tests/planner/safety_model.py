@@ -162,9 +162,7 @@ class Model(BenchWithDumps):
             return
         assert found is not Finding.NEWER, f"{title} with the older {tag}"
         if title == "DBSync":
-            assert approved or not (found and (self.in_use or schema)), (
-                f"db-sync with {tag} finds it {found}"
-            )
+            assert approved or not (found and (self.in_use or schema)), f"db-sync with {tag} finds it {found}"
             assert approved or not (listed and self.in_use) or tag in self.synced, f"db-sync with {tag} is unapproved"
         elif title == "Expand":
             assert approved or not (listed or tag in self.left_behind), f"Expand with {tag} is unapproved"

@@ -26,7 +26,7 @@ def tuned(**uwsgi):
 @pytest.mark.parametrize(("seconds", "flag"), [(None, ""), (1, "=2"), (5, "=5")])
 def test_the_keep_alive_timeout_is_the_value_of_the_keep_alive_flag(seconds, flag):
     argv = command(tuned(httpKeepAliveTimeout=seconds).run())
-    assert argv[3:5] == [f"--http-keepalive{flag}", "--log-master"]
+    assert argv[: argv.index("--log-master")][-2:] == ["--endif", f"--http-keepalive{flag}"]
 
 
 @pytest.mark.parametrize("harakiri", [None, 5, 60, 150])

@@ -2,7 +2,7 @@ urn:pulumi:stack::project::neutron:index:Neutron$neutron:index:Api$kubernetes:ap
   apiVersion: apps/v1
   kind: Deployment
   metadata:
-    annotations: {neutron.c5c3.io/manifest-hash: de8c6afc34194c0c4cf29c71b5f1eb49, neutron.c5c3.io/previous-config: neutron-config-a01ea451,
+    annotations: {neutron.c5c3.io/manifest-hash: e794905c60e018c240ff519c700eaa82, neutron.c5c3.io/previous-config: neutron-config-1158be28,
       neutron.c5c3.io/previous-grace-seconds: '30', neutron.c5c3.io/rendering: '3', pulumi.com/deletionPropagationPolicy: background,
       pulumi.com/patchFieldManager: cobaltcore-operator, pulumi.com/patchForce: 'true', pulumi.com/skipAwait: 'true'}
     labels: {app.kubernetes.io/component: api, app.kubernetes.io/instance: neutron, app.kubernetes.io/managed-by: neutron-operator,
@@ -27,7 +27,8 @@ urn:pulumi:stack::project::neutron:index:Neutron$neutron:index:Api$kubernetes:ap
           app.kubernetes.io/name: neutron}
       spec:
         containers:
-        - command: [uwsgi, --http, ':9696', --http-keepalive, --log-master, --log-format, '%(method) %(uri) => generated %(rsize)
+        - command: [uwsgi, --if-exists, /proc/net/if_inet6, --http, '[::]:9696', --endif, --if-not-exists, /proc/net/if_inet6,
+            --http, ':9696', --endif, --http-keepalive, --log-master, --log-format, '%(method) %(uri) => generated %(rsize)
               bytes in %(msecs) msecs (%(proto) %(status))', --module, neutron.wsgi.api, --master, --lazy-apps, --need-app,
             --processes, '2', --threads, '1', --ini, /etc/neutron/uwsgi.ini, --hook-master-start, 'unix_signal:15 gracefully_kill_them_all',
             --buffer-size, '65535', --http-timeout, '600']
@@ -118,7 +119,7 @@ urn:pulumi:stack::project::neutron:index:Neutron$neutron:index:Api$kubernetes:ap
           topologyKey: kubernetes.io/hostname
           whenUnsatisfiable: ScheduleAnyway
         volumes:
-        - configMap: {name: neutron-config-a01ea451}
+        - configMap: {name: neutron-config-1158be28}
           name: config
         - name: ovn-tls
           secret: {defaultMode: 256, secretName: neutron-ovn-client}
@@ -160,7 +161,7 @@ urn:pulumi:stack::project::neutron:index:Neutron$neutron:index:Api$kubernetes:co
       matchExpressions:
       - {key: batch.kubernetes.io/job-name, operator: DoesNotExist}
       matchLabels: {app.kubernetes.io/component: api, app.kubernetes.io/instance: neutron, app.kubernetes.io/name: neutron}
-? urn:pulumi:stack::project::neutron:index:Neutron$neutron:index:Config$kubernetes:core/v1:ConfigMap::openstack/neutron-config-a01ea451
+? urn:pulumi:stack::project::neutron:index:Neutron$neutron:index:Config$kubernetes:core/v1:ConfigMap::openstack/neutron-config-1158be28
 : apiVersion: v1
   data: {ml2_conf.ini: '[ml2]
 
@@ -186,6 +187,8 @@ urn:pulumi:stack::project::neutron:index:Neutron$neutron:index:Api$kubernetes:co
 
 
       [ovn]
+
+      dns_servers = 0.0.0.0,::
 
       ovn_l3_scheduler = leastloaded
 
@@ -300,10 +303,10 @@ urn:pulumi:stack::project::neutron:index:Neutron$neutron:index:Api$kubernetes:co
   immutable: true
   kind: ConfigMap
   metadata:
-    annotations: {neutron.c5c3.io/manifest-hash: 41a291d985e525603d5e96c4ad80b3e0, pulumi.com/deletionPropagationPolicy: background,
+    annotations: {neutron.c5c3.io/manifest-hash: 72a267b6c0552e61f4ac72ae5125414a, pulumi.com/deletionPropagationPolicy: background,
       pulumi.com/patchFieldManager: cobaltcore-operator, pulumi.com/patchForce: 'true', pulumi.com/skipAwait: 'true'}
     labels: {cobaltcore.c5c3.io/config-base: neutron-config}
-    name: neutron-config-a01ea451
+    name: neutron-config-1158be28
     namespace: openstack
     ownerReferences:
     - {apiVersion: neutron.openstack.c5c3.io/v1alpha1, blockOwnerDeletion: true, controller: true, kind: Neutron, name: neutron,
@@ -312,8 +315,8 @@ urn:pulumi:stack::project::neutron:index:Neutron$neutron:index:Database$kubernet
   apiVersion: batch/v1
   kind: Job
   metadata:
-    annotations: {cobaltcore.c5c3.io/pod-spec-hash: 88bc25fd2d745b14fc7916b3051e96b95f7b86d326cad30e79f873f167286ab7, neutron.c5c3.io/accepts: 'Current,Empty',
-      neutron.c5c3.io/db-connection-hash: 4b50f8202080883fc5c203d68b766aab9599a359edc4703ab2e3ac41b433e1c8, neutron.c5c3.io/manifest-hash: 3a6f525c65ecfc73271f308b4f8897a5,
+    annotations: {cobaltcore.c5c3.io/pod-spec-hash: 54837d537cc6c0579c30e7c31656d4f183da49332529f85d07265f2e6b3352f6, neutron.c5c3.io/accepts: 'Current,Empty',
+      neutron.c5c3.io/db-connection-hash: 4b50f8202080883fc5c203d68b766aab9599a359edc4703ab2e3ac41b433e1c8, neutron.c5c3.io/manifest-hash: a2b05a91708e1e1847f5ff8c4871a844,
       pulumi.com/deletionPropagationPolicy: background, pulumi.com/patchFieldManager: cobaltcore-operator, pulumi.com/patchForce: 'true',
       pulumi.com/skipAwait: 'true'}
     name: neutron-db-sync
@@ -443,7 +446,7 @@ urn:pulumi:stack::project::neutron:index:Neutron$neutron:index:Database$kubernet
         restartPolicy: Never
         securityContext: {fsGroup: 42424}
         volumes:
-        - configMap: {name: neutron-config-a01ea451}
+        - configMap: {name: neutron-config-1158be28}
           name: config
         - name: ovn-tls
           secret: {defaultMode: 256, secretName: neutron-ovn-client}
@@ -543,7 +546,7 @@ urn:pulumi:stack::project::neutron:index:Neutron$neutron:index:Ovn$kubernetes:co
 : apiVersion: apps/v1
   kind: Deployment
   metadata:
-    annotations: {neutron.c5c3.io/manifest-hash: 926d1c522a75816cfeae25097fb35fae, neutron.c5c3.io/previous-config: neutron-config-a01ea451,
+    annotations: {neutron.c5c3.io/manifest-hash: 0ca1624955ed94918dfa9198a7db0bfa, neutron.c5c3.io/previous-config: neutron-config-1158be28,
       neutron.c5c3.io/previous-grace-seconds: '30', neutron.c5c3.io/rendering: '3', pulumi.com/deletionPropagationPolicy: background,
       pulumi.com/patchFieldManager: cobaltcore-operator, pulumi.com/patchForce: 'true', pulumi.com/skipAwait: 'true'}
     labels: {app.kubernetes.io/component: ovn-maintenance-worker, app.kubernetes.io/instance: neutron, app.kubernetes.io/managed-by: neutron-operator,
@@ -622,7 +625,7 @@ urn:pulumi:stack::project::neutron:index:Neutron$neutron:index:Ovn$kubernetes:co
           topologyKey: kubernetes.io/hostname
           whenUnsatisfiable: ScheduleAnyway
         volumes:
-        - configMap: {name: neutron-config-a01ea451}
+        - configMap: {name: neutron-config-1158be28}
           name: config
         - name: ovn-tls
           secret: {defaultMode: 256, secretName: neutron-ovn-client}
@@ -634,7 +637,7 @@ urn:pulumi:stack::project::neutron:index:Neutron$neutron:index:Ovn$kubernetes:co
 : apiVersion: apps/v1
   kind: Deployment
   metadata:
-    annotations: {neutron.c5c3.io/manifest-hash: 30b2d2df75f064a484ac06238adc28a4, neutron.c5c3.io/previous-config: neutron-config-a01ea451,
+    annotations: {neutron.c5c3.io/manifest-hash: 0f7eef48c6095be1d75c9cf84e702ce7, neutron.c5c3.io/previous-config: neutron-config-1158be28,
       neutron.c5c3.io/previous-grace-seconds: '30', neutron.c5c3.io/rendering: '3', pulumi.com/deletionPropagationPolicy: background,
       pulumi.com/patchFieldManager: cobaltcore-operator, pulumi.com/patchForce: 'true', pulumi.com/skipAwait: 'true'}
     labels: {app.kubernetes.io/component: periodic-workers, app.kubernetes.io/instance: neutron, app.kubernetes.io/managed-by: neutron-operator,
@@ -713,7 +716,7 @@ urn:pulumi:stack::project::neutron:index:Neutron$neutron:index:Ovn$kubernetes:co
           topologyKey: kubernetes.io/hostname
           whenUnsatisfiable: ScheduleAnyway
         volumes:
-        - configMap: {name: neutron-config-a01ea451}
+        - configMap: {name: neutron-config-1158be28}
           name: config
         - name: ovn-tls
           secret: {defaultMode: 256, secretName: neutron-ovn-client}
