@@ -54,6 +54,7 @@ async def cluster(
     await check("RBAC", installation.permissions(client, deployments))
     await check("webhooks", installation.webhooks(client, namespace or client.credentials.namespace))
     await check("resources", centrals())
+    await check("Flux", resources.undone_by_flux(found))
     await check("shards", resources.shards(client, namespace, deployments, found))
     if clusters_namespace is None:
         flags = (installation.flag(deployment, "clusters-namespace") for deployment in deployments)

@@ -7,6 +7,7 @@ from kube import kinds
 from kube.client import Client
 from kube.kinds import Json
 from kube.objects import dig
+from neutronctl.doctor import flux
 from neutronctl.doctor.findings import Finding, Findings
 from neutronctl.doctor.installation import flag, runs_controllers
 from neutronctl.formatting import title
@@ -28,6 +29,14 @@ async def centrals(client: Client, resources: list[Json]) -> Findings:
         if central and (refusal := refused_by(central, namespace)):
             text = f"{title(resource)} gets no new OVN certificate: {refusal}"
             yield Finding("warn", "OVN", text, allowing(central, namespace))
+        for finding in flux.reverted(central or {}):
+            yield finding
+
+
+async def undone_by_flux(resources: list[Json]) -> Findings:
+    for resource in resources:
+        for finding in flux.reverted(resource):
+            yield finding
 
 
 async def shards(client: Client, namespace: str | None, deployments: list[Json], resources: list[Json]) -> Findings:

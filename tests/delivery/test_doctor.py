@@ -6,7 +6,7 @@ import re
 import yaml
 
 from kube.client import JSON_PATCH
-from kube.kinds import CRD, DEPLOYMENT, SECRET, Kind
+from kube.kinds import CRD, DEPLOYMENT, OVN_CENTRAL, SECRET, Kind
 from tests.delivery.clusters import OPERATOR
 from tests.support import examples
 
@@ -107,13 +107,23 @@ def test_each_fault_of_a_target_is_named(site):
     assert "a-revoked-token" not in output
 
 
-def test_a_database_that_a_prune_would_drop_is_a_warning_whose_fix_works(site):
-    site.management.apply(examples.neutron("cobaltcore", {"annotations": None}, suspend=True), "exposed")
+def test_what_flux_would_undo_and_a_foreign_ovn_central_are_warnings_whose_fixes_work(site):
+    cluster = site.management
+    central = next(obj for obj in examples.inputs("cobaltcore") if obj["kind"] == OVN_CENTRAL.name)
+    cluster.apply(examples.patched(central, {"metadata": {"namespace": "ovn"}}), "ovn")
+    neutron = examples.neutron("cobaltcore", {"namespace": "ovn-user"}, suspend=True)
+    neutron["spec"]["ovn"]["centralRef"]["namespace"] = "ovn"
+    site.shell("kubectl create namespace ovn-user")
+    cluster.client.apply(neutron, "kustomize-controller")
+    label = "kubectl label -n ovn-user neutron neutron"
+    site.shell(f"{label} wave=first")
 
-    warning = finding(site.shell("neutronctl doctor --strict", status=1).stdout, "warn", "Neutron exposed/neutron")
-    site.shell(warning.partition("fix: ")[2])
+    output = site.shell("neutronctl doctor --strict", status=1).stdout
+    undone = finding(output, "warn", "Flux", "Neutron ovn-user/neutron: metadata.labels.wave\n")
+    site.shell(finding(output, "warn", "does not allow the namespace ovn-user").partition("fix: ")[2])
+    site.shell(f"{label} wave- && {label} wave=first {undone.split()[-1]}")
 
-    finding(site.shell("neutronctl doctor --strict").stdout, "ok", "databases")
+    assert "warn" not in dict(findings(site.shell("neutronctl doctor --strict").stdout))
     site.delete_resources()
 
 
