@@ -77,6 +77,13 @@ def test_the_defaults_give_a_confined_pod_with_narrow_rights():
         *("ServiceAccount", "ClusterRole", "ClusterRoleBinding", "Deployment", "Service", "PodDisruptionBudget"),
         *("Issuer", "Certificate", "MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"),
     }
+    [authority, serving] = (
+        each["spec"] for each in sorted(rendered["Certificate"], key=lambda c: c["metadata"]["name"])
+    )
+    issuers = {each["metadata"]["name"]: each["spec"] for each in rendered["Issuer"]}
+    assert authority["isCA"] and issuers[serving["issuerRef"]["name"]] == {
+        "ca": {"secretName": authority["secretName"]}
+    }
     [deployment], [role] = rendered["Deployment"], rendered["ClusterRole"]
     assert container(deployment)["image"] == f"registry.example/pulumi-neutron:{version('pulumi-neutron')}"
     assert container(deployment)["securityContext"]["readOnlyRootFilesystem"]

@@ -11,14 +11,34 @@ metadata:
 spec:
   selfSigned: {}
 ---
+{{- /* The CA outlives many certificates, so the webhooks' caBundle stays right through each renewal. */}}
+apiVersion: cert-manager.io/v1
+kind: Certificate
+metadata:
+  {{- include "operator.metadata" (list . "-ca") | nindent 2 }}
+spec:
+  isCA: true
+  commonName: neutron-operator-ca
+  duration: 87600h
+  secretName: {{ $full }}-ca
+  issuerRef: {kind: Issuer, name: {{ $full }}-selfsigned}
+---
+apiVersion: cert-manager.io/v1
+kind: Issuer
+metadata:
+  {{- include "operator.metadata" (list . "-ca") | nindent 2 }}
+spec:
+  ca: {secretName: {{ $full }}-ca}
+---
 apiVersion: cert-manager.io/v1
 kind: Certificate
 metadata:
   {{- include "operator.metadata" (list . "-webhook") | nindent 2 }}
 spec:
   secretName: {{ $full }}-webhook-cert
+  commonName: neutron-operator
   dnsNames: {{ toJson $hosts }}
-  issuerRef: {kind: Issuer, name: {{ $full }}-selfsigned}
+  issuerRef: {kind: Issuer, name: {{ $full }}-ca}
 {{- else }}
 {{- $data := (lookup "v1" "Secret" .Release.Namespace (printf "%s-webhook-cert" $full)).data }}
 {{- if not $data }}
