@@ -14,7 +14,14 @@ _INTRODUCTION = f"""# Field reference
 
 Every field of every kind, all in `{API_VERSION}`. A name in **bold** is required in its block.
 [Admission](admission.md) has the rules that span fields. A type marked "Kubernetes" has its usual schema, which
-`kubectl explain` prints.
+`kubectl explain` prints. These parts of such types need a newer cluster than 1.29, which refuses or drops them:
+
+| Field | Oldest version |
+| --- | --- |
+| `matchLabelKeys` and `mismatchLabelKeys` of a pod affinity term | 1.31 |
+| `claims` of `resources` | 1.34 |
+| `tolerance` of `autoscaling.behavior` | 1.35 |
+| The operators `Lt` and `Gt` of a toleration | 1.35, with the feature gate `TaintTolerationComparisonOperators` |
 """
 
 
