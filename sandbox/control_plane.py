@@ -2,6 +2,7 @@
 
 import base64
 import json
+import platform
 import secrets
 import signal
 import subprocess
@@ -12,6 +13,7 @@ import yaml
 from kube import credentials
 from kube.blocking import BlockingClient
 from kube.kinds import SERVICE, Json, kind_of
+from sandbox.errors import SandboxError
 from sandbox.pki import Authority
 from sandbox.processes import ProcessGroup, Server
 from sandbox.waiting import until
@@ -31,6 +33,10 @@ _IDLE_CONTROLLERS = ("node-lifecycle", "taint-eviction", "root-ca-certificate-pu
 
 def programs(progress: Progress | None = None) -> Path:
     """The folder that holds the three servers and kubectl, installed on first use."""
+    if (machine := f"{platform.system()} {platform.machine()}") != "Linux x86_64":
+        raise SandboxError(
+            f"the sandbox needs Linux on x86-64, for conda-forge's etcd and Kubernetes; this is {machine}"
+        )
     return environment("control-plane", PACKAGES, progress) / "bin"
 
 

@@ -12,7 +12,10 @@ IMAGE_PREFIX = "/var/lib/openstack"
 HOME = "/var/lib/neutron"
 
 _FROM_MACHINE = ("/usr", "/bin", "/sbin", "/lib", "/lib64", "/etc/alternatives", "/etc/ld.so.cache")
+RESOLVERS = ("127.0.0.10", "::1")
+"""They stand for the cluster's DNS. Nothing listens there, and names come from /etc/hosts."""
 _ETC = {
+    "resolv.conf": "".join(f"nameserver {address}\n" for address in RESOLVERS),
     "passwd": f"root:x:0:0::/root:/bin/sh\nopenstack:x:{IMAGE_USER}:{IMAGE_USER}::{HOME}:/bin/sh\n",
     "group": f"root:x:0:\nopenstack:x:{IMAGE_USER}:\n",
     "nsswitch.conf": "passwd: files\ngroup: files\nhosts: files\n",

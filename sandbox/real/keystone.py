@@ -103,6 +103,12 @@ class Keystone:
         path = f"projects/{self._projects[project]}/users/{user}/roles/{role_id}"
         call("PUT", f"{self.url}/{path}", token=self._token).checked()
 
+    def add_application_credential(self, user: str, password: str, project: str) -> dict[str, str]:
+        """Its `id` and `secret`."""
+        url, body = f"{self.url}/users/{self._user_ids[user]}/application_credentials", {"name": secrets.token_hex(4)}
+        made = call("POST", url, {"application_credential": body}, token=self.token(user, password, project)).json()
+        return {key: made["application_credential"][key] for key in ("id", "secret")}
+
     def set_password(self, name: str, password: str) -> None:
         """This also revokes the user's tokens."""
         self._request("PATCH", f"users/{self._user_ids[name]}", {"user": {"password": password}})

@@ -18,6 +18,12 @@ NEXT_SERVICE_PASSWORD = "next ${pw} \\$ $$ @/,%#"
 BROKER_PASSWORD = "bus $pw @a/b,c%41#d&e+f;g=h"
 DEPLOYMENTS = ("neutron", "neutron-periodic-workers", "neutron-ovn-maintenance-worker")
 
+AUDIT = """
+[filter:audit]
+paste.filter_factory = keystonemiddleware.audit:filter_factory
+audit_map_file = /etc/paste/audit.conf
+"""
+AUDIT_MAP = "[DEFAULT]\ntarget_endpoint_type = network\n[service_endpoints]\nnetwork = service/network\n"
 PARSE_BROKER = """
 import json, oslo_messaging
 from oslo_config import cfg
@@ -53,7 +59,9 @@ def refused(real, real_operator):
                 {"mountPath": "/etc/keystone-ca", "secretRef": {"name": "keystone-ca"}},
                 {"mountPath": "/etc/neutron-policy", "configMapRef": {"name": "policy"}},
             ],
+            extraConfigSections=["audit_middleware_notifications"],
             extraConfig={
+                "audit_middleware_notifications": {"driver": "log"},
                 "keystone_authtoken": {"cafile": "/etc/keystone-ca/ca.crt"},
                 "oslo_policy": {"policy_file": "/etc/neutron-policy/policy.yaml"},
             },
@@ -137,6 +145,32 @@ def test_rotating_the_service_password_and_the_ovn_certificate(hardened):
     for pod in observer.wait(replaced, "every pod to be replaced"):
         assert real.kubelet.execute(pod, "cat", "/etc/ovn/tls/tls.crt") == identity.certificate
     assert creates_a_network(hardened)
+
+
+def test_a_login_by_application_credential_and_a_paste_file_with_audit(hardened):
+    observer, real = hardened.observer, hardened.sandbox
+    real.keystone.add_user("by-credential", "plain", "service", "service")
+    hardened.put_secret("credential", real.keystone.add_application_credential("by-credential", "plain", "service"))
+    [old] = observer.pods("neutron")
+    shipped = real.kubelet.execute(old, "cat", "/var/lib/openstack/etc/neutron/api-paste.ini")
+    files = {"api-paste.ini": shipped.replace("keystonecontext extensions", "keystonecontext audit extensions") + AUDIT}
+    hardened.apply(manifest(CONFIG_MAP, "paste", data=files | {"audit.conf": AUDIT_MAP}))
+
+    mounts = observer.resource()["spec"]["extraMounts"]
+    hardened.edit(
+        serviceUser={"secretRef": None, "applicationCredentialSecretRef": {"name": "credential"}},
+        extraMounts=[*mounts, {"mountPath": "/etc/paste", "configMapRef": {"name": "paste"}}],
+        apiServer={"pasteFile": "/etc/paste/api-paste.ini"},
+    )
+
+    def replaced():
+        pods = observer.pods("neutron")
+        return observer.settled() and len(pods) == 1 and pods[0]["metadata"]["uid"] != old["metadata"]["uid"] and pods
+
+    [pod] = observer.wait(replaced, "the API to be replaced")
+    assert "OS_KEYSTONE_AUTHTOKEN__PASSWORD" not in real.kubelet.execute(pod, "env")
+    assert creates_a_network(hardened)
+    assert "audit.http.request" in observer.log(pod)
 
 
 def test_no_password_reaches_a_log(hardened, real_operator):

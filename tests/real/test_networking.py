@@ -1,8 +1,26 @@
 import pytest
 
+from sandbox.real.filesystem import RESOLVERS
 from sandbox.real.rest import call
 
 pytestmark = pytest.mark.real
+
+OVER_IPV6 = """
+import http.client, sys
+api = http.client.HTTPConnection("::1", 9696)
+api.request("GET", "/v2.0/networks", headers={"X-Auth-Token": sys.argv[1]})
+print(api.getresponse().status)
+"""
+TEMPORARY_FOLDERS = """
+import os, tempfile
+print(*sorted({each for each in tempfile._candidate_tempdir_list() if os.access(each, os.W_OK)}))
+print(os.path.ismount("/tmp"))
+"""
+
+
+def in_api(cloud, script, *arguments):
+    [pod] = cloud.observer.pods("neutron")
+    return cloud.sandbox.kubelet.execute(pod, "python3", "-IS", "-c", script, *arguments).split()
 
 
 def test_what_openstacksdk_creates_appears_in_ovn(cloud, sdk):
@@ -21,6 +39,41 @@ def test_what_openstacksdk_creates_appears_in_ovn(cloud, sdk):
     assert ovn.nbctl("lsp-get-addresses", port.id).split() == [port.mac_address, port.fixed_ips[0]["ip_address"]]
     assert f"lrp-{interface['port_id']}" in ovn.nbctl("lrp-list", f"neutron-{router.id}")
     cloud.observer.wait(lambda: port.id in ovn.sbctl("list", "Port_Binding"), "the port in the southbound database")
+
+
+def test_a_post_of_200_rules_is_spooled_to_the_only_temporary_folder(cloud):
+    assert in_api(cloud, TEMPORARY_FOLDERS) == ["/tmp", "True"]
+    token = cloud.admin_token()
+    group = cloud.call("POST", "security-groups", {"security_group": {}}, token=token).json()["security_group"]
+    quota = {"quota": {"security_group_rule": -1}}
+    cloud.call("PUT", f"quotas/{group['project_id']}", quota, token=token).checked()
+    rule = {"security_group_id": group["id"], "direction": "ingress", "protocol": "tcp"}
+    rules = [rule | {"port_range_min": port, "port_range_max": port} for port in range(1000, 1200)]
+
+    answer = cloud.call("POST", "security-group-rules", {"security_group_rules": rules}, token=token)
+
+    assert (answer.status, len(answer.json()["security_group_rules"])) == (201, 200)
+    cloud.call("DELETE", f"security-groups/{group['id']}", token=token).checked()
+
+
+def test_the_api_answers_over_ipv6(cloud):
+    assert in_api(cloud, OVER_IPV6, cloud.token()) == ["200"]
+
+
+def test_a_subnet_announces_its_own_name_servers_and_never_the_pods(cloud, sdk):
+    assert set(RESOLVERS) < set(in_api(cloud, "print(open('/etc/resolv.conf').read())"))
+    network = sdk.create_network()
+
+    def options(**fields):
+        subnet = sdk.create_subnet(network_id=network.id, **fields)
+        return cloud.ovn.nbctl(
+            "--bare", "--columns=options", "find", "DHCP_Options", f"external_ids:subnet_id={subnet.id}"
+        )
+
+    stateful = {"ipv6_address_mode": "dhcpv6-stateful"}
+    for found in (options(ip_version=4, cidr="10.1.0.0/24"), options(ip_version=6, cidr="fd00:1::/64", **stateful)):
+        assert "server_id" in found and "dns_server" not in found
+    assert "dns_server={192.0.2.53}" in options(ip_version=4, cidr="10.2.0.0/24", dns_nameservers=["192.0.2.53"])
 
 
 @pytest.mark.parametrize("token", ["", "made-up"], ids=["none", "invalid"])
