@@ -1,5 +1,7 @@
 """The options that each Neutron release knows. `scripts/catalogs.py` writes them; they load on first use."""
 
+import configparser
+import hashlib
 import json
 from collections.abc import Mapping, Sequence
 from functools import cache
@@ -22,7 +24,11 @@ class Option(NamedTuple):
     """Each line adds a value. Of any other option, the last line counts."""
     secret: bool = False
     default: Sequence[str] = ()
-    """As lines of a file. Empty also for a default that depends on the machine."""
+    """As lines of a file. Empty also for one that is `computed`."""
+    computed: bool = False
+    """Its default depends on the machine."""
+    login: bool = False
+    """It is part of a login to Keystone, which is read from the section that `auth_section` names."""
     unread: bool = False
     """Neither the server nor the metadata agent reads it."""
     drivers: Sequence[str] = ()
@@ -52,6 +58,18 @@ def load(release: Release) -> Catalog | None:
         )
         for section, entry in json.loads(path.read_bytes())["sections"].items()
     }
+
+
+def paste_digest(text: str) -> str:
+    """Equal for paste files that differ only in comments, spacing and order. Raises `configparser.Error`."""
+    parser = configparser.RawConfigParser()
+    parser.read_string(text)
+    content = {name: {key: value.split() for key, value in section.items()} for name, section in parser.items()}
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
+
+
+def is_shipped_paste_file(release: Release, text: str) -> bool:
+    return bool(paste_digest(text) == json.loads((FOLDER / f"{release}.json").read_bytes())["paste"])
 
 
 @cache

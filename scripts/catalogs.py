@@ -7,7 +7,7 @@ import json
 import subprocess
 from pathlib import Path
 
-from crds.catalog import FOLDER
+from crds.catalog import FOLDER, paste_digest
 from kube.kinds import Json
 from sandbox.real.virtualenvs import RELEASES, virtualenv
 
@@ -15,13 +15,13 @@ _PROGRAM = Path(__file__).with_name("installed_options.py")
 _LEVELS = 4
 
 
-def _sections(release: str) -> Json:
+def _installed(release: str) -> Json:
     python = virtualenv(f"neutron-{release}", print) / "bin/python"
     result = subprocess.run([python, "-I", _PROGRAM], capture_output=True, text=True, check=False)
     if result.returncode:
         raise SystemExit(f"cannot list the options of {release}:\n{result.stderr}")
-    sections: Json = json.loads(result.stdout)
-    return sections
+    installed: Json = json.loads(result.stdout)
+    return installed | {"paste": paste_digest(installed["paste"])}
 
 
 def _one_option_a_line(value: object, depth: int = 0) -> str:
@@ -33,7 +33,7 @@ def _one_option_a_line(value: object, depth: int = 0) -> str:
 
 
 def generated(release: str) -> str:
-    return _one_option_a_line({"service": "neutron", "release": release, "sections": _sections(release)}) + "\n"
+    return _one_option_a_line({"service": "neutron", "release": release, **_installed(release)}) + "\n"
 
 
 def main() -> None:

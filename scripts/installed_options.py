@@ -1,4 +1,4 @@
-"""Print the options of the Neutron that is installed beside this interpreter, as JSON.
+"""Print the options and the paste file of the Neutron that is installed beside this interpreter, as JSON.
 
 `scripts.catalogs` runs this file with the Python of a Neutron virtualenv, so it imports nothing of this project.
 """
@@ -10,6 +10,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from importlib import import_module
 from importlib.metadata import entry_points
+from pathlib import Path
 from typing import Any
 
 cfg: Any = import_module("oslo_config.cfg")
@@ -40,6 +41,10 @@ _ENTRY_POINTS = {
     ("oslo_messaging_notifications", "driver"): "oslo.messaging.notify.drivers",
     **{("ml2", f"{kind}_drivers"): f"neutron.ml2.{kind}_drivers" for kind in ("extension", "mechanism", "type")},
 }
+# Their defaults are the addresses of whichever machine runs this.
+_ADDRESSES = ("my_ip", "my_ipv6")
+# Old names that are registered as options too: by keystonemiddleware, and by the plugins for Keystone's removed v2 API.
+_ONLY_OLD_NAMES = ("auth_uri", "tenant_id", "tenant_name")
 _TYPE_ARGUMENTS = ("min", "max", "ignore_case", "max_length", "schemes", "bounds")
 
 
@@ -89,14 +94,18 @@ def _auth_plugins() -> Groups:
             yield section, loading.get_auth_plugin_conf_options(plugin)
 
 
-def _options() -> Iterator[tuple[str, Any, bool]]:
-    """Each option with its section, and whether no process of ours reads it. Those that are read come first."""
+def options() -> Iterator[tuple[str, Any, dict[str, bool]]]:
+    """Each option with its section, and with facts on who reads it. Of two with one name, the first counts."""
     import_module("neutron.common.config").register_common_config_options()
-    read = [*_options_of(cfg.CONF), *_namespaces(False), *_registered(False), *_auth_plugins()]
+    read = [*_options_of(cfg.CONF), *_namespaces(False), *_registered(False)]
     adapters = [(section, loading.get_adapter_conf_options()) for section in _KEYSTONE_CLIENTS]
-    for groups, unread in ((read, False), ([*_namespaces(True), *_registered(True), *adapters], True)):
-        for group, options in groups:
-            yield from ((_section(group), option, unread) for option in options)
+    logins = list(_auth_plugins())
+    of_a_login = {"auth_type", *(option.dest for _, listed in logins for option in listed)}
+    for groups, unread in (([*read, *logins], False), ([*_namespaces(True), *_registered(True), *adapters], True)):
+        for section, option in ((_section(group), option) for group, listed in groups for option in listed):
+            logs_in = section in (*_KEYSTONE_CLIENTS, "keystone_authtoken")
+            if not (logs_in and option.dest in _ONLY_OLD_NAMES):
+                yield section, option, {"unread": unread, "login": logs_in and option.dest in of_a_login}
 
 
 def _section(group: Any) -> str:
@@ -117,10 +126,15 @@ def _type(kind: Any) -> dict[str, Any]:
     return {"name": base.__name__, **{k: v for k, v in found.items() if v is not None and v is not False}}
 
 
+def _is_computed(option: Any) -> bool:
+    """A default with a sample in its place depends on the machine."""
+    return option.sample_default is not None or option.dest in _ADDRESSES
+
+
 def _default(option: Any) -> list[str] | None:
-    """As lines of a file. A default with a sample in its place depends on the machine."""
+    """As lines of a file."""
     value = option.default
-    if value is None or option.sample_default is not None:
+    if value is None or _is_computed(option):
         return None
     if isinstance(value, dict):
         return [",".join(f"{key}:{item}" for key, item in value.items())]
@@ -130,21 +144,26 @@ def _default(option: Any) -> list[str] | None:
     return [str(value).lower() if isinstance(value, bool) else str(value)]
 
 
+def paste_file() -> str:
+    return Path(sys.prefix, "etc/neutron/api-paste.ini").read_text(encoding="utf-8")
+
+
 def sections() -> dict[str, Any]:
     found: dict[str, Any] = {}
     renamed = []
-    for section, option, unread in _options():
+    for section, option, readers in options():
         entry = found.setdefault(section, {"opts": {}, "deprecated": {}})["opts"].setdefault(option.dest, {})
         if not entry:
-            facts = {"multi": option.multi, "default": _default(option), "unread": unread}
+            facts = {"multi": option.multi, "default": _default(option), "computed": _is_computed(option), **readers}
             if group := _ENTRY_POINTS.get((section, option.dest)):
                 facts["drivers"] = sorted(entry_points(group=group).names)
             entry |= {"type": _type(option.type), **{name: fact for name, fact in facts.items() if fact}}
         if option.secret:
             entry["secret"] = True
         for old in option.deprecated_opts:
-            name = (old.name or option.dest).replace("-", "_")
-            renamed.append((_section(old.group or section), name, f"[{section}] {option.dest}"))
+            name = old.name or option.dest
+            for spelling in (name, name.replace("-", "_")):
+                renamed.append((_section(old.group or section), spelling, f"[{section}] {option.dest}"))
     for section, name, replacement in renamed:
         if section in found and name not in found[section]["opts"]:
             found[section]["deprecated"].setdefault(name, replacement)
@@ -152,4 +171,4 @@ def sections() -> dict[str, Any]:
 
 
 if __name__ == "__main__":
-    json.dump(sections(), sys.stdout)
+    json.dump({"sections": sections(), "paste": paste_file()}, sys.stdout)

@@ -1,7 +1,8 @@
 """`neutronctl import`.
 
-`config_files` reads what a cloud's processes see. `fields` moves the options that the spec has fields for, and
-`options` carries or lists the rest, against what the planner renders for that spec.
+`layout` finds a cloud's files, and `config_files` reads what its processes see. `fields`, `logins`, `database` and
+`mounted` move the options that the spec has fields for. `options` carries or lists the rest, against what the planner
+renders for that spec.
 """
 
 import os
@@ -13,14 +14,14 @@ import yaml
 
 from crds import catalog, documents
 from crds.reading import scalars
-from crds.reading.sources import texts
 from crds.release import parse
 from kube.kinds import AGENT, NEUTRON, Json
 from kube.objects import present
 from neutron_base.errors import UserError
-from neutronctl.importing import fields, options
+from neutronctl.importing import fields, logins, mounted, options
 from neutronctl.importing.config_files import effective
 from neutronctl.importing.draft import Draft, Outcome
+from neutronctl.importing.layout import Layout
 
 _IMAGE = re.compile(r"(?P<repository>.*?)(:(?P<tag>[^:/@]+))?(@(?P<digest>.+))?", re.DOTALL)
 
@@ -64,18 +65,25 @@ def command(
     No cluster is needed.
     """
     known = catalog.load(parse(release)) or {}
-    values = effective(texts(_files(paths), recursive=False), known)
+    layout = Layout(paths, agent=agent)
+    values = effective(layout.texts(), known)
     if not values:
         raise UserError(f"no options in {', '.join(paths)}")
     draft = Draft((AGENT if agent else NEUTRON).name, name or ("agent" if agent else "neutron"), namespace, values)
     parts = _IMAGE.fullmatch(image)
     draft.spec |= {"openStackRelease": release, "image": present(**parts.groupdict()) if parts else {}}
-    (fields.agent if agent else fields.server)(draft)
+    layout.report(draft)
+    if agent:
+        fields.agent(draft)
+    else:
+        logins.follow_auth_sections(draft, known)
+        fields.server(draft)
+        mounted.carry(draft, layout.folders)
     options.carry(draft, known)
     secrets_file = Path(f"{draft.name}-secrets.yaml")
     if draft.secrets:
         _write_private(secrets_file, _as_yaml(draft.secret_objects()))
-    for note in sorted(draft.notes, key=lambda note: list(Outcome).index(note.outcome)):
+    for note in sorted(dict.fromkeys(draft.notes), key=lambda note: list(Outcome).index(note.outcome)):
         click.echo(documents.printable(str(note)), err=True)
     if draft.secrets:
         click.echo(f"The Secrets are in {secrets_file}. Apply that file too, and keep it out of Git.", err=True)
@@ -100,13 +108,3 @@ def _write_private(path: Path, content: bytes) -> None:
         raise UserError(f"{path} exists, and the Secrets go only into a new file; move it away") from None
     except OSError as error:
         raise UserError(f"cannot write the Secrets to {path} in the current folder: {error.strerror}") from None
-
-
-def _files(paths: tuple[str, ...]) -> list[str | Path]:
-    """A folder is read as oslo.config reads `--config-dir`."""
-    found: list[str | Path] = []
-    for path in paths:
-        if not (files := sorted(Path(path).glob("*.conf")) if Path(path).is_dir() else [path]):
-            raise UserError(f"{path}: the folder holds no .conf file")
-        found += files
-    return found

@@ -26,6 +26,7 @@ class Value:
     written_as: Name
     written: list[str] = field(repr=False)
     option: Option | None
+    file_number: int = 0
     lines: list[str] = field(default_factory=list, repr=False)
     """With references to other options filled in."""
     secret: bool = False
@@ -51,10 +52,13 @@ Values = dict[Name, Value]
 class _Size:
     """Of all files together. It is counted before anything is copied, so that too much is refused early."""
 
+    limited: bool
     options: int = 0
     characters: int = 0
 
     def add(self, place: str, characters: int, options: int = 0) -> None:
+        if not self.limited:
+            return
         self.options, self.characters = self.options + options, self.characters + characters
         if self.options > limits.IMPORTED_OPTIONS:
             raise UserError(f"{place}: the files set more than {limits.IMPORTED_OPTIONS} options")
@@ -100,13 +104,19 @@ class _Parser(iniparser.BaseParser):
         self.found.append(Value(name, place, (self.section, key), ["\n".join(value)], option))
 
 
-def effective(files: Iterable[tuple[str, str]], known: Catalog) -> Values:
-    """A later file wins. Within a file the last line does, and an option's present name wins over an old one."""
+def precedence(written: str, present: str) -> tuple[int, ...]:
+    """Within a file, the highest wins: the present name, or else the old one that comes first in the alphabet."""
+    return (1,) if written == present else (0, *(-ord(character) for character in written))
+
+
+def effective(files: Iterable[tuple[str, str]], known: Catalog, *, limited: bool = True) -> Values:
+    """A later file wins. Within a file the last line does, of those with the same `precedence`."""
     values: Values = {}
-    size = _Size()
-    for file, text in files:
+    size = _Size(limited)
+    for number, (file, text) in enumerate(files):
         found = _Parser(file, known, size).read(text)
-        for value in sorted(found, key=lambda value: value.name[1] == value.written_as[1]):
+        for value in sorted(found, key=lambda value: precedence(value.written_as[1], value.name[1])):
+            value.file_number = number
             # A plugin's option may be multi-valued, so all of its lines stay.
             if (earlier := values.get(value.name)) and (value.option is None or value.option.multi):
                 earlier.written += value.written
@@ -146,11 +156,20 @@ class _Expansion:
         option = catalog.find(self.known, *name)
         lines = self.values[name].written if name in self.values else option and option.default
         if not lines:
-            self.value.open_reference = True
-            return found[0]
+            self.value.open_reference |= bool(option and option.computed)
+            return found[0] if option and option.computed else ""
         self.size.add(self.value.place, len(lines[-1]))
         self.value.secret |= catalog.is_secret(*name)
-        return self._expanded(lines[-1], name)
+        return _as_converted(option, self._expanded(lines[-1], name))
+
+
+def _as_converted(option: Option | None, text: str) -> str:
+    """A reference gives the value as Python prints it, so `yes` becomes `True`."""
+    try:
+        value = converter(option.type)(text) if option else text
+    except (ValueError, TypeError):
+        return text
+    return "" if value is None else str(value)
 
 
 def same_value(option: Option | None, first: list[str], second: list[str]) -> bool:

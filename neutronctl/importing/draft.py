@@ -8,11 +8,18 @@ from typing import NamedTuple
 
 from crds import limits
 from crds.settings import Name
-from kube.kinds import API_VERSION, SECRET, Json
+from kube.kinds import AGENT, API_VERSION, SECRET, Json
 from kube.objects import present
 from neutronctl.importing.config_files import Values
 
-_LOOPBACK = re.compile(r"(?<![\w.-])(localhost|127(\.\d+){3}|\[::1\])(?![\w.@-])")
+UNKNOWN_HOST = "replace-me.invalid"
+"""Reserved never to resolve, so a manifest that still has it reaches nothing."""
+OPEN_REFERENCE = "it refers to an option that the files do not set, and whose default depends on the machine"
+
+_LOOPBACK = re.compile(
+    r"(?<![\w.-])((ip6-)?localhost[46]?(\.localdomain[46]?)?\.?|127(\.\d+){3}|(?<=[/@])0\.0\.0\.0|(?<!:)::1(?!:))(?![\w.@-])",
+    re.IGNORECASE,
+)
 
 
 class Outcome(enum.Enum):
@@ -44,6 +51,8 @@ class Draft:
     """The keys of each Secret that the spec names and the output lacks."""
     taken: set[Name] = field(default_factory=set)
     """The options that fields of the spec stand for."""
+    lent: dict[Name, str] = field(default_factory=dict)
+    """The options that `auth_section` lends to another section, each with that section."""
     notes: list[Note] = field(default_factory=list)
 
     def note(self, outcome: Outcome, subject: Name | str, reason: str) -> None:
@@ -54,6 +63,14 @@ class Draft:
     def peek(self, name: Name) -> str:
         return self.values[name].last if name in self.values else ""
 
+    def is_open(self, name: Name) -> bool:
+        return name in self.values and self.values[name].open_reference
+
+    def write(self, name: Name, lines: list[str]) -> None:
+        section = self.spec.setdefault("extraConfig", {}).setdefault(name[0], {})
+        section[name[1]] = lines[0] if len(lines) == 1 else lines
+        self.taken.add(name)
+
     def take(self, name: Name) -> str:
         """The value for a plain field of the spec. Empty if the option is unset, or no such field may hold it."""
         value = self.values.get(name)
@@ -62,9 +79,16 @@ class Draft:
         return self.take_address(name)
 
     def take_address(self, name: Name) -> str:
-        if _LOOPBACK.search(text := self.take_secret(name)):
-            self.note(Outcome.CHECK, name, "it names this machine, which a pod cannot reach by that address")
-        return text
+        self.check_address(name)
+        return self.take_secret(name)
+
+    def check_address(self, name: Name) -> None:
+        """Of a secret value, only a URL is judged: a line about a password would tell something of it."""
+        value = self.values.get(name)
+        if value and any(_LOOPBACK.search(line) and ("://" in line or not value.secret) for line in value.lines):
+            on_nodes = "it names this machine; an agent reaches its own node by that address"
+            in_pods = "it names this machine, which a pod cannot reach by that address"
+            self.note(Outcome.CHECK, name, on_nodes if self.kind == AGENT.name else in_pods)
 
     def take_secret(self, name: Name) -> str:
         self.taken.add(name)
@@ -81,15 +105,19 @@ class Draft:
         self.note(Outcome.SUPPLY, subject, f"{cause}; create the Secret {name} with {', '.join(keys)}")
         return {"name": name}
 
-    def secret_from(self, suffix: str, key: str, name: Name) -> Json:
-        if name not in self.values:
-            self.taken.add(name)
-            return self.await_secret(suffix, [key], name, "the files do not set it")
-        return self.secret(suffix, **{key: self.take_secret(name)})
+    def secret_from(self, suffix: str, options: dict[str, Name], *, may_be_empty: bool = True) -> Json:
+        """A Secret with the value of each option under its key."""
+        self.taken.update(options.values())
+        for name in options.values():
+            if self.is_open(name):
+                return self.await_secret(suffix, list(options), name, OPEN_REFERENCE)
+            if name not in self.values or not (may_be_empty or self.peek(name)):
+                return self.await_secret(suffix, list(options), name, "the files do not set it")
+        return self.secret(suffix, **{key: self.peek(name) for key, name in options.items()})
 
     def secret_of_files(self, suffix: str, subject: Name, paths: dict[str, str]) -> Json:
         """The files that an option names are read where this runs, which may be another machine."""
-        content = {key: _text_of(Path(path)) for key, path in paths.items()}
+        content = {key: text_of(Path(path)) or "" for key, path in paths.items()}
         if all(content.values()):
             reference = self.secret(suffix, **content)
             self.note(Outcome.CHANGED, subject, f"{', '.join(paths.values())} went into the Secret {reference['name']}")
@@ -107,8 +135,8 @@ class Draft:
         return present(name=name, namespace=self.namespace)
 
 
-def _text_of(path: Path) -> str:
+def text_of(path: Path) -> str | None:
     try:
-        return path.read_text(encoding="utf-8") if path.is_file() and path.stat().st_size < limits.MIB else ""
+        return path.read_text(encoding="utf-8") if path.is_file() and path.stat().st_size < limits.MIB else None
     except (OSError, ValueError):
-        return ""
+        return None

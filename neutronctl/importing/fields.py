@@ -1,7 +1,6 @@
-"""The options that a spec has fields for: the database, the broker, Keystone, OVN and Nova."""
+"""The options that a spec has fields for: the broker, Keystone, OVN and Nova."""
 
 import re
-from urllib.parse import parse_qsl, unquote
 
 from crds.faults import Fault, Node
 from crds.rules import addresses
@@ -9,24 +8,15 @@ from crds.rules.option_conflicts import agent_settings
 from crds.settings import Merged, Name, is_on, items_of
 from kube.kinds import Json
 from kube.objects import present
-from neutronctl.importing.draft import Draft, Outcome
+from neutronctl.importing import logins
+from neutronctl.importing.database import database
+from neutronctl.importing.draft import OPEN_REFERENCE, UNKNOWN_HOST, Draft, Outcome
 
-# Reserved never to resolve, so a manifest that still has it reaches nothing.
-_UNKNOWN_HOST = "replace-me.invalid"
+DNS_SERVERS = ("ovn", "dns_servers")
+
+_LOGIN_IN_URL = re.compile(r"(?<=://)[^/]*@")
 _AUTH = "keystone_authtoken"
-_CONNECTION = ("database", "connection")
 _TRANSPORT = ("DEFAULT", "transport_url")
-_DATABASE_URL = re.compile(
-    r"(?:mysql|mariadb)(?:\+\w+)?://(?P<user>[^:/]*?)(?::(?P<password>.*))?@"
-    r"(?:\[(?P<ipv6>[0-9a-fA-F:.]+)\]|(?P<host>[a-zA-Z0-9._-]+))(?::(?P<port>[0-9]{1,5}))?"
-    r"/(?P<database>[A-Za-z0-9_]{1,64})(?:\?(?P<query>.*))?"
-)
-_ACCOUNT = {
-    "username": "username",
-    "projectName": "project_name",
-    "userDomainName": "user_domain_name",
-    "projectDomainName": "project_domain_name",
-}
 _OVN_FILES = {"tls.crt": "certificate", "tls.key": "private_key", "ca.crt": "ca_cert"}
 _OVN_PORTS = {"nb": 6641, "sb": 6642}
 
@@ -40,13 +30,13 @@ def server(draft: Draft) -> None:
     }
     draft.spec |= {
         "requireSecretStore": False,
-        "database": _database(draft),
+        "database": database(draft),
         "cache": {"backend": "dogpile.cache.pymemcache", "servers": _memcached(draft)},
         "messaging": _messaging(draft),
         "ovn": {"external": external},
         "keystoneEndpoint": _url(draft, (_AUTH, "auth_url"))
-        or _placeholder(draft, (_AUTH, "auth_url"), "spec.keystoneEndpoint", f"http://{_UNKNOWN_HOST}:5000/v3"),
-        "serviceUser": _account(draft, _AUTH, "keystone"),
+        or _placeholder(draft, (_AUTH, "auth_url"), "spec.keystoneEndpoint", f"http://{UNKNOWN_HOST}:5000/v3"),
+        "serviceUser": logins.account(draft, _AUTH, "keystone"),
     }
     processes = _whole_number(draft, ("DEFAULT", "api_workers"), least=1)
     if processes:
@@ -60,6 +50,9 @@ def server(draft: Draft) -> None:
         apiServer=processes and {"uwsgi": {"processes": processes}},
         logging=_logging(draft),
     )
+    if not items_of(draft.peek(DNS_SERVERS)):
+        cause = "subnets with no name servers got those of the server's /etc/resolv.conf, and now get none"
+        draft.note(Outcome.CHECK, DNS_SERVERS, f"{cause}; set it in spec.extraConfig")
     if _has_agents(draft):
         draft.spec["rpc"] = {}
 
@@ -68,15 +61,16 @@ def agent(draft: Draft) -> None:
     southbound = _ovn_address(draft, "sb")
     draft.spec["chassis"] = {"southbound": southbound, **_ovn_identity(draft, sb=southbound)}
     draft.note(Outcome.CHECK, "spec.chassis.nodeSelector", "without one, the agent runs on every node")
-    messaging = _messaging(draft) if draft.peek(_TRANSPORT) else None
-    draft.spec |= present(messaging=messaging, novaMetadata=_nova_metadata(draft), logging=_logging(draft))
+    draft.spec |= present(novaMetadata=_nova_metadata(draft), logging=_logging(draft))
     if (workers := _whole_number(draft, ("DEFAULT", "metadata_workers"), least=0)) is not None:
         draft.spec["metadataWorkers"] = workers
 
 
 def _placeholder(draft: Draft, name: Name, field: str, value: str) -> str:
     cause = "the spec cannot hold a value of this form" if draft.peek(name) else "the files do not set it"
-    draft.note(Outcome.SUPPLY, name, f"{cause}; replace {_UNKNOWN_HOST} in {field}")
+    draft.note(
+        Outcome.SUPPLY, name, f"{OPEN_REFERENCE if draft.is_open(name) else cause}; replace {UNKNOWN_HOST} in {field}"
+    )
     draft.taken.add(name)
     return value
 
@@ -87,63 +81,30 @@ def _whole_number(draft: Draft, name: Name, least: int, most: int = 65535) -> in
 
 
 def _url(draft: Draft, name: Name) -> str:
-    valid = draft.peek(name).startswith(("http://", "https://")) and not any(
-        addresses.http_url(Node(draft.peek(name)), Node(None))
-    )
-    return draft.take(name) if valid else ""
+    """No field may hold a login. A URL that has one is also left to be carried, which puts it into a Secret."""
+    bare = _LOGIN_IN_URL.sub("", draft.peek(name), count=1)
+    if not bare.startswith(("http://", "https://")) or any(addresses.http_url(Node(bare), Node(None))):
+        return ""
+    if bare == draft.peek(name):
+        return draft.take(name)
+    return "" if draft.is_open(name) or "@" in bare else bare
 
 
 def _logging(draft: Draft) -> Json:
     return present(debug=is_on(draft.peek(("DEFAULT", "debug"))))
 
 
-def _database(draft: Draft) -> Json:
-    url = _DATABASE_URL.fullmatch(draft.peek(_CONNECTION))
-    if not url:
-        host = _placeholder(draft, _CONNECTION, "spec.database.host", _UNKNOWN_HOST)
-        form = "it must have the form mysql+pymysql://USER:PASSWORD@HOST/SCHEMA"
-        secret = draft.await_secret("db", ["username", "password"], _CONNECTION, form)
-        return {"host": host, "database": "neutron", "secretRef": secret}
-    draft.take_address(_CONNECTION)
-    query = dict(parse_qsl(url["query"] or ""))
-    database = present(
-        host=url["host"] or url["ipv6"],
-        port=int(url["port"] or 0),
-        database=url["database"],
-        secretRef=draft.secret("db", username=unquote(url["user"]), password=unquote(url["password"] or "")),
-        tls=_database_tls(draft, query),
-    )
-    lost = [key for key, value in query.items() if (key, value) != ("charset", "utf8") and key.isidentifier()]
-    without = f", and without its {', '.join(lost)}" if lost else ""
-    draft.note(Outcome.CHANGED, _CONNECTION, f"the URL is built anew from spec.database, with charset=utf8{without}")
-    return database
-
-
-def _database_tls(draft: Draft, query: dict[str, str]) -> Json:
-    """Takes the parameters that it carries out of the query."""
-    if "ssl_ca" not in query:
-        return {}
-    tls = {
-        "mode": "verify-full" if is_on(query.pop("ssl_check_hostname", "true")) else "verify-ca",
-        "caBundleSecretRef": draft.secret_of_files("db-ca", _CONNECTION, {"ca.crt": query.pop("ssl_ca")}),
-    }
-    if "ssl_cert" in query and "ssl_key" in query:
-        files = {"tls.crt": query.pop("ssl_cert"), "tls.key": query.pop("ssl_key")}
-        tls["clientCertSecretRef"] = draft.secret_of_files("db-client", _CONNECTION, files)
-    return tls
-
-
 def _memcached(draft: Draft) -> list[str]:
     name = (_AUTH, "memcached_servers")
-    return items_of(draft.take(name)) or [_placeholder(draft, name, "spec.cache.servers", f"{_UNKNOWN_HOST}:11211")]
+    return items_of(draft.take(name)) or [_placeholder(draft, name, "spec.cache.servers", f"{UNKNOWN_HOST}:11211")]
 
 
 def _messaging(draft: Draft) -> Json:
     url, authority = draft.take_address(_TRANSPORT), ("oslo_messaging_rabbit", "ssl_ca_file")
-    if url.startswith("rabbit://") and url.isprintable():
+    if url.startswith("rabbit://") and url.isprintable() and not draft.is_open(_TRANSPORT):
         messaging = {"secretRef": draft.secret("broker", transport_url=url)}
     else:
-        cause = "the files hold no rabbit:// URL on one line"
+        cause = OPEN_REFERENCE if draft.is_open(_TRANSPORT) else "the files hold no rabbit:// URL on one line"
         messaging = {"secretRef": draft.await_secret("broker", ["transport_url"], _TRANSPORT, cause)}
     if is_on(draft.peek(("oslo_messaging_rabbit", "ssl"))) and (path := draft.take(authority)):
         messaging["tls"] = {"caBundleSecretRef": draft.secret_of_files("broker-ca", authority, {"ca.crt": path})}
@@ -159,7 +120,7 @@ def _ovn_address(draft: Draft, database: str) -> str:
         and draft.take(name)
     ):
         return remotes
-    return _placeholder(draft, name, "the OVN address", f"tcp:{_UNKNOWN_HOST}:{_OVN_PORTS[database]}")
+    return _placeholder(draft, name, "the OVN address", f"tcp:{UNKNOWN_HOST}:{_OVN_PORTS[database]}")
 
 
 def _ovn_identity(draft: Draft, **remotes: str) -> Json:
@@ -170,21 +131,16 @@ def _ovn_identity(draft: Draft, **remotes: str) -> Json:
     names = {key: ("ovn", f"ovn_{with_tls[0]}_{option}") for key, option in _OVN_FILES.items()}
     paths = {key: draft.take(name) for key, name in names.items()}
     reference = draft.secret_of_files("ovn-tls", ("ovn", f"ovn_{with_tls[0]}_connection"), paths)
-    for name in (("ovn", f"ovn_{database}_{option}") for database in remotes for option in _OVN_FILES.values()):
+    for name in (("ovn", f"ovn_{db}_{option}") for db in remotes for option in _OVN_FILES.values()):
         draft.taken.add(name)
         draft.note(Outcome.CHANGED, name, f"the pods read this file from the Secret {reference['name']}")
     return {"clientSecretRef": reference}
 
 
-def _account(draft: Draft, section: str, suffix: str) -> Json:
-    names = present(**{field: draft.take((section, option)) for field, option in _ACCOUNT.items()})
-    return {**names, "secretRef": draft.secret_from(suffix, "password", (section, "password"))}
-
-
 def _nova(draft: Draft) -> Json:
-    if ("nova", "password") not in draft.values:
+    if not logins.has_field(draft, "nova"):
         return {}
-    return present(region=draft.take(("nova", "region_name")), serviceUser=_account(draft, "nova", "nova"))
+    return present(region=draft.take(("nova", "region_name")), serviceUser=logins.account(draft, "nova", "nova"))
 
 
 def _nova_metadata(draft: Draft) -> Json:
@@ -195,7 +151,7 @@ def _nova_metadata(draft: Draft) -> Json:
         host=draft.take(("DEFAULT", "nova_metadata_host")),
         port=_whole_number(draft, ("DEFAULT", "nova_metadata_port"), least=1),
         protocol="https" if https else "",
-        sharedSecretRef=draft.peek(shared) and draft.secret_from("shared-secret", "shared_secret", shared),
+        sharedSecretRef=draft.peek(shared) and draft.secret_from("shared-secret", {"shared_secret": shared}),
         caBundleSecretRef=path and draft.secret_of_files("nova-ca", authority, {"ca.crt": path}),
     )
 

@@ -3,19 +3,23 @@
 import re
 
 from components.plan import ini
+from components.plan.volumes import STATE_FOLDER
 from crds import owned_keys
 from crds.admission import MOST_FAULTS, review
 from crds.catalog import Catalog
 from crds.faults import suggestion
 from crds.rules.extra_config import section_problem
-from crds.rules.option_values import names_a_file, why_unused, why_unwritable
+from crds.rules.option_values import REFERENCE, names_a_file, why_unused, why_unwritable
 from crds.rules.spelling import near_miss
-from crds.settings import Name, items_of
+from crds.settings import items_of
+from kube.kinds import AGENT
 from neutronctl.importing import rendered
 from neutronctl.importing.config_files import Value, Values, same_value
-from neutronctl.importing.draft import Draft, Outcome
+from neutronctl.importing.draft import OPEN_REFERENCE, Draft, Outcome
+from neutronctl.importing.fields import DNS_SERVERS
 
 _LOGS = "the pods log to standard error; see spec.logging"
+_NO_SUDO = "the agent runs as root, without sudo"
 _PER_MACHINE = "it names one machine, and every pod would claim that name"
 # These follow from running in pods, whatever the cloud had.
 _FIXED_IN_PODS = {
@@ -24,11 +28,19 @@ _FIXED_IN_PODS = {
     ("DEFAULT", "state_path"): "the pods have their own writable folder",
     ("DEFAULT", "api_workers"): "spec.apiServer.uwsgi.processes sets the number of processes",
     ("oslo_concurrency", "lock_path"): "the pods have their own writable folder",
-    ("agent", "root_helper"): "the agent runs as root, without sudo",
-    ("agent", "root_helper_daemon"): "the agent runs as root, without sudo",
+    ("agent", "root_helper"): _NO_SUDO,
+    ("agent", "root_helper_daemon"): _NO_SUDO,
 }
-# Neutron's default for these would only be right for a cloud that this operator cannot run.
+_STATE_PATH = ("DEFAULT", "state_path")
+# The agent runs on every node, so it gets nothing else of a file that it shares with the server.
+_AGENT_SECTIONS = re.compile("DEFAULT|agent|ovn|ovs|metadata_.*|privsep.*|oslo_concurrency|oslo_reports")
+_NOT_THE_AGENTS = re.compile("transport_url|ovn_nb_.*|core_plugin|service_plugins|external_dns_driver")
+_NAMES_A_PATH = re.compile("(?!vhost).*_(path|dir|dirs)")
+_NAMES_AN_ACCOUNT = re.compile("privsep.* (user|group)|DEFAULT metadata_proxy_(user|group)")
+# Neutron's default for these would be unsafe in pods, or only right for a cloud that this operator cannot run.
 _NO_DEFAULT = {
+    DNS_SERVERS,
+    ("keystone_authtoken", "memcache_security_strategy"),
     *(("DEFAULT", name) for name in ("core_plugin", "rpc_workers", "rpc_state_report_workers", "metadata_workers")),
     *(("keystone_authtoken", name) for name in ("auth_type", "service_type", "www_authenticate_uri")),
 }
@@ -36,14 +48,12 @@ _NO_DEFAULT = {
 
 def carry(draft: Draft, known: Catalog) -> None:
     ours = rendered.by_the_operator(draft, known)
-    with_plugins = [name for name, value in draft.values.items() if _names_a_plugin(value)]
+    with_plugins = [name for name, value in draft.values.items() if _names_a_plugin(value) and draft.kind != AGENT.name]
     for name in with_plugins:
         draft.note(Outcome.CHECK, name, "it names a plugin or driver that Neutron does not ship; the image needs it")
     for name, value in draft.values.items():
         if value.stray_dollar:
             draft.note(Outcome.CHECK, name, "oslo.config cannot expand a $ in it; it is taken as a plain character")
-        if value.open_reference and (value.secret or "\n" in value.last):
-            draft.note(Outcome.CHANGED, name, "it refers to an option that the files do not set; that stays as text")
         if name in draft.taken or (name in ours and same_value(value.option, value.lines, ours[name].lines)):
             continue
         if why := _why_dropped(draft, value, known, bool(with_plugins)):
@@ -52,7 +62,9 @@ def carry(draft: Draft, known: Catalog) -> None:
             _carry(draft, value, ours)
     if "extraConfigSections" in draft.spec:
         draft.spec["extraConfigSections"] = sorted(set(draft.spec["extraConfigSections"]))
+    ours = rendered.by_the_operator(draft, known)  # some of its options give way to those that were carried
     _keep_defaults(draft, ours)
+    _list_moved_defaults(draft, known)
     rendered.check(draft)
     for caution in review(draft.resource()).cautions:
         draft.note(Outcome.CHECK, "admission warns", caution.text)
@@ -68,6 +80,16 @@ def _why_dropped(draft: Draft, value: Value, known: Catalog, with_plugins: bool)
     section, key = value.name
     if section_problem(value.written_as[0]):
         return "oslo.config ignores a section that is spelled like this"
+    if draft.kind == AGENT.name and (not _AGENT_SECTIONS.fullmatch(section) or _NOT_THE_AGENTS.fullmatch(key)):
+        return "the metadata agent does not use it"
+    if section not in known and value.name in draft.lent and not with_plugins:
+        return f"it is now in [{draft.lent[value.name]}], and nothing else reads this section"
+    if section.startswith("privsep") and key == "helper_command":
+        return _NO_SUDO
+    if value.name == ("DEFAULT", "config_source"):
+        return "the options that come from its sources were not read; put them into spec.extraConfigFrom"
+    if value.name == DNS_SERVERS and draft.kind != AGENT.name and not items_of(value.last):
+        return "when it is empty, instances are given the pod's resolver, which they cannot reach"
     if (owned := owned_keys.find(draft.kind, section, key)) and owned.refused:
         return f"the operator sets it, and refuses another value: {owned.impact}"
     if value.secret and len(value.lines) > 1 and value.option:
@@ -77,9 +99,13 @@ def _why_dropped(draft: Draft, value: Value, known: Catalog, with_plugins: bool)
     if value.option:
         unused = why_unused(draft.kind, value.option, value.lines)
         return _FIXED_IN_PODS.get(value.name) or unused or why_unwritable(draft.kind, value.name, value.last)
-    if section in known and not with_plugins:
+    if (section in known or draft.kind == AGENT.name) and not (with_plugins or section.startswith("privsep_")):
         # A suggestion takes milliseconds, and nobody reads thousands.
-        advice = suggestion(key, sorted(known[section].options)) if len(draft.notes) < MOST_FAULTS else ""
+        advice = (
+            suggestion(key, sorted(known[section].options))
+            if section in known and len(draft.notes) < MOST_FAULTS
+            else ""
+        )
         return f"Neutron {draft.spec['openStackRelease']} has no such option, and ignores it{advice}"
     return ""
 
@@ -89,20 +115,25 @@ def _carry(draft: Draft, value: Value, ours: Values) -> None:
     if not value.option:
         draft.spec.setdefault("extraConfigSections", []).append(section)
         draft.note(Outcome.CHECK, value.name, "Neutron has no such option; it is carried for a plugin in the image")
+    draft.check_address(value.name)
     if value.secret or "\n" in value.last:
         _into_secret(draft, value, section, key)
         return
     verbatim = value.open_reference or ":" in section
     lines = [ini.quoted(line) for line in value.written] if verbatim else [ini.literal(line) for line in value.lines]
-    _set(draft, (section, key), [line.replace("\n", "") for line in lines])
+    draft.write((section, key), [line.replace("\n", "") for line in lines])
     if value.open_reference:
-        draft.note(Outcome.CHECK, value.name, "it refers to an option that the files do not set")
-    elif names_a_file(value.name) and value.last:
-        draft.note(Outcome.CHECK, value.name, "the file that it names is not copied; mount it with spec.extraMounts")
+        draft.note(Outcome.CHECK, value.name, f"{OPEN_REFERENCE}; each pod fills in its own")
+    elif _names_a_path(value):
+        advice = "mount it with spec.extraMounts outside /etc/neutron, and name that path"
+        draft.note(Outcome.CHECK, value.name, f"what it names is not copied; unless the image has it, {advice}")
+    elif _NAMES_AN_ACCOUNT.fullmatch(" ".join(value.name)) and value.last not in ("", "root", "0"):
+        draft.note(Outcome.CHECK, value.name, "it names an account of this machine; the image needs that too")
 
 
-def _set(draft: Draft, name: Name, lines: list[str]) -> None:
-    draft.spec.setdefault("extraConfig", {}).setdefault(name[0], {})[name[1]] = lines[0] if len(lines) == 1 else lines
+def _names_a_path(value: Value) -> bool:
+    by_its_name = _NAMES_A_PATH.fullmatch(value.name[1]) and value.last.startswith("/")
+    return bool(value.last and (names_a_file(value.name) or by_its_name))
 
 
 def _into_secret(draft: Draft, value: Value, section: str, option: str) -> None:
@@ -110,7 +141,11 @@ def _into_secret(draft: Draft, value: Value, section: str, option: str) -> None:
     key = re.sub(r"[^a-zA-Z0-9_]+", "-", f"{section}-{option}")[:200]
     if key in draft.secrets.get(f"{draft.name}-options", ()):
         key += f".{len(entries)}"
-    reference = {**draft.secret("options", **{key: value.last}), "key": key}
+    if value.open_reference:
+        source = draft.await_secret(f"option-{len(entries) + 1}", [key], value.name, OPEN_REFERENCE)
+    else:
+        source = draft.secret("options", **{key: value.last})
+    reference = {**source, "key": key}
     entries.append({"section": section, "option": option, "secretKeyRef": reference})
     if len(value.lines) > 1:
         draft.note(Outcome.CHANGED, value.name, "it is secret and repeated, and only its last line is kept")
@@ -126,10 +161,10 @@ def _keep_defaults(draft: Draft, ours: Values) -> None:
         if name in draft.values or name in draft.taken or same_value(value.option, default, value.lines):
             continue
         owned = owned_keys.find(draft.kind, *name)
-        if (owned and owned.refused) or name in _FIXED_IN_PODS or name in _NO_DEFAULT:
+        if (owned and owned.refused) or value.secret or name in _FIXED_IN_PODS or name in _NO_DEFAULT:
             _operators_value(draft, value)
         else:
-            _set(draft, value.written_as, default if default or (value.option and value.option.multi) else [""])
+            draft.write(value.written_as, default if default or (value.option and value.option.multi) else [""])
             kept["spec.extraConfig[{}][{}]".format(*value.written_as)] = value
     # A default that cannot work here gives way to the operator's value.
     for path in dict.fromkeys(caution.path for caution in review(draft.resource()).cautions):
@@ -146,5 +181,16 @@ def _keep_defaults(draft: Draft, ours: Values) -> None:
 
 def _operators_value(draft: Draft, value: Value) -> None:
     section, key = value.written_as
-    reason = f"the files do not set it, and the operator sets it to {value.last}"
+    reason = (
+        f"the files do not set it, and the operator sets it {'from a Secret' if value.secret else f'to {value.last}'}"
+    )
     draft.note(Outcome.CHANGED, f"[{section}] {key}", reason)
+
+
+def _list_moved_defaults(draft: Draft, known: Catalog) -> None:
+    """Those that refer to `state_path`, which the operator sets."""
+    if _STATE_PATH not in draft.values or draft.peek(_STATE_PATH) == STATE_FOLDER:
+        return
+    for option in (each for section in known.values() for each in section.details.values()):
+        if option[:2] not in draft.values and any(map(REFERENCE.search, option.default)):
+            draft.note(Outcome.CHANGED, option[:2], "the files do not set it, and its default moves with state_path")

@@ -1,6 +1,7 @@
 """The options that the operator would render for a draft, from the planner itself."""
 
 from components.forecast import forecast
+from components.plan.child import pod_spec
 from components.plan.memory import MemoryView
 from components.plan.settings import Settings
 from components.plan.view import MANAGEMENT
@@ -9,14 +10,14 @@ from crds.admission import review
 from crds.catalog import Catalog
 from crds.faults import Node
 from crds.rules import envelope
-from kube.kinds import CONFIG_MAP, SECRET
+from kube.kinds import CONFIG_MAP, SECRET, Json
 from kube.objects import merged
 from neutron_base.errors import UserError
-from neutronctl.importing.config_files import Values, effective
+from neutronctl.importing.config_files import Value, Values, effective
 from neutronctl.importing.draft import Draft
 from stacks.preview.applying import as_stored
 
-# No value of a Secret changes a config file, and this one passes every gate.
+# No password changes a config file, and this one passes every gate.
 _ANY_VALUE = "rabbit://host/"
 _OTHER_FILES = ("uwsgi.ini", "logging.conf")
 
@@ -33,9 +34,11 @@ def by_the_operator(draft: Draft, known: Catalog) -> Values:
     check(draft)
     where = {"namespace": draft.namespace or "default"}
     head = {"apiVersion": SECRET.api_version, "kind": SECRET.name}
+    mounted = {mount["secretRef"]["name"] for mount in draft.spec.get("extraMounts", ())}
+    content = {name: dict.fromkeys(keys, _ANY_VALUE) for name, keys in (*draft.secrets.items(), *draft.awaited.items())}
+    content |= {name: files for name, files in draft.secrets.items() if name in mounted}
     secrets = [
-        as_stored({**head, "metadata": {"name": name, **where}, "stringData": dict.fromkeys(keys, _ANY_VALUE)})
-        for name, keys in (*draft.secrets.items(), *draft.awaited.items())
+        as_stored({**head, "metadata": {"name": name, **where}, "stringData": content[name]}) for name in content
     ]
     view = MemoryView()
     view.add(secrets, MANAGEMENT)
@@ -50,4 +53,17 @@ def by_the_operator(draft: Draft, known: Catalog) -> Values:
         for name, text in child.manifest["data"].items()
         if name not in _OTHER_FILES
     ]
-    return effective(files, known)
+    manifests = [child.manifest for child in result.plan.children.values() if child.manifest]
+    return _from_variables(manifests, known) | effective(files, known, limited=False)
+
+
+def _from_variables(manifests: list[Json], known: Catalog) -> Values:
+    """The options that pods get from Secrets, as variables. Their values are not known here."""
+    containers = (each for manifest in manifests for each in pod_spec(manifest).get("containers", ()))
+    variables = {entry["name"] for container in containers for entry in container.get("env", ())}
+    return {
+        option[:2]: Value(option[:2], "", option[:2], [], option, lines=[_ANY_VALUE], secret=True)
+        for section in known.values()
+        for option in section.details.values()
+        if f"OS_{option.section}__{option.name}".upper() in variables
+    }

@@ -29,13 +29,15 @@ PASSWORDS = ("broker%40pw", "db%2Fpw", "db/pw", "keystone$", "cache pw", "nova-p
 
 def written(folder, files):
     for name, content in files.items():
+        Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
         Path(folder, name).write_bytes(content if isinstance(content, bytes) else content.encode())
     return [str(Path(folder, name)) for name in files]
 
 
 class Imported:
-    def __init__(self, files, *flags):
+    def __init__(self, files, *flags, beside=None):
         with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+            written(folder, beside or {})
             arguments = [word for path in written(folder, files) for word in ("--config", path)]
             arguments += ["--release=2026.1", "--image=registry.example/neutron:any", "-n", "openstack", *flags]
             result = CliRunner().invoke(command, arguments, catch_exceptions=False)
@@ -45,7 +47,7 @@ class Imported:
         assert documents.admit(found, inputs=True).faults == []
         self.resource, *self.secrets = (document.object for document in found)
         self.spec = self.resource["spec"]
-        self.listed = set(re.findall(r"^(?:dropped|changed|supply): (?:\S+ )?\[(\w+)\] (\w+):", self.notes, re.M))
+        self.listed = set(re.findall(r"^(?:dropped|changed|supply): (?:\S+ )?\[([\w:]+)\] (\w+):", self.notes, re.M))
 
     def in_the_pods(self):
         """The config files and the environment of a pod."""
@@ -124,8 +126,8 @@ _BY_TYPE = {
     "Boolean": st.sampled_from(["True", "off", "1"]),
     "List": st.sampled_from(["a", "a, b", "a,\n  b"]),
 }
-# The spec's own fields take only well-formed values, which the cloud's files above have.
-_FIELDS = re.compile(".*(connection|transport_url|auth_url|_uri|memcached_servers|state_path)")
+# The spec's own fields take only well-formed values, which the cloud's files above have. A policy needs its files.
+_FIELDS = re.compile(".*(connection|transport_url|auth_url|_uri|memcached_servers|state_path|policy_file|policy_dirs)")
 _FREE = [
     option
     for section in catalog.load(catalog.releases()[0]).values()

@@ -78,7 +78,7 @@ spec:
       extension_drivers: port_security,qos,dns_domain_ports,tag_ports_during_bulk_creation
       path_mtu: 9000
     ovn:
-      dns_servers: 192.0.2.53,192.0.2.54  # for subnets that name none
+      dns_servers: 192.0.2.53,192.0.2.54,2001:db8::53  # for subnets that name none, of either family
       enable_distributed_floating_ip: true
   extraConfigFrom:
     - section: designate
