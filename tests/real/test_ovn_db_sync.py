@@ -2,6 +2,7 @@ import pytest
 
 from components.neutron.pods import DATABASE_URL
 from kube.kinds import CRON_JOB, JOB
+from kube.objects import text_at
 from sandbox.real import mariadb
 from sandbox.real.cloud import NAME, manifest
 
@@ -28,8 +29,9 @@ def run_now(cloud, job):
 
 def set_mode(cloud, mode):
     cloud.edit(ovnDBSync={"syncMode": mode})
-    cloud.observer.wait(lambda: f'"{mode}" mode' in cloud.observer.conditions()["OVNDBSyncReady"]["message"], mode)
-    cloud.observer.wait(cloud.observer.settled, "the CronJob")
+    observer = cloud.observer
+    observer.wait(lambda: f'"{mode}" mode' in text_at(observer.conditions(), "OVNDBSyncReady", "message"), mode)
+    observer.wait(observer.settled, "the CronJob")
 
 
 def add_port_to_ovn(ovn, switch, name):
