@@ -91,6 +91,9 @@ class Routes(Model):
     def configure(self, debug, approvals):
         self.submit(logging={"debug": debug}, approvals=sorted(approvals))
 
+    def sync_ovn(self, mode):
+        self.submit(ovnDBSync={"syncMode": mode})
+
     def hold(self, held):
         self.submit(changePolicy="Held" if held else None)
 

@@ -11,11 +11,11 @@ import random
 import pytest
 
 from tests.planner.dumps import SCHEDULED, claim
-from tests.planner.safety_model import EXCLUSIVE, LEVELS, MANAGED, REPAIR
+from tests.planner.safety_model import EXCLUSIVE, LEVELS, MANAGED, MIGRATIONS, REPAIR
 from tests.planner.safety_routes import DEPLOYMENTS, MOST_PASSES, PATCHES, Routes
 from tests.support import examples
 
-SEQUENCES = int(os.environ.get("SEQUENCES", "60"))
+SEQUENCES = int(os.environ.get("SEQUENCES", "100"))
 BATCH = 20
 STEPS = 6
 
@@ -31,6 +31,7 @@ WRITES = {
     "set_tag": (4, TAGS),
     "move": (3, SERVERS, YES_OR_NO),
     "configure": (2, YES_OR_NO, APPROVALS),
+    "sync_ovn": (1, ("log", "repair")),
     "hold": (2, YES_OR_NO),
     "suspend": (2, SELDOM),
     "accept": (2,),
@@ -55,43 +56,64 @@ OTHERS = {
     "a_dump_restores": (2, ANY),
 }
 
-UPGRADE, DUMP = (("set_tag", "2026.2"), MOST_PASSES), (("back_up",), MOST_PASSES)
-HOLD, APPROVE = (("hold", True), 1), (("approve",), MOST_PASSES)
-ONCE_INSTALLED = (
-    (),
-    (DUMP,),
-    (DUMP, HOLD),
-    (DUMP, HOLD, (("set_tag", "2026.2"), 1)),
-    (UPGRADE, DUMP),
-    (UPGRADE, (("restore", 0, False, True, None), MOST_PASSES)),
-    ((("configure", False, ("Contract",)), MOST_PASSES), UPGRADE, DUMP),
-    *(((("trouble", (f"neutron-db-{job}",), ()), 0), UPGRADE, DUMP) for job in ("expand", "contract", "sync")),
-    *((DUMP, (UPGRADE[0], passes)) for passes in range(3, 15, 2)),
-    *((UPGRADE, (("restore", 0, False, True, None), passes)) for passes in range(2, 14, 2)),
-    (DUMP, (("move", SERVERS[1], True), MOST_PASSES)),
-    (DUMP, (("roll_out", "2026.2", "Rollback"), 9)),
-    (DUMP, (("move", SERVERS[1], False), MOST_PASSES)),
-    (DUMP, (("lose_schema",), 0), (("configure", True, ()), MOST_PASSES)),
-    (DUMP, (("set_tag", "2026.1-p2"), MOST_PASSES), (("trouble", ("neutron-db-sync",), ()), 0), APPROVE),
-)
-INSTALL = (("wait",), MOST_PASSES)
-IMPORT = ((("take_over", 1), 0), UPGRADE)
-OPENINGS = (IMPORT, (*IMPORT, APPROVE), (), *((INSTALL, *steps) for steps in ONCE_INSTALLED))
-"""States that chance seldom reaches in a few steps. A step is an action, and the most passes that follow it."""
+
+def step(*action, passes=MOST_PASSES):
+    """An action, and the most passes that follow it."""
+    return action, passes
 
 
-def draw(chance, actions):
-    (name,) = chance.choices(list(actions), [weight for weight, *_ in actions.values()])
+INSTALL, DUMP, HOLD, APPROVE = step("wait"), step("back_up"), step("hold", True), step("approve")
+UPGRADE, GO_BACK = ("set_tag", "2026.2"), ("restore", 0, False, True, None)
+UPGRADED, DUMPED = (INSTALL, step(*UPGRADE)), (INSTALL, DUMP)
+NO_REPAIR = (*DUMPED, step("sync_ovn", "log"))
+MOVED, IMPORTED = (*NO_REPAIR, step("move", SERVERS[1], True)), (step("take_over", 1, passes=0), step(*UPGRADE))
+
+THEMES = {
+    ("set_tag", "approve", "trouble", "back_up", "undo", "a_dump_restores"): (
+        *((*DUMPED, step(*UPGRADE, passes=passes)) for passes in range(3, 15, 2)),
+        *((INSTALL, step("trouble", (job,), ()), step(*UPGRADE), DUMP) for job in MIGRATIONS),
+        (INSTALL, step("configure", False, ("Contract",)), step(*UPGRADE), DUMP),
+        (*DUMPED, step("set_tag", "2026.1-p2"), step("trouble", ("neutron-db-sync",), ()), APPROVE),
+    ),
+    ("restore", "cancel", "suspend", "move", "undo", "lose", "lose_status_and_records"): (
+        *((*UPGRADED, step(*GO_BACK, passes=passes)) for passes in (*range(2, 16, 2), MOST_PASSES)),
+        (*UPGRADED, DUMP),
+        DUMPED,
+    ),
+    ("move", "undo", "restore", "cancel"): (NO_REPAIR, MOVED, MOVED, (*MOVED, HOLD)),
+    ("roll_out", "roll_back", "accept", "undo", "set_tag", "move", "trouble"): (
+        NO_REPAIR,
+        (*DUMPED, HOLD, step(*UPGRADE)),
+        (*NO_REPAIR, HOLD, step("move", SERVERS[1], True)),
+        (*DUMPED, step("roll_out", "2026.2", "Rollback", passes=9)),
+    ),
+    ("approve", "move", "configure", "delete_job", "restore", "a_dump_restores"): (
+        (),
+        IMPORTED,
+        (*IMPORTED, APPROVE),
+        (*DUMPED, step("move", SERVERS[1], False)),
+        (*DUMPED, step("lose_schema"), step("configure", True, ())),
+    ),
+}
+"""Chance alone seldom gets far. So a sequence opens in one of these ways, and favours the actions that matter there."""
+
+
+def draw(chance, actions, favoured):
+    weights = [weight * (6 if name in favoured else 1) for name, (weight, *_) in actions.items()]
+    (name,) = chance.choices(list(actions), weights)
     return (name, *map(chance.choice, actions[name][1:]))
 
 
 def sequence(seed):
     chance = random.Random(seed)
+    favoured, openings = chance.choice(list(THEMES.items()))
     actions = (
-        ("previewed", draw(chance, WRITES)) if chance.random() < 0.06 else draw(chance, WRITES | OTHERS)
+        ("previewed", draw(chance, WRITES, favoured))
+        if chance.random() < 0.06
+        else draw(chance, WRITES | OTHERS, favoured)
         for _ in range(STEPS)
     )
-    return chance.choice(OPENINGS), [(action, chance.choice(PASSES)) for action in actions]
+    return chance.choice(openings), [step(*action, passes=chance.choice(PASSES)) for action in actions]
 
 
 def play(cloud, steps):
