@@ -8,6 +8,8 @@ from components.plan.volumes import mounted_files
 
 # Without the second, Neutron takes every caller for an administrator.
 _NEEDED = {"authtoken": "auth_token", "keystonecontext": "NeutronKeystoneContext"}
+SMALLEST_PASTE_FILE = f"[pipeline:neutron]\npipeline = {' '.join(_NEEDED.values())}\n"
+"""It passes the gate, and stands for a file that a preview does not know yet."""
 
 
 def gate_paste_file(ctx: NeutronContext) -> Wait | Fail | None:

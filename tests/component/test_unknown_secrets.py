@@ -17,6 +17,11 @@ pytestmark = pytest.mark.fast
 REFERENCE = {"name": "made", "key": "token"}
 SPECS = {
     "a field": {"serviceUser": {"secretRef": REFERENCE}},
+    "two keys": {"serviceUser": {"secretRef": None, "applicationCredentialSecretRef": {"name": "made", "idKey": "a"}}},
+    "a paste file": {
+        "extraMounts": [{"mountPath": "/etc/paste", "secretRef": {"name": "made"}}],
+        "apiServer": {"pasteFile": "/etc/paste/api.ini"},
+    },
     "a list": {"extraConfigFrom": [{"section": "designate", "option": "password", "secretKeyRef": REFERENCE}]},
 }
 

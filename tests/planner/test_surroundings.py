@@ -83,13 +83,16 @@ def test_every_pod_that_notifies_gets_the_login_that_auth_section_names():
     ("old", "present"),
     [
         (("keystone_authtoken", "user_name"), ("keystone_authtoken", "username")),
+        (("keystone_authtoken", "tenant_name"), ("keystone_authtoken", "project_name")),
+        (("keystone_authtoken", "auth_uri"), ("keystone_authtoken", "www_authenticate_uri")),
     ],
     ids=str,
 )
 def test_an_old_name_overrides_the_operators_value(old, present):
-    bench = released(neutron(extraConfig={old[0]: {old[1]: "/var/lib/neutron/mine"}}), 2)
+    bench = released(neutron(extraConfig={old[0]: {old[1]: "mine"}}), 2)
     assert bench.run().writes == [] and read_back(bench.files(), *present)
     assert read_back(bench.annotate({RESTART: "1"}).run().files(), *present) is None
+    assert read_back(bench.files(), *old) == "mine"
     assert f"[{present[0]}] {present[1]}" in bench.says("ExtraConfigHealthy")[2]
 
 
