@@ -137,7 +137,11 @@ def migrate(
     current = _version(ctx, document, last)
     if current and not live:
         return Progress.DONE
-    if current and live and not (wants_retry(ctx, live) or (again and end == "Failed")):
+    if (
+        current
+        and live
+        and not (wants_retry(ctx, live) or _may_have_run_elsewhere(ctx, live) or (again and end == "Failed"))
+    ):
         used = _annotated(CREDENTIALS_HASH, annotation(live, CREDENTIALS_HASH))
         ctx.children.declare(as_it_was_made(ctx, current, live, check=check), carry=used)
         _note_progress(ctx, migration, live, last if end == "Complete" else "")
@@ -161,8 +165,17 @@ def wants_retry(ctx: NeutronContext, live: Json | None) -> bool:
     """Whether a Job has failed, and either has other credentials now or was asked to run again."""
     if ending(live) != "Failed":
         return False
-    same = annotation(live, CREDENTIALS_HASH) in (ctx.digests[CREDENTIALS_HASH], credentials(ctx))
-    return not same or text_at(live, "metadata", "uid") in (ctx.stopped or ctx).rerun
+    return not _has_this_url(ctx, live) or text_at(live, "metadata", "uid") in (ctx.stopped or ctx).rerun
+
+
+def _has_this_url(ctx: NeutronContext, live: Json | None) -> bool:
+    return annotation(live, CREDENTIALS_HASH) in (ctx.digests[CREDENTIALS_HASH], credentials(ctx))
+
+
+def _may_have_run_elsewhere(ctx: NeutronContext, live: Json) -> bool:
+    """Until an install is recorded, another database is no move, and so does not change the Job."""
+    noted = annotation(live, CREDENTIALS_HASH)
+    return bool(ending(live) and noted and not ctx.status.get("installedImage") and not _has_this_url(ctx, live))
 
 
 def is_current(ctx: NeutronContext, migration: Migration, made_from: str) -> bool:

@@ -92,7 +92,8 @@ def allowing(central: Json, namespace: str) -> str:
     """The command that allows it."""
     metadata, value = central["metadata"], ",".join([*_allowed(central), namespace])
     target = ["-n", metadata["namespace"], f"{OVN_CENTRAL.plural}.{OVN_CENTRAL.group}", metadata["name"]]
-    return shlex.join(["kubectl", "annotate", "--overwrite", *target, f"{ALLOWED_NAMESPACES}={value}"])
+    flags = ["--overwrite", "--field-manager=flux-client-side-apply"]  # Flux undoes what kubectl's own manager sets
+    return shlex.join(["kubectl", "annotate", *flags, *target, f"{ALLOWED_NAMESPACES}={value}"])
 
 
 def _copy(ctx: NeutronContext) -> dict[str, bytes]:

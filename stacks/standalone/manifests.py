@@ -1,18 +1,23 @@
 """The resources of a stack: read from its files, admitted, and given the approvals of its config."""
 
+import sys
 from collections.abc import Callable
+from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
 from components.neutron.migrations import MIGRATIONS
 from components.plan.ownership import Owner
 from components.plan.view import OwnerKey
 from crds import admission, documents
+from crds.reading.sources import KUSTOMIZATIONS, Built, NotBuiltError, Source
 from kube.blocking import BlockingClient
 from kube.errors import ApiError
 from kube.kinds import NEUTRON, PRIORITY_CLASS, ROLLOUT_KINDS, Json
 from kube.objects import merged, present
 from neutron_base.errors import UserError
 from stacks.standalone.config import Options, StackConfig, address
+from stacks.toolchain import kustomize
 
 
 class Manifests(NamedTuple):
@@ -22,7 +27,11 @@ class Manifests(NamedTuple):
 
 
 def load(config: StackConfig, default_namespace: Callable[[], str]) -> Manifests:
-    found, cautions = documents.load(config.manifests)
+    try:
+        found, cautions = documents.load(list(map(_source, config.manifests)))
+    except NotBuiltError as error:
+        fix = "to have Kustomize build it, name that file in `manifests`; else name the folder's other files one by one"
+        raise UserError(f"{error.kustomization} is in a folder of the manifests; {fix}") from None
     resources: dict[OwnerKey, Json] = {}
     for document in (document for document in found if document.ours):
         place = f"{document.file}:{document.line}"
@@ -49,6 +58,12 @@ def load(config: StackConfig, default_namespace: Callable[[], str]) -> Manifests
             f"the config key {name} names {each}, which is no NAMESPACE/NAME in the manifests" for each in unknown
         ]
     return Manifests(sorted(resources.values(), key=lambda resource: resource["kind"] != NEUTRON.name), warnings)
+
+
+def _source(given: str) -> Source:
+    path = Path(given)
+    build = partial(kustomize.build, progress=lambda line: print(line, file=sys.stderr))
+    return Built(str(path.parent), build) if path.name in KUSTOMIZATIONS else given
 
 
 def approved(resource: Json, config: Options) -> Json:

@@ -131,3 +131,8 @@ def test_a_job_of_an_earlier_release_is_left_as_it_is(rendering, state):
     released(bench if state == "end" else getattr(bench, state)(SYNC), rendering)
     assert not [write for write in bench.run().writes if "Job" in write]
     assert "initContainers" not in bench.pod(SYNC, JOB)
+
+
+def test_a_first_db_sync_does_not_count_for_a_database_that_is_named_while_it_runs():
+    bench = neutron("minimal").hang(SYNC).run().edit(database={"host": "other"}).run()
+    assert f"replace Job {SYNC}" in bench.hang().run().writes and bench.ready
