@@ -12,7 +12,7 @@ from components.plan.settings import Settings
 from components.plan.view import MANAGEMENT, cluster_of, describe_cluster
 from crds import documents
 from crds.reading.sources import Source, named
-from kube.kinds import Json
+from kube.kinds import CLUSTER_SECRET_STORE, SECRET_STORE, Json, kind_of
 from kube.objects import merged
 from neutron_base.errors import UserError
 from neutronctl.files import inputs_among, placed_in, resources_among
@@ -62,7 +62,7 @@ def command(
     if not resources:
         raise UserError(f"no Neutron or NeutronMetadataAgent in {named(paths)}")
     inputs = [as_stored(obj) for _, obj in placed_in(inputs_among(found), namespace, "default")]
-    files = MemoryView()
+    files = MemoryView(unserved={CLUSTER_SECRET_STORE, SECRET_STORE} - set(map(kind_of, inputs)))
     for cluster in {MANAGEMENT, *(cluster_of(resource) for _, resource in resources)}:
         files.add(inputs, cluster)
     view, settings = Overlay(files), Settings(default_image_pull_policy or "", operator_namespace)

@@ -35,6 +35,7 @@ _STATE_PATH = ("DEFAULT", "state_path")
 # The agent runs on every node, so it gets nothing else of a file that it shares with the server.
 _AGENT_SECTIONS = re.compile("DEFAULT|agent|ovn|ovs|metadata_.*|privsep.*|oslo_concurrency|oslo_reports")
 _NOT_THE_AGENTS = re.compile("transport_url|ovn_nb_.*|core_plugin|service_plugins|external_dns_driver")
+_COMMENT = re.compile(r"\s[#;]")
 _NAMES_A_PATH = re.compile("(?!vhost).*_(path|dir|dirs)")
 _NAMES_AN_ACCOUNT = re.compile("privsep.* (user|group)|DEFAULT metadata_proxy_(user|group)")
 # Neutron's default for these would be unsafe in pods, or only right for a cloud that this operator cannot run.
@@ -47,22 +48,27 @@ _NO_DEFAULT = {
 
 
 def carry(draft: Draft, known: Catalog) -> None:
-    ours = rendered.by_the_operator(draft, known)
     with_plugins = [name for name, value in draft.values.items() if _names_a_plugin(value) and draft.kind != AGENT.name]
     for name in with_plugins:
         draft.note(Outcome.CHECK, name, "it names a plugin or driver that Neutron does not ship; the image needs it")
     for name, value in draft.values.items():
         if value.stray_dollar:
             draft.note(Outcome.CHECK, name, "oslo.config cannot expand a $ in it; it is taken as a plain character")
-        if name in draft.taken or (name in ours and same_value(value.option, value.lines, ours[name].lines)):
-            continue
-        if why := _why_dropped(draft, value, known, bool(with_plugins)):
-            draft.note(Outcome.DROPPED, name, why)
-        else:
-            _carry(draft, value, ours)
+        if not value.secret and _COMMENT.search(value.last):
+            draft.note(Outcome.CHECK, name, "oslo.config reads what looks like a comment as a part of the value")
+    # Twice, since some of the operator's values depend on the options that are carried.
+    for _ in range(2):
+        ours = rendered.by_the_operator(draft, known)
+        for name, value in draft.values.items():
+            if name in draft.taken or (name in ours and same_value(value.option, value.lines, ours[name].lines)):
+                continue
+            draft.taken.add(name)
+            if why := _why_dropped(draft, value, known, bool(with_plugins)):
+                draft.note(Outcome.DROPPED, name, why)
+            else:
+                _carry(draft, value, ours)
     if "extraConfigSections" in draft.spec:
         draft.spec["extraConfigSections"] = sorted(set(draft.spec["extraConfigSections"]))
-    ours = rendered.by_the_operator(draft, known)  # some of its options give way to those that were carried
     _keep_defaults(draft, ours)
     _list_moved_defaults(draft, known)
     rendered.check(draft)
@@ -101,11 +107,8 @@ def _why_dropped(draft: Draft, value: Value, known: Catalog, with_plugins: bool)
         return _FIXED_IN_PODS.get(value.name) or unused or why_unwritable(draft.kind, value.name, value.last)
     if (section in known or draft.kind == AGENT.name) and not (with_plugins or section.startswith("privsep_")):
         # A suggestion takes milliseconds, and nobody reads thousands.
-        advice = (
-            suggestion(key, sorted(known[section].options))
-            if section in known and len(draft.notes) < MOST_FAULTS
-            else ""
-        )
+        names = sorted(known[section].options) if section in known and len(draft.notes) < MOST_FAULTS else []
+        advice = suggestion(key, names)
         return f"Neutron {draft.spec['openStackRelease']} has no such option, and ignores it{advice}"
     return ""
 
@@ -181,10 +184,8 @@ def _keep_defaults(draft: Draft, ours: Values) -> None:
 
 def _operators_value(draft: Draft, value: Value) -> None:
     section, key = value.written_as
-    reason = (
-        f"the files do not set it, and the operator sets it {'from a Secret' if value.secret else f'to {value.last}'}"
-    )
-    draft.note(Outcome.CHANGED, f"[{section}] {key}", reason)
+    how = "from a Secret" if value.secret else f"to {value.last}"
+    draft.note(Outcome.CHANGED, f"[{section}] {key}", f"the files do not set it, and the operator sets it {how}")
 
 
 def _list_moved_defaults(draft: Draft, known: Catalog) -> None:

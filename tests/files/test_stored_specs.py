@@ -34,3 +34,10 @@ def test_render_prints_the_same_on_each_run_and_for_each_password(tmp_path):
     first = rendered("one")
     assert "neutron-secret-options" in first
     assert first == rendered("one") == rendered("two")
+
+
+def test_render_needs_a_secret_store_only_where_the_spec_requires_one(tmp_path):
+    inputs = ["-f", str(EXAMPLES / "minimal/inputs.yaml")]
+    assert CliRunner().invoke(render.command, minimal_with(tmp_path, requireSecretStore=None) + inputs).exit_code == 0
+    required = CliRunner().invoke(render.command, minimal_with(tmp_path, requireSecretStore=True) + inputs)
+    assert "openbao-cluster-store" in str(required.exception)

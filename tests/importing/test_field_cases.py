@@ -227,3 +227,15 @@ def test_a_catalog_holds_no_default_of_the_machine_that_wrote_it(release):
 def test_a_loopback_address_is_named(line, flagged):
     imported = Imported(cloud(line.replace("] ", "]\n", 1)))
     assert (f"{line.partition(' =')[0]}: it names this machine" in said(imported, "check")) == flagged
+
+
+def test_notifications_that_are_off_stay_off_beside_a_login_with_no_field():
+    text = "[DEFAULT]\nnotify_nova_on_port_data_changes = no\n[nova]\nauth_type = v3token\ntoken = t\n"
+    files, _ = Imported(cloud(text, without="nova")).in_the_pods()
+    assert "notify_nova_on_port_data_changes = no\n" in files["neutron.conf"]
+
+
+def test_a_comment_after_a_value_is_kept_as_neutron_reads_it_and_named():
+    imported = Imported(cloud("[nova]\nusername = nova  # checked\n"))
+    assert imported.spec["nova"]["serviceUser"]["username"] == "nova  # checked"
+    assert "[nova] username: oslo.config reads what looks like a comment" in said(imported, "check")
