@@ -16,7 +16,7 @@ from oslo_config import cfg
 
 from crds import catalog, documents
 from crds.rules.option_values import converter
-from kube.kinds import CONFIG_MAP, DAEMON_SET, DEPLOYMENT, SECRET
+from kube.kinds import CONFIG_MAP, DAEMON_SET, DEPLOYMENT
 from neutron_base.errors import UserError
 from neutronctl.importing import command
 from tests.planner.any_spec import seeded
@@ -55,9 +55,8 @@ class Imported:
         assert bench.ready, bench.says("Ready")
         pod = bench.pod() if bench.get(DEPLOYMENT) else bench.pod("agent-metadata-agent", DAEMON_SET)
         files = {name: text for name, text in bench.files().items() if name != "uwsgi.ini"}
-        for name in ("neutron-secret-options", "agent-secret-config"):
-            if bench.get(SECRET, name):
-                files |= {key: text for key, text in bench.secret(name).items() if key.endswith(".conf")}
+        for source in (volume["secret"] for volume in pod["volumes"] if volume["name"] == "secret-options"):
+            files |= {item["path"]: bench.secret(source["secretName"])[item["key"]] for item in source["items"]}
         references = {each["name"]: each.get("valueFrom", {}) for each in pod["containers"][0]["env"]}
         secrets = {name: source["secretKeyRef"] for name, source in references.items() if "secretKeyRef" in source}
         self.public = f"{self.output} {self.resource} {bench.children(CONFIG_MAP)} {bench.files()} {pod} {self.notes}"
