@@ -58,13 +58,14 @@ def judged(resource: Json, records: Records | None, revision: str) -> Judgement:
 
     Without `records`, only the status says what runs.
     """
-    running = text_at(resource, "status", "revisions", "inForce")
-    before = stored_revision(resource, records, running) if records else None
+    named = (text_at(resource, "status", "revisions", pointer) for pointer in ("inForce", "accepted"))
+    stored = (stored_revision(resource, records, each) if records else None for each in named)
+    before, accepted = (each.spec if each else None for each in stored)
     after = revision_of(resource) if revision == requested_revision(resource) else None
     after = after or (stored_revision(resource, records, revision) if records else None)
     if after is None:
         raise UserError(f"revision {revision} of {title(resource)} no longer fits its kind")
-    judgement = judge(before.spec if before else None, after.spec, resource["status"])
+    judgement = judge(before, after.spec, resource["status"], accepted=accepted)
     if judgement.objection:
         advice = ""
         if judgement.objection.reason == "DowngradeNotSupported":

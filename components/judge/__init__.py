@@ -18,10 +18,13 @@ Spec = NeutronSpec | AgentSpec
 _BEFORE_LOADED = ("Checking", "BackingUp", "Stopping", "Loading")
 
 
-def judge(before: Spec | None, after: Spec, record: Json, *, dump: Json | None = None) -> Judgement:
+def judge(
+    before: Spec | None, after: Spec, record: Json, *, dump: Json | None = None, accepted: Spec | None = None
+) -> Judgement:
     """`before` is the spec in force, or None if none is known. `record` is the record, or the status that mirrors it.
 
     With `dump`, that is restored along with the change. A restore that the record has under way counts by itself.
+    `accepted` is the spec that the operator has been working towards, if it is known.
     """
     restarts = before is not None and before != after
     if isinstance(after, AgentSpec):
@@ -40,4 +43,6 @@ def judge(before: Spec | None, after: Spec, record: Json, *, dump: Json | None =
     findings[:0] = [losses.move(installed_in, after)] if moves else []
     findings += releases.migrations(after, record, moves=moves)
     objection = releases.objection(after, record, moves=moves)
-    return Judgement(tuple(findings), objection, restarts, moves, releases.begins_upgrade(after, record))
+    given_up = isinstance(accepted, NeutronSpec) and accepted.open_stack_release != after.open_stack_release
+    migrates = releases.begins_upgrade(after, record, given_up=given_up)
+    return Judgement(tuple(findings), objection, restarts, moves, migrates)

@@ -21,10 +21,10 @@ def objection(spec: NeutronSpec, record: Json, *, moves: bool) -> Objection | No
     return None
 
 
-def begins_upgrade(spec: NeutronSpec, record: Json) -> bool:
-    """Going on with the image of the upgrade under way begins nothing."""
+def begins_upgrade(spec: NeutronSpec, record: Json, *, given_up: bool) -> bool:
+    """Going on with the image of the upgrade under way begins nothing, unless that was being aborted."""
     goes_on = record.get("upgradePhase") and spec.image.reference == dig(record, "schema", "upgradeImage")
-    return _is_newer(spec, record) and not goes_on
+    return _is_newer(spec, record) and (given_up or not goes_on)
 
 
 def migrations(spec: NeutronSpec, record: Json, *, moves: bool) -> Iterator[Finding]:

@@ -181,8 +181,9 @@ class Revisions:
 
     def judged(self, revision: str) -> Judgement | None:
         """What it would mean to put it in force. None if it is not stored."""
-        before, after = self.get(self.in_force), self.get(revision)
-        return judge(before.spec if before else None, after.spec, self._status) if after else None
+        named = (self.get(each) for each in (self.in_force, revision, self.last_accepted))
+        before, after, accepted = (each.spec if each else None for each in named)
+        return judge(before, after, self._status, accepted=accepted) if after else None
 
     def get(self, revision: str) -> Revision | None:
         if revision not in self._known and (found := stored_revision(self._resource, self.records, revision)):

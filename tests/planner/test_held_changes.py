@@ -188,6 +188,14 @@ def test_an_annotation_that_would_upgrade_needs_a_yes_unless_the_spec_asks_for_i
     assert accept(bench.edit(**RELEASE_2).run(), upgrade, "").status["installedRelease"] == "2026.2"
 
 
+def test_so_does_one_that_would_take_up_an_upgrade_that_is_being_aborted():
+    bench = neutron("minimal").run().fail("neutron-db-expand").edit(**RELEASE_2).run()
+    upgrade = pointer(bench, "accepted")
+    bench.fail().edit(**RELEASE_1).step()
+    assert bench.status["upgradePhase"] and revisions.judged(bench.resource, records(bench), upgrade).needs_yes
+    assert accept(bench, upgrade).status["installedRelease"] == "2026.1" and refusals(bench)
+
+
 @pytest.mark.parametrize("answer", ["", "n\n", "y\n"])
 def test_the_commands_say_what_they_would_do_and_ask(answer):
     bench, first = moved()
