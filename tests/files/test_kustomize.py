@@ -54,7 +54,9 @@ def test_the_shipped_workflow_validates_and_previews_a_region(sandbox, namespace
     done = subprocess.run(["bash", "-ec", script], cwd=tmp_path, env=os.environ | variables, capture_output=True)
     comment = (tmp_path / "comment").read_text()
     assert (done.returncode, b"2 valid" in done.stdout) == (0, True), comment + done.stderr.decode()
-    assert f"dns_domain = {region.name}.cloud.example.com." in comment
+    assert "2 resources: 2 with changes, 0 unchanged, 0 refused" in comment
+    of_one_region = {"south": "HorizontalPodAutoscaler", "west": "neutron-rpc-server"}
+    assert {name for name, child in of_one_region.items() if child in comment} == {region.name} - {"north"}
 
 
 @pytest.mark.parametrize("with_kubectl", [False, True])
