@@ -50,9 +50,11 @@ def server(draft: Draft) -> None:
         apiServer=processes and {"uwsgi": {"processes": processes}},
         logging=_logging(draft),
     )
-    if not items_of(draft.peek(DNS_SERVERS)):
+    if not (resolvers := items_of(draft.peek(DNS_SERVERS))):
         cause = "subnets with no name servers got those of the server's /etc/resolv.conf, and now get none"
         draft.note(Outcome.CHECK, DNS_SERVERS, f"{cause}; set it in spec.extraConfig")
+    elif all(":" in address for address in resolvers):
+        draft.note(Outcome.CHECK, DNS_SERVERS, "IPv4 subnets get the pod's resolver; add an IPv4 address, or 0.0.0.0")
     if _has_agents(draft):
         draft.spec["rpc"] = {}
 

@@ -49,6 +49,7 @@ def test_instances_are_not_left_with_the_pods_resolver():
     assert "[ovn] dns_servers: subnets with no name servers" in said(Imported(CLOUD), "check")
     for text in ("", "[ovn]\ndns_servers =\n"):
         assert "dns_servers" not in Imported(cloud(text)).output
+    assert "IPv4 subnets get the pod's resolver" in Imported(cloud("[ovn]\ndns_servers = 2001:db8::53\n")).notes
     imported, value = round_trip(cloud("[ovn]\ndns_servers = 192.0.2.53\n"))
     assert value("ovn", "dns_servers") == ["192.0.2.53"] and "dns_servers" not in imported.notes
 
