@@ -9,12 +9,10 @@ from kube.objects import dig
 
 
 async def has_field(client: Client, kind: Kind, path: Sequence[str]) -> bool:
-    """`path` leaves out the steps into lists. False also where the schema is not published."""
+    """`path` leaves out the steps into lists. False also where the schema is not served right now."""
     try:
         document = await client.request("GET", f"/openapi/v3/apis/{kind.api_version}")
-    except ApiError as error:
-        if error.status not in (403, 404):
-            raise
+    except ApiError:
         return False
     schemas = dig(document, "components", "schemas") or {}
     schema = next((each for name, each in schemas.items() if name.endswith(f".{kind.name}")), None)

@@ -25,7 +25,10 @@ from tests.admission.strategies import NAMESPACE, agents, neutrons
 _numbers = itertools.count()
 # Stored before the webhooks exist, as an earlier operator or a bypass leaves them.
 REFUSED_KEY = {"extraConfig": {"ovn": {"ovn_sb_connection": "tcp:192.0.2.1:6642"}}}
-BARE_VALUES = {"quotas": {"quota_port": 8, "track_quota_usage": False}, "oslo_policy": {"policy_dirs": ["a", "b"]}}
+BARE_VALUES = {
+    "quotas": {"quota_port": 8, "track_quota_usage": False},
+    "oslo_policy": {"policy_dirs": ["/usr/a", "/usr/b"]},
+}
 LEGACY = {
     "old-release": neutron({"openStackRelease": "2025.2"}),
     "refused-key": neutron(REFUSED_KEY),

@@ -60,6 +60,13 @@ def test_the_api_answers_over_ipv6(cloud):
     assert in_api(cloud, OVER_IPV6, cloud.token()) == ["200"]
 
 
+def test_on_a_kernel_without_ipv6_uwsgi_takes_the_other_address(cloud):
+    """Such a kernel lacks the file that the command asks about."""
+    [pod] = cloud.observer.pods("neutron")
+    command = [word.replace("if_inet6", "absent") for word in pod["spec"]["containers"][0]["command"]]
+    assert cloud.sandbox.kubelet.execute(pod, *command, "--get", "http").splitlines()[-1] == ":9696"
+
+
 def test_a_subnet_announces_its_own_name_servers_and_never_the_pods(cloud, sdk):
     assert set(RESOLVERS) < set(in_api(cloud, "print(open('/etc/resolv.conf').read())"))
     network = sdk.create_network()
