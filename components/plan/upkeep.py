@@ -42,6 +42,9 @@ def keep_up(
     ):
         ctx.look_again(_ROTATION_DELAY_SECONDS)
         return None
+    lost = not revisions.get(revisions.last_accepted)
+    if lost and (running := revisions.judged(revisions.in_force)) and running.moves:
+        return None  # the revision that is lost may have taken the pods to the record's database
     if in_force := revisions.get(revisions.in_force):
         second = _run(pipeline, ctx, in_force, timer)
     elif found := _find_in_force(pipeline, ctx, revisions, timer):

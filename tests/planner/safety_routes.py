@@ -72,6 +72,14 @@ class Routes(Model):
     def ask_for(self, spec):
         self.asked |= goals_of(spec) - self.for_a_restore
 
+    def agree_to(self, spec):
+        """Whoever accepts a revision after its restore has ended wants it without that restore."""
+        restore = dig(self.resource, "status", "restore") or {}
+        unseen = annotation(self.resource, RESTORE) not in ("", restore.get("request"))
+        if restore.get("phase") in ("Refused", "Cancelled") and not unseen:
+            self.for_a_restore = set()
+        self.ask_for(spec)
+
     def submit(self, **spec):
         self.edit(**spec).note_revision()
         self.for_a_restore &= goals_of(self.resource["spec"])
@@ -102,14 +110,14 @@ class Routes(Model):
 
     def accept(self):
         self.annotate({ACCEPT: f"{self.note_revision()}#{self.serial()}"})
-        self.ask_for(self.resource["spec"])
+        self.agree_to(self.resource["spec"])
 
     def undo(self, choice, yes):
         self.note_revision()
         revision = list(self.specs)[choice % len(self.specs)]
         self.annotate({ACCEPT: f"{revision}#{YES if yes else 'git'}-{self.serial()}"})
         if yes or revision in (self.note_revision(), dig(self.resource, "status", "revisions", "requested")):
-            self.ask_for(self.specs[revision])
+            self.agree_to(self.specs[revision])
 
     def approve(self):
         if awaited := dig(self.resource, "status", "awaitedApproval"):
@@ -217,7 +225,7 @@ class Routes(Model):
                 self.edit(**patch.body["spec"]).note_revision()
             if decision.status["phase"] not in ("RollingBack", "RolledBack"):
                 self.for_a_restore &= goals_of(self.resource["spec"])
-                self.ask_for(self.resource["spec"])
+                self.agree_to(self.resource["spec"])
         return changed or bool(decision.patches)
 
     def previewed(self, action):
@@ -243,7 +251,8 @@ class Routes(Model):
         self.change(SECRET, "rabbitmq-default-user", stringData=login).step()
         self.view.now += 120
         self.settle()
-        restore, known = self.status.get("restore", {}), dig(self.status, "revisions", "inForce")
+        restore, stored = self.status.get("restore", {}), dig(self.get(SECRET, "revisions.neutron.neutron"), "data")
+        known = all(dig(self.status, "revisions", each) in (stored or ()) for each in ("inForce", "accepted"))
         stopped = restore.get("overwritten") or restore.get("phase") == "Stopping"
         if known and not (stopped or self.resource["spec"].get("suspend")):
             assert len(self.running()) == len(DEPLOYMENTS)

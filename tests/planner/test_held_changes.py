@@ -188,7 +188,15 @@ def test_an_annotation_that_would_upgrade_needs_a_yes_unless_the_spec_asks_for_i
     assert accept(bench.edit(**RELEASE_2).run(), upgrade, "").status["installedRelease"] == "2026.2"
 
 
-def test_so_does_one_that_would_take_up_an_upgrade_that_is_being_aborted():
+def test_upkeep_does_not_take_an_undone_move_up_again_when_the_revisions_are_lost():
+    bench, first = moved()
+    bench.annotate({ACCEPT: f"{first}#yes"})
+    while "@new" in bench.secret("neutron-db-connection")["connection"]:
+        assert bench.step()
+    assert "@new" not in lose_records(bench).run().secret("neutron-db-connection")["connection"]
+
+
+def test_taking_up_an_upgrade_that_is_being_aborted_needs_a_yes():
     bench = neutron("minimal").run().fail("neutron-db-expand").edit(**RELEASE_2).run()
     upgrade = pointer(bench, "accepted")
     bench.fail().edit(**RELEASE_1).step()
