@@ -112,7 +112,8 @@ def test_restores_into_another_collation_and_back_from_a_finished_upgrade(backed
 
     network, group = api.make("network", name="one"), api.make("security_group", name="first")
     api.make("network", name="zwei ü")
-    api.make("subnet", network_id=network, cidr="10.1.0.0/24", ip_version=4)
+    pool = {"start": "10.1.0.100", "end": "10.1.0.200"}  # Neutron picks at random, and must not pick .77
+    api.make("subnet", network_id=network, cidr="10.1.0.0/24", ip_version=4, allocation_pools=[pool])
     moved, regrouped, deleted = (api.make("port", network_id=network, security_groups=[group]) for _ in range(3))
     networks, ports = api.networks(), api.ports()
     dump = command("backup", NAME).stdout.split()[-1]
