@@ -14,15 +14,15 @@ from benchmarks import (
     fleets,
     installs,
     many_crds,
-    plot,
     profile,
     size_limits,
     surroundings,
     waves,
 )
-from benchmarks.references import References
-from benchmarks.report import Report
-from benchmarks.rig import Rig
+from benchmarks.support import plot
+from benchmarks.support.references import References
+from benchmarks.support.report import Report
+from benchmarks.support.rig import Rig
 from kube.kinds import NEUTRON
 from sandbox import Sandbox
 from sandbox.waiting import until

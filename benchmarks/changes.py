@@ -3,11 +3,11 @@
 import itertools
 from collections.abc import Callable
 
-from benchmarks import clouds
-from benchmarks.references import References
-from benchmarks.report import Samples
-from benchmarks.rig import Rig
-from benchmarks.usage import MIB, usage
+from benchmarks.support import clouds
+from benchmarks.support.references import References
+from benchmarks.support.report import Samples
+from benchmarks.support.rig import Rig
+from benchmarks.support.usage import MIB, usage
 from kube.kinds import DEPLOYMENT, NEUTRON, SECRET, Json
 from kube.objects import annotation
 

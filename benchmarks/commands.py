@@ -6,10 +6,11 @@ import sys
 import time
 from pathlib import Path
 
-from benchmarks import changes, clouds
-from benchmarks.references import References
-from benchmarks.report import Samples
-from benchmarks.rig import Rig
+from benchmarks import changes
+from benchmarks.support import clouds
+from benchmarks.support.references import References
+from benchmarks.support.report import Samples
+from benchmarks.support.rig import Rig
 
 
 def _time(status: int, *arguments: str) -> float:

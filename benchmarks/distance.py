@@ -6,9 +6,10 @@ import time
 from functools import partial
 from urllib.parse import urlsplit
 
-from benchmarks import changes, clouds
-from benchmarks.report import Samples
-from benchmarks.rig import Rig
+from benchmarks import changes
+from benchmarks.support import clouds
+from benchmarks.support.report import Samples
+from benchmarks.support.rig import Rig
 from kube.blocking import run
 from kube.kinds import NEUTRON, SECRET
 from sandbox.waiting import until

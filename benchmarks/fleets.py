@@ -4,13 +4,14 @@ import shutil
 import time
 from typing import NamedTuple
 
-from benchmarks import changes, clouds
-from benchmarks.rig import PASSES, STARTS, Rig, is_ready, together
-from benchmarks.usage import at_rest, usage
+from benchmarks import changes
+from benchmarks.support import clouds
+from benchmarks.support.rig import PASSES, STARTS, Rig, is_ready, together
+from benchmarks.support.usage import at_rest, usage
 from components import urns
-from components.plan.fields import FIELD_MANAGER
 from components.plan.settings import Settings
 from kube.kinds import DEPLOYMENT, NEUTRON
+from kube.managed_fields import FIELD_MANAGER
 from sandbox.waiting import until
 from stacks.engine.pool import IDLE_SECONDS
 

@@ -1,9 +1,9 @@
 """From creating a Neutron until it is Ready."""
 
-from benchmarks import clouds
-from benchmarks.references import References
-from benchmarks.report import Samples
-from benchmarks.rig import STARTS, Rig
+from benchmarks.support import clouds
+from benchmarks.support.references import References
+from benchmarks.support.report import Samples
+from benchmarks.support.rig import STARTS, Rig
 
 
 def single(rig: Rig, references: References) -> None:

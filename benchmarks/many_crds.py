@@ -5,11 +5,12 @@ from pathlib import Path
 
 import yaml
 
-from benchmarks import changes, clouds, commands, large_crds
-from benchmarks.report import Samples
-from benchmarks.rig import Rig, is_ready, together
-from benchmarks.standalone import Project
-from benchmarks.usage import peak_during
+from benchmarks import changes, commands
+from benchmarks.support import clouds, large_crds
+from benchmarks.support.report import Samples
+from benchmarks.support.rig import Rig, is_ready, together
+from benchmarks.support.standalone import Project
+from benchmarks.support.usage import peak_during
 from kube.kinds import NEUTRON
 from sandbox import Sandbox
 

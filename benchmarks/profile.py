@@ -10,7 +10,7 @@ from pathlib import Path
 import psutil
 
 from benchmarks import changes
-from benchmarks.rig import Rig
+from benchmarks.support.rig import Rig
 
 _PHASES = (
     "until the CLI starts",

@@ -9,22 +9,22 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks import clouds
-from benchmarks.report import Report
+from benchmarks.support import clouds
+from benchmarks.support.report import Report
 from components.forecast import forecast
 from components.plan.memory import MemoryView
 from components.plan.settings import Settings
+from components.rollouts.limits import MOST_KIB, MOST_TARGETS
 from crds import limits
 from crds.defaults import default
 from crds.reading.events import events
 from kube.kinds import API_VERSION, ROLLOUT, Json
 from kube.objects import merged
-from reconcile_loop.controllers.rollouts.limits import MOST_KIB, MOST_TARGETS
 
 _ADDRESS_SPACE_KIB = 2_000_000
 _MOST_GROWTH = 15
 _VALIDATE, _RENDER = ("neutronctl", "validate", "-f"), ("neutronctl", "render", "-f")
-_DECIDE = ("benchmarks.rollout_decision",)
+_DECIDE = ("benchmarks.support.rollout_decision",)
 _IMPORT = ("neutronctl", "import", "--release=2026.1", "--image=registry.example/neutron:2026.1", "--config")
 _CONFIG_MAP = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\n"
 # Linux counts a parent's memory into its child's peak, so this small process is the command's parent.

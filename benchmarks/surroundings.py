@@ -3,9 +3,9 @@
 import base64
 import os
 
-from benchmarks import clouds
-from benchmarks.rig import PASSES, Rig, together
-from benchmarks.usage import usage
+from benchmarks.support import clouds
+from benchmarks.support.rig import PASSES, Rig, together
+from benchmarks.support.usage import usage
 from kube.client import path_of
 from kube.kinds import CONFIG_MAP, NEUTRON, SECRET, Json
 from sandbox.waiting import until

@@ -7,11 +7,12 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-from benchmarks import changes, clouds
-from benchmarks.references import References
-from benchmarks.report import Samples
-from benchmarks.rig import Rig, is_ready, together
-from benchmarks.usage import usage
+from benchmarks import changes
+from benchmarks.support import clouds
+from benchmarks.support.references import References
+from benchmarks.support.report import Samples
+from benchmarks.support.rig import Rig, is_ready, together
+from benchmarks.support.usage import usage
 from kube.kinds import DEPLOYMENT, NEUTRON, SECRET
 
 _NAMESPACE = "burst"
@@ -27,7 +28,7 @@ def burst(rig: Rig, references: References, count: int, idle_edit: float) -> Non
         neutron["spec"]["serviceUser"]["secretRef"]["name"] = _SHARED_SECRET
     together(client.create(obj) for inputs, _ in made for obj in inputs)
     arguments = [str(rig.webhook_port), str(rig.certificates / "ca.crt"), json.dumps(made[0][1])]
-    command = [sys.executable, "-m", "benchmarks.webhook_caller", *arguments]
+    command = [sys.executable, "-m", "benchmarks.support.webhook_caller", *arguments]
     stocks = [references.stock() for _ in range(2)]
     runs, edits, peak = rig.operator.runs(), [], 0.0
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Mapping
 from contextlib import closing
-from typing import Any
+from typing import Any, Generic
 
 import orjson
 
@@ -11,22 +11,28 @@ from components.agent.pipeline import PIPELINE as AGENT_PIPELINE
 from components.neutron.context import NeutronContext
 from components.neutron.pipeline import PIPELINE as NEUTRON_PIPELINE
 from components.plan import kstatus
-from components.plan.caching import cached_by_size
 from components.plan.child import ChildId, Refusal
 from components.plan.conditions import Conditions
+from components.plan.outcome import INPUT_WAIT, NEXT_PASS, Fail, Wait
 from components.plan.ownership import Owner
-from components.plan.pipeline import PipelineRun
-from components.plan.records import Records
 from components.plan.result import Plan, PlanStop
-from components.plan.revisions import Revision, Revisions, revision_of
 from components.plan.settings import Settings
-from components.plan.steps import Pipeline
+from components.plan.steps import ContextT, Pipeline, StepRunner
 from components.plan.view import Namespace, ReadError, View
 from components.renderings import CHANGES
+from components.revisions import timeline
+from components.revisions.accept import Revision, Revisions, is_held, report_held, revision_of
+from components.revisions.recognition import has_workloads, recognise
+from components.revisions.record import Records
+from components.revisions.upkeep import keep_up
+from components.workloads.rendering import pending_restarts
+from components.workloads.rolled_out import judge_rollout
 from crds import admission
 from crds.agent import AgentSpec
+from crds.annotations import ACCEPT
 from kube.kinds import AGENT, API_VERSION, NEUTRON, Json
-from kube.objects import dig
+from kube.objects import annotation, dig, entries
+from neutron_base.caching import cached_by_size
 
 PIPELINES: dict[str, Pipeline[Any]] = {NEUTRON.name: NEUTRON_PIPELINE, AGENT.name: AGENT_PIPELINE}
 
@@ -89,3 +95,152 @@ def _faults(kind: str, namespace: str, name: str, spec: bytes, admitted: bool) -
     metadata = {"namespace": namespace, "name": name}
     obj = admission.default({"apiVersion": API_VERSION, "kind": kind, "metadata": metadata, "spec": orjson.loads(spec)})
     return "; ".join(map(str, admission.review(obj, obj if admitted else None).lasting_faults))
+
+
+class PipelineRun(Generic[ContextT]):
+    """With `refusal`, the spec was refused for that cause, and the context has the spec in force."""
+
+    def __init__(
+        self, pipeline: Pipeline[ContextT], ctx: ContextT, timer: Callable[[], float], refusal: str = ""
+    ) -> None:
+        self._pipeline, self._ctx, self._timer, self._refusal = pipeline, ctx, timer, refusal
+        self._restore_phase = dig(ctx.status, "restore", "phase")
+        self._runner = StepRunner(pipeline, ctx, timer)
+        reported = [entry.get("type") for entry in entries(ctx.resource, "status", "conditions")]
+        self._plan = Plan(ctx.owner, {}, installed=all(each in reported for each in pipeline.conditions))
+
+    def plan(self) -> Plan:
+        ctx, plan, runner = self._ctx, self._plan, self._runner
+        revisions = self._run()
+        plan.stop, plan.steps, plan.after = runner.stop, runner.steps + plan.steps, ctx.after
+        if ctx.status.get("upgradePhase") != dig(ctx.resource, "status", "upgradePhase"):
+            plan.after = NEXT_PASS
+        obstacle = self._suspend() or runner.unreported
+        if not obstacle and plan.pending and all(map(ctx.conditions.holds, self._pipeline.conditions)):
+            obstacle = f"{plan.pending[0].id} has not been written yet"
+        ctx.conditions.set_ready(self._pipeline.conditions, obstacle)
+        if plan.stop and not plan.stop.reason:
+            plan.stop = PlanStop("waiting", "Ready", "NotAllReady", ctx.conditions.message("Ready"))
+        if revisions:
+            self._plan_records(revisions)
+        kstatus.report_workload(ctx.conditions)
+        plan.status = {
+            **ctx.status,
+            "conditions": ctx.conditions.as_list(),
+            "observedGeneration": ctx.conditions.generation,
+        }
+        plan.events, plan.finished_jobs = ctx.events, ctx.finished_jobs
+        return plan
+
+    def _run(self) -> Revisions | None:
+        ctx, plan, runner, pipeline = self._ctx, self._plan, self._runner, self._pipeline
+        if why := ctx.view.unavailable(ctx.owner.cluster):
+            runner.record(pipeline.lane[0], Wait("TargetClusterUnavailable", why, INPUT_WAIT))
+            ctx.conditions.set("RolledOut", False, "TargetClusterUnavailable", why)
+            return None
+        try:
+            records = Records(ctx.owner, ctx.home)
+            ctx.status = records.restore(ctx.status)
+            self._restore_phase = dig(ctx.status, "restore", "phase")
+            revisions = self._revisions(records)
+            if accepted := revisions.get(revisions.accepted):
+                ctx.use(accepted.spec, in_force.spec if (in_force := revisions.get(revisions.in_force)) else None)
+            pipeline.recall(ctx)
+        except ReadError as error:
+            self._without_record(error)
+            return None
+        ctx.events += [] if ctx.spec.suspend else revisions.events  # with no record written, each pass has them anew
+        if self._refusal:
+            runner.record(pipeline.lane[0], Wait("InvalidSpec", self._refusal, None))
+        elif accepted:
+            runner.run()
+        else:
+            runner.record(pipeline.lane[0], Wait("ChangeHeld", _lost(revisions), None))
+        if second := keep_up(pipeline, runner, revisions, self._timer):
+            plan.steps = [step for step in second.steps if step.error]
+        ctx.children.take_up_inherited()
+        plan.children = ctx.children.verdicts()
+        self._judge_rollout(in_force=revisions.in_force == revisions.accepted and not self._refusal)
+        ctx.set_status("pendingRestarts", pending_restarts(ctx, plan.children.values()))
+        return revisions
+
+    def _revisions(self, records: Records) -> Revisions:
+        ctx, pipeline = self._ctx, self._pipeline
+        requested, known = None if self._refusal else revision_of(ctx.resource), ctx.status.get("revisions") or {}
+        may_be_held = is_held(ctx.resource) or "#" in annotation(ctx.resource, ACCEPT)
+        installed = may_be_held and not known.get("inForce") and has_workloads(pipeline, ctx)
+        found = recognise(pipeline, ctx, records) if installed and requested and not known.get("accepted") else None
+        now = ctx.view.now
+        return Revisions(ctx.resource, requested, ctx.status, records, now, installed=installed, recognised=found)
+
+    def _without_record(self, error: ReadError) -> None:
+        """The first steps give the most exact reason for a cluster that cannot be read. No child is written."""
+        for step in self._pipeline.lane[:2]:
+            if not self._runner.run_one(step):
+                break
+        else:
+            self._runner.record(step, Fail("ConfigError", f"reading the record: {error}"))
+            self._runner.steps.append(self._runner.steps[-1]._replace(error=f"reading the record: {error}"))
+        self._plan.children = self._ctx.children.verdicts(hold_all=True)
+        self._judge_rollout()
+
+    def _judge_rollout(self, *, in_force: bool = True) -> None:
+        judge_rollout(self._ctx, self._pipeline.workloads_of(self._ctx), self._plan.children, in_force=in_force)
+
+    def _plan_records(self, revisions: Revisions) -> None:
+        ctx, plan, records = self._ctx, self._plan, revisions.records
+        done = ctx.conditions.holds("Ready") and ctx.conditions.holds("RolledOut")
+        report_held(ctx, revisions)
+        if plan.stop and plan.stop.kind == "suspended":
+            return
+        before = dig(ctx.status, "revisions", "inForce")
+        ctx.set_status("revisions", revisions.status(done))
+        if revisions.accepted and (revisions.in_force or ctx.status.get("installedImage")) and not ctx.spec.suspend:
+            history = timeline.extended(revisions, timeline.ROLLED_OUT if done else self._setback())
+            specs = timeline.specs(revisions, history)
+            ctx.events += timeline.left_out(records, history, specs)
+            plan.records = records.writes(ctx.status, history, specs)
+            if plan.records and before and before != revisions.in_force:
+                plan.after = NEXT_PASS  # what was kept for the earlier revision can go
+
+    def _setback(self) -> str:
+        """The history's result for a revision that has not rolled out."""
+        if (stop := self._plan.stop) and stop.kind != "waiting":
+            return stop.reason
+        overdue = (event.reason for event in self._ctx.events if event.reason == "ProgressDeadlineExceeded")
+        return next(overdue, timeline.ACCEPTED)
+
+    def _suspend(self) -> str:
+        """A suspended resource still reports, unless the report would take a write or a next phase for granted.
+
+        It writes no record, so each pass would enter that phase anew.
+        """
+        ctx, plan = self._ctx, self._plan
+        if not ctx.spec.suspend:
+            ctx.conditions.remove("Suspended")
+            return ""
+        stored = ctx.resource.get("status") or {}
+        withheld = ", ".join(str(child.id) for child in plan.pending)
+        if ctx.status.get("upgradePhase") != stored.get("upgradePhase"):
+            withheld = withheld or "the next upgrade phase"
+        if dig(ctx.status, "restore", "phase") != self._restore_phase:
+            withheld = withheld or "the next phase of the restore"
+        if plan.after == NEXT_PASS:
+            withheld = withheld or "the next step"
+        message = "spec.suspend is set, so no child is written"
+        if withheld:
+            message += f"; withheld: {withheld}"
+            ctx.status, plan.after = dict(stored), None
+            plan.stop = PlanStop("suspended", "Ready", "Suspended", message)
+            ctx.events.clear()
+            ctx.conditions.reset()
+            plan.children = ctx.children.verdicts(hold_all=True)
+            self._judge_rollout()
+        ctx.conditions.set("Suspended", True, "Suspended", message)
+        return message if withheld else ""
+
+
+def _lost(revisions: Revisions) -> str:
+    if revisions.accepted:
+        return f"The accepted revision {revisions.accepted} is no longer stored; accept {revisions.requested}"
+    return f"No record says which revision runs, and the spec may change a workload; accept {revisions.requested}"

@@ -1,7 +1,7 @@
 """How each rendering differs from the one before it.
 
 The steps render the contract, which is rendering 1. Whatever would change a running cloud's pod template or config
-file goes into this table, under a rendering that no release has had. `components.plan.rendering` applies it.
+file goes into this table, under a rendering that no release has had. `components.workloads.rendering` applies it.
 """
 
 from collections.abc import Callable
@@ -13,17 +13,25 @@ from components.agent.context import COMPONENT as AGENT
 from components.agent.context import AgentContext
 from components.agent.daemon_set import gate_script
 from components.agent.readiness import wait_for_every_network
-from components.neutron import keystone, logins, uwsgi
-from components.neutron.api import needs_tmp
+from components.inputs.references import (
+    IDENTITY,
+    SecretKeys,
+    bundle,
+    digest_annotation,
+    files_digest,
+    set_by_old_name,
+    user_options,
+)
+from components.neutron import logins
+from components.neutron.api import keystone, uwsgi
+from components.neutron.api.deployment import needs_tmp
 from components.neutron.connection import DIGEST, db_connection_secret
 from components.neutron.context import RPC_SERVER, WORKERS, NeutronContext
 from components.neutron.pods import database_files
 from components.plan.child import pod_spec, pod_template
-from components.plan.containers import add_temporary_folder, main_container
 from components.plan.context import AnyContext
-from components.plan.inputs import digest_annotation, set_by_old_name, user_options
-from components.plan.mounted_inputs import IDENTITY, SecretKeys, bundle, files_digest
-from components.plan.rendering import Change
+from components.workloads.containers import add_temporary_folder, main_container
+from components.workloads.rendering import Change
 from crds.neutron import NeutronSpec
 from kube.kinds import Json
 

@@ -7,9 +7,9 @@ object again and then deletes it. So both follow from a child's kind and name al
 from typing import NamedTuple
 
 from components.plan.child import Child, ChildId
-from components.plan.fields import FIELD_MANAGER, owned_part
 from components.plan.view import OwnerKey
 from kube.kinds import CRON_JOB, DEPLOYMENT, SECRET, SERVICE, Json, Kind
+from kube.managed_fields import FIELD_MANAGER, owned_part
 from kube.objects import merged
 
 PROVIDER_TOKEN = "pulumi:providers:kubernetes"

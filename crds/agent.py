@@ -4,18 +4,14 @@ from typing import Literal
 
 from pydantic import Field
 
-from crds import native, options, release, spec_fields
-from crds.backends import Messaging
+from crds.blocks import native, spec_fields
+from crds.blocks.backends import Messaging
+from crds.blocks.references import TARGET_CLUSTER_RULES, LocalRef, OvnClientSecret, SecretRef, client_secret_rule
+from crds.blocks.status import AGE_COLUMN, READY_COLUMN, WorkloadStatus, column
+from crds.blocks.workloads import Image, Logging, VerticalAutoscaling
+from crds.config import options
 from crds.model import INT32_MAX, Int32, Model, NonEmpty, Port, cel, checked_by
-from crds.references import (
-    TARGET_CLUSTER_RULES,
-    LocalRef,
-    OvnClientSecret,
-    SecretRef,
-    client_secret_rule,
-)
-from crds.status import AGE_COLUMN, READY_COLUMN, WorkloadStatus, column
-from crds.workloads import Image, Logging, VerticalAutoscaling
+from crds.values import release
 
 ON_DELETE_ALONE = "rollingUpdate must not be set when updateStrategy.type is OnDelete"
 

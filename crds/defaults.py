@@ -7,12 +7,12 @@ from functools import cache
 from typing import Any
 
 from crds.agent import NovaMetadata
-from crds.backends import Account
+from crds.blocks.backends import Account
+from crds.blocks.references import LocalRef, SecretStoreRef
+from crds.blocks.workloads import Deployment, Logging, Uwsgi
 from crds.model import Model
 from crds.neutron import OvnDbSync
-from crds.references import LocalRef, SecretStoreRef
 from crds.rollout import RolloutSpec, Wave
-from crds.workloads import Deployment, Logging, Uwsgi
 from kube.kinds import AGENT, NEUTRON, ROLLOUT_KINDS, Json
 
 # Deeper than any schema goes. What lies below is shared with the original, and never written.

@@ -8,13 +8,13 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from crds import admission
+from crds.config.settings import settings
 from crds.faults import DUPLICATE, INVALID, Caution, Fault, Node, Review
 from crds.reading.events import UnreadableError, events, likely_cause
 from crds.reading.sources import Source, named, texts
 from crds.reading.tree import Tree, trees
 from crds.rules import envelope
 from crds.schema_faults import with_spelling
-from crds.settings import settings
 from kube.kinds import SECRET, Json
 from neutron_base.errors import UserError
 

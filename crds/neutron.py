@@ -4,19 +4,15 @@ from typing import Literal
 
 from pydantic import Field
 
-from crds import native, options, release, spec_fields
-from crds.backends import Account, Cache, Database, Messaging
-from crds.backup import Backup
+from crds.blocks import native, spec_fields
+from crds.blocks.backends import Account, Cache, Database, Messaging
+from crds.blocks.backup import Backup
+from crds.blocks.references import TARGET_CLUSTER_RULES, LocalRef, OvnClientSecret, SecretStoreRef, client_secret_rule
+from crds.blocks.status import AGE_COLUMN, READY_COLUMN, SchemaStatus, column
+from crds.blocks.workloads import Autoscaling, Budget, Deployment, Image, Jobs, Logging, Uwsgi
+from crds.config import options
 from crds.model import STORED, Model, NonEmpty, cel
-from crds.references import (
-    TARGET_CLUSTER_RULES,
-    LocalRef,
-    OvnClientSecret,
-    SecretStoreRef,
-    client_secret_rule,
-)
-from crds.status import AGE_COLUMN, READY_COLUMN, SchemaStatus, column
-from crds.workloads import Autoscaling, Budget, Deployment, Image, Jobs, Logging, Uwsgi
+from crds.values import release
 
 _HTTP_URL = r"^https?://"
 # A duration of the Gateway API has at most five digits.

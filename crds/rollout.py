@@ -4,9 +4,10 @@ from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field, WithJsonSchema
 
-from crds import duration, native
+from crds.blocks import native
+from crds.blocks.status import AGE_COLUMN, Status, column
 from crds.model import STORED, Model, ObjectName, Positive, cel, checked_by
-from crds.status import AGE_COLUMN, Status, column
+from crds.values import duration
 from kube.kinds import CLUSTER_ROLLOUT, ROLLOUT, Json, Kind
 
 Duration = Annotated[str, Field(max_length=32, pattern=r"^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$")]

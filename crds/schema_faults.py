@@ -7,11 +7,11 @@ from typing import Any
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from crds.backends import ONE_LINE
+from crds.blocks.backends import ONE_LINE
+from crds.config.options import WRONG_VALUE, as_text
 from crds.definitions import openapi
 from crds.faults import FORBIDDEN, INVALID, REQUIRED, Fault, Node, shown, suggestion
 from crds.model import Model
-from crds.options import WRONG_VALUE, as_text
 from kube.kinds import Json
 
 _TYPES = {

@@ -1,8 +1,7 @@
 """The types that the kinds share, in one place to import from."""
 
-from crds.backends import Account, Cache, Database, DatabaseTls, Messaging, MessagingTls
-from crds.options import SecretOption
-from crds.references import (
+from crds.blocks.backends import Account, Cache, Database, DatabaseTls, Messaging, MessagingTls
+from crds.blocks.references import (
     ApplicationCredentialRef,
     ExtraMount,
     LocalRef,
@@ -11,7 +10,8 @@ from crds.references import (
     SecretRef,
     SecretStoreRef,
 )
-from crds.workloads import Autoscaling, Budget, Deployment, Image, Jobs, Logging, Uwsgi, VerticalAutoscaling
+from crds.blocks.workloads import Autoscaling, Budget, Deployment, Image, Jobs, Logging, Uwsgi, VerticalAutoscaling
+from crds.config.options import SecretOption
 
 __all__ = [
     "Account",

@@ -4,7 +4,7 @@ import click
 
 from kube.kinds import NEUTRON
 from neutron_base.errors import UserError
-from neutronctl.options import cluster_options, connect
+from neutronctl.common.options import cluster_options, connect
 
 
 @click.command()
@@ -15,7 +15,7 @@ def command(name: str, namespace: str | None, kubeconfig: str | None, context: s
 
     It sets an annotation for one attempt of that one migration with that one image. Git can set the same annotation.
     """
-    from components.neutron.migrations import AWAITING_APPROVAL, CONTRACT, DB_SYNC, EXPAND
+    from components.neutron.database.migrations import AWAITING_APPROVAL, CONTRACT, DB_SYNC, EXPAND
     from crds.admission import neutron_spec
     from kube.objects import condition, current_condition, text_at
 

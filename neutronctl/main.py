@@ -7,7 +7,9 @@ import click
 
 from neutron_base.errors import UserError
 
-# Each name is a module of this package that defines `command`.
+# A command is `command` in the module of its name, or in the one listed here.
+_MODULES = {"import": "importing", "restore": "backup.restore"}
+_MODULES |= {name: f"revisions.{name}" for name in ("accept", "history", "undo")}
 COMMANDS = {
     "demo": "Run the operator on a throwaway control plane and watch it work.",
     "setup": "Install the pinned Pulumi toolchain into the user's cache.",
@@ -42,8 +44,7 @@ class _LazyGroup(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        module = "importing" if cmd_name == "import" else cmd_name  # a keyword cannot name a module
-        command: click.Command = importlib.import_module(f"neutronctl.{module}").command
+        command: click.Command = importlib.import_module(f"neutronctl.{_MODULES.get(cmd_name, cmd_name)}").command
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

@@ -10,9 +10,9 @@ from typing import Any
 
 import click
 
-from crds import duration
+from crds.values import duration
 from neutron_base.errors import UserError
-from neutronctl.options import CLUSTERS_NAMESPACE, PULL_POLICIES, F
+from neutronctl.common.options import CLUSTERS_NAMESPACE, PULL_POLICIES, F
 
 _LEVELS = {"debug": logging.DEBUG, "info": logging.INFO, "error": logging.ERROR, "panic": logging.CRITICAL}
 _BACKENDS = ("file", "s3", "gs", "azblob", "postgres", "https", "http")

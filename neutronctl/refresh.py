@@ -6,7 +6,7 @@ import click
 
 from kube.kinds import AGENT, NEUTRON
 from neutron_base.errors import UserError
-from neutronctl.options import cluster_options, connect
+from neutronctl.common.options import cluster_options, connect
 
 
 @click.command()
@@ -18,7 +18,7 @@ def command(name: str, namespace: str | None, kubeconfig: str | None, context: s
     It sets an annotation, and returns. The refresh runs behind all other work, and ends in the event Refreshed or
     RefreshFailed. What has drifted is repaired, and nothing else is written.
     """
-    from reconcile_loop.controllers.refresh import REFRESH
+    from reconcile_loop.controllers.passes.refresh import REFRESH
 
     with connect(kubeconfig, context) as client:
         namespace = namespace or client.credentials.namespace

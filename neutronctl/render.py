@@ -7,6 +7,7 @@ import click
 import yaml
 
 from components.forecast import Forecast, Overlay, forecast
+from components.masking import masked_manifest
 from components.plan.memory import MemoryView
 from components.plan.settings import Settings
 from components.plan.view import MANAGEMENT, cluster_of, describe_cluster
@@ -15,10 +16,9 @@ from crds.reading.sources import Source, named
 from kube.kinds import CLUSTER_SECRET_STORE, SECRET_STORE, Json, kind_of
 from kube.objects import merged
 from neutron_base.errors import UserError
-from neutronctl.files import inputs_among, placed_in, resources_among
-from neutronctl.options import PULL_POLICIES, file_options
+from neutronctl.common.files import inputs_among, placed_in, resources_among
+from neutronctl.common.options import PULL_POLICIES, file_options
 from stacks.preview.applying import as_stored
-from stacks.preview.masking import masked_manifest
 from stacks.preview.reads import awaited_input
 
 # The digest in it is of secret options, under a key that each run makes anew.

@@ -5,8 +5,8 @@ import click
 from crds import documents
 from crds.reading.sources import Source, named, texts
 from neutron_base.errors import UserError
-from neutronctl.formatting import counted
-from neutronctl.options import file_options
+from neutronctl.common.formatting import counted
+from neutronctl.common.options import file_options
 
 
 @click.command("validate")

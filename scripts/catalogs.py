@@ -1,4 +1,4 @@
-"""Write crds/catalogs/ from the real Neutron packages: `uv run python -m scripts.catalogs`.
+"""Write crds/config/catalogs/ from the real Neutron packages: `uv run python -m scripts.catalogs`.
 
 There is one catalog for each lock in sandbox/real/locks/. The first run installs them, about 300 MB each.
 """
@@ -7,7 +7,7 @@ import json
 import subprocess
 from pathlib import Path
 
-from crds.catalog import FOLDER, paste_digest
+from crds.config.catalog import FOLDER, paste_digest
 from kube.kinds import Json
 from sandbox.real.virtualenvs import RELEASES, virtualenv
 
@@ -39,7 +39,7 @@ def generated(release: str) -> str:
 def main() -> None:
     for release in RELEASES:
         (FOLDER / f"{release}.json").write_text(generated(release), encoding="utf-8")
-        print(f"wrote crds/catalogs/{release}.json")
+        print(f"wrote crds/config/catalogs/{release}.json")
 
 
 if __name__ == "__main__":

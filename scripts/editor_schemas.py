@@ -1,7 +1,7 @@
 """JSON Schemas for editors, which describe a file as people write it."""
 
+from crds.config.options import ANY_VALUE
 from crds.definitions import Definition, resource_schema
-from crds.options import ANY_VALUE
 from kube.kinds import Json
 
 _KUBERNETES_FORMATS = ("int32", "int64")

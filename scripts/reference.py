@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from crds import owned_keys
+from crds.config import owned_keys
+from crds.config.options import ANY_VALUE
 from crds.definitions import DEFINITIONS
 from crds.model import INT32_MAX, INT64_MAX, OBJECT_NAME, Model
-from crds.options import ANY_VALUE
 from kube.kinds import API_VERSION, Json
 
 _HEADER = ("| Field | Type | Default | Description |", "| --- | --- | --- | --- |")

@@ -2,9 +2,9 @@
 
 from components.agent.chassis import chassis
 from components.agent.context import CONFIG_FILE, NOVA_CA_FOLDER, OVS_SOCKET, AgentContext
-from components.plan import ini
-from components.plan.config_maps import publish_renderings
-from components.plan.messaging import rabbit_options
+from components.inputs import ini
+from components.inputs.config_maps import publish_renderings
+from components.inputs.messaging import rabbit_options
 from components.plan.outcome import Outcome
 from crds.agent import NovaMetadata
 from kube.kinds import AGENT

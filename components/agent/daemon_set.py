@@ -12,20 +12,20 @@ from components.agent.context import (
     SHARED_SECRET,
     AgentContext,
 )
-from components.plan import volumes
+from components.inputs.ini import templates
+from components.inputs.messaging import TRANSPORT_URL, broker_ca
 from components.plan.child import ChildId, pod_spec
 from components.plan.children import Failure, manifest
-from components.plan.containers import container, labels, pod, resources, selector, template
-from components.plan.ini import templates
-from components.plan.messaging import TRANSPORT_URL, broker_ca
 from components.plan.outcome import WORKLOAD_WAIT, Done, Fail, Outcome, Wait
-from components.plan.pod_states import explained, pods_of
-from components.plan.rendering import rendered
 from components.plan.view import ReadError
-from components.plan.volumes import CONFIG_FOLDER, OVN_TLS_FOLDER, STATE_FOLDER, Mount
-from components.plan.vpa import vertical_autoscalers
-from components.plan.workload_status import at_rest, count, rolled_out
-from components.plan.workloads import declare_workload
+from components.workloads import volumes
+from components.workloads.containers import container, labels, pod, resources, selector, template
+from components.workloads.declare import declare_workload
+from components.workloads.pod_states import explained, pods_of
+from components.workloads.rendering import rendered
+from components.workloads.status import at_rest, count, rolled_out
+from components.workloads.volumes import CONFIG_FOLDER, OVN_TLS_FOLDER, STATE_FOLDER, Mount
+from components.workloads.vpa import vertical_autoscalers
 from kube.kinds import DAEMON_SET, Json
 
 _GATE = "wait-for-chassis"

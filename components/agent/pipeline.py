@@ -5,9 +5,9 @@ from components.agent.config import config
 from components.agent.context import AgentContext
 from components.agent.daemon_set import agent_vpa, daemon_set, daemon_set_refused, daemon_sets
 from components.agent.secrets import secrets
-from components.plan.config_maps import config_refused
+from components.inputs.config_maps import config_refused
 from components.plan.steps import Pipeline, Step
-from components.plan.vpa import vpa_refused
+from components.workloads.vpa import vpa_refused
 
 PIPELINE = Pipeline[AgentContext](
     lane=[

@@ -5,7 +5,7 @@ from importlib import resources
 from itertools import pairwise
 
 from components.agent.context import AgentContext
-from components.plan.containers import main_container
+from components.workloads.containers import main_container
 from kube.kinds import Json
 
 

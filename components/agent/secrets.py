@@ -2,13 +2,13 @@
 
 from components.agent.chassis import chassis
 from components.agent.context import SHARED_SECRET, AgentContext
-from components.plan import messaging
-from components.plan.credentials import SecretRequirement, pass_gates, retire_secret
-from components.plan.inputs import named_secrets
+from components.inputs import messaging
+from components.inputs.credentials import SecretRequirement, pass_gates, retire_secret
+from components.inputs.references import named_secrets
+from components.inputs.secret_options import derive_secret_options
 from components.plan.outcome import Done, Outcome
 from components.plan.reasons import Reason
-from components.plan.secret_options import derive_secret_options
-from components.plan.volumes import gate_extra_mounts
+from components.workloads.volumes import gate_extra_mounts
 from crds.agent import NovaMetadata
 
 

@@ -1,8 +1,8 @@
 """A view with changes that were never made."""
 
 from components.plan.ownership import related_to
-from components.plan.pod_states import JOB_NAME
 from components.plan.view import Labels, OwnerKey, Probe, View, has_field, listed, selected
+from components.workloads.pod_states import JOB_NAME
 from kube.kinds import JOB, Json, Kind, kind_of
 from kube.objects import is_terminating, label
 

@@ -1,12 +1,12 @@
 """What a child looks like once it has been written, and once its controller has done its work."""
 
-from components.neutron.jobs import ending
-from components.neutron.route import is_accepted
+from components.neutron.api.route import is_accepted
+from components.neutron.database.jobs import ending
 from components.plan.child import Child, Verdict
-from components.plan.fields import FIELD_MANAGER
-from components.plan.template_diff import unchanged_template
-from components.plan.workload_status import at_rest, available, count, on_delete, rolled_out, seconds_until_drained
+from components.workloads.status import at_rest, available, count, on_delete, rolled_out, seconds_until_drained
+from components.workloads.template_diff import unchanged_template
 from kube.kinds import DAEMON_SET, DEPLOYMENT, HTTP_ROUTE, JOB, SQL_KINDS, Json, kind_of
+from kube.managed_fields import FIELD_MANAGER
 from kube.objects import dig, is_true, merged, timestamp
 
 

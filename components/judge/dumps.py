@@ -4,8 +4,8 @@ import contextlib
 import re
 
 from components.judge.judgement import Objection
-from crds import release
 from crds.neutron import NeutronSpec
+from crds.values import release
 from kube.kinds import Json
 from kube.objects import dig, text_at
 

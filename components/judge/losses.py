@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from components.judge.judgement import Finding
 from crds.agent import AgentSpec
-from crds.backends import Database
+from crds.blocks.backends import Database
+from crds.config.settings import Merged, Name, items_of
 from crds.faults import Node
 from crds.neutron import NeutronSpec, Ovn
-from crds.settings import Merged, Name, items_of
 from kube.kinds import Json
 
 _LOADED: tuple[Name, ...] = (

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from components.judge.judgement import Finding, Objection
 from components.judge.losses import database_identity
-from crds import release
 from crds.neutron import NeutronSpec
+from crds.values import release
 from kube.kinds import Json
 from kube.objects import dig, text_at
 

@@ -1,14 +1,14 @@
 """The Config step: `neutron.conf`, `ml2_conf.ini` and `uwsgi.ini`."""
 
+from components.inputs import ini
+from components.inputs.config_maps import publish_renderings
+from components.inputs.messaging import rabbit_options
+from components.inputs.secret_lines import NO_CONNECTION
 from components.neutron.context import NeutronContext
 from components.neutron.ovn import ovn_endpoints
 from components.neutron.pods import has_ovn_identity
 from components.neutron.rpc import RPC_OPTIONS
-from components.plan import ini
-from components.plan.config_maps import publish_renderings
-from components.plan.messaging import rabbit_options
 from components.plan.outcome import Outcome
-from components.plan.secret_lines import NO_CONNECTION
 from crds.neutron import NeutronSpec
 from crds.shared import Account, Cache
 from kube.objects import merged, present

@@ -5,13 +5,13 @@ import re
 from typing import NamedTuple
 from urllib.parse import unquote_to_bytes
 
+from components.inputs.credentials import derive_secret, url_authority
+from components.inputs.ini import flag
+from components.inputs.references import digest_annotation, workloads_with
 from components.neutron.context import NeutronContext
 from components.neutron.pods import DATABASE_URL, DB_TLS_FOLDER, database_files, database_tls
 from components.plan.child import pod_template
-from components.plan.credentials import derive_secret, url_authority
 from components.plan.digests import digest
-from components.plan.ini import flag
-from components.plan.inputs import digest_annotation, workloads_with
 from components.plan.outcome import Done, Wait
 from components.plan.view import ReadError
 from crds.shared import Database

@@ -1,12 +1,12 @@
 """What later renderings do for the logins that `extraConfig` sets up for other services."""
 
+from components.inputs.references import user_options
 from components.neutron.context import NeutronContext
 from components.neutron.pods import SERVICE_LOGIN
-from components.plan.containers import main_container
 from components.plan.context import AnyContext
-from components.plan.inputs import user_options
+from components.workloads.containers import main_container
+from crds.config.settings import NOTIFY_NOVA, NOVA_LOGINS
 from crds.neutron import NeutronSpec
-from crds.settings import NOTIFY_NOVA, NOVA_LOGINS
 from kube.kinds import Json
 
 

@@ -4,11 +4,11 @@ import shlex
 from dataclasses import replace
 from functools import partial
 
+from components.inputs.credentials import derive_secret, retire_secret
+from components.inputs.references import IDENTITY
 from components.neutron.context import NeutronContext, Ovn
 from components.plan.children import Failure
-from components.plan.credentials import derive_secret, retire_secret
 from components.plan.digests import framed_digest
-from components.plan.mounted_inputs import IDENTITY
 from components.plan.outcome import Done, Fail, Outcome, Wait
 from components.plan.result import Event
 from components.plan.view import MANAGEMENT, ObjectRef, ReadError, cluster_of, describe_cluster

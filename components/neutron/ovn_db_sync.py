@@ -1,17 +1,17 @@
 """The OVNDBSync step: the CronJob that compares OVN with Neutron, and its newest finished run."""
 
 from components.neutron import pods
-from components.neutron.backup.reports import Report, is_readable, logs_of, report_of
 from components.neutron.context import NeutronContext
-from components.neutron.jobs import count_once, ending
+from components.neutron.database.backup.reports import Report, is_readable, logs_of, report_of
+from components.neutron.database.jobs import count_once, ending
 from components.neutron.script_files import python_command
 from components.plan.children import manifest
-from components.plan.containers import container, labels
 from components.plan.outcome import Done, Outcome, Proceed
 from components.plan.ownership import controller_of
 from components.plan.reasons import Reason
-from components.plan.rendering import rendered
 from components.plan.result import Event, job_annotation
+from components.workloads.containers import container, labels
+from components.workloads.rendering import rendered
 from crds.neutron import OvnDbSync
 from kube.kinds import CRON_JOB, JOB, Json
 from kube.objects import annotation, condition, dig, text_at

@@ -1,24 +1,24 @@
 """The steps of a Neutron, in order."""
 
-from components.neutron.api import api
-from components.neutron.autoscaling import hpa, vpa
+from components.inputs.config_maps import config_refused
+from components.neutron.api.autoscaling import hpa, vpa
+from components.neutron.api.deployment import api
+from components.neutron.api.health import health_check
+from components.neutron.api.network_policy import network_policy
+from components.neutron.api.route import http_route
 from components.neutron.config import config
 from components.neutron.connection import db_connection_secret
 from components.neutron.context import NeutronContext, deployments
-from components.neutron.database import database, keep_database, likely_in_force, upkeep_spec
-from components.neutron.health import health_check
-from components.neutron.inference import recall
-from components.neutron.network_policy import network_policy
+from components.neutron.database.inference import recall
+from components.neutron.database.step import database, keep_database, likely_in_force, upkeep_spec
 from components.neutron.ovn import mirror_refused, ovn_client_secret, ovn_endpoints
 from components.neutron.ovn_db_sync import ovn_db_sync
-from components.neutron.route import http_route
 from components.neutron.rpc import rpc_servers
 from components.neutron.secrets import secrets, transport_url_secret
 from components.neutron.upkeep import keep_api, keep_workers
 from components.neutron.workers import workers
-from components.plan.config_maps import config_refused
 from components.plan.steps import Pipeline, Step
-from components.plan.vpa import vpa_refused
+from components.workloads.vpa import vpa_refused
 
 PIPELINE = Pipeline[NeutronContext](
     lane=[

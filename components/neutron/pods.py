@@ -3,16 +3,16 @@
 from collections.abc import Sequence
 from typing import Any
 
+from components.inputs.messaging import TRANSPORT_URL, broker_ca
+from components.inputs.references import SecretKeys
 from components.neutron.context import NeutronContext
-from components.plan import volumes
 from components.plan.children import manifest
-from components.plan.containers import NEUTRON_ID, container, labels, pod, resources, selector, template
-from components.plan.messaging import TRANSPORT_URL, broker_ca
-from components.plan.mounted_inputs import SecretKeys
-from components.plan.volumes import CONFIG_FOLDER, OVN_TLS_FOLDER, STATE_FOLDER, Mount
+from components.workloads import volumes
+from components.workloads.containers import NEUTRON_ID, container, labels, pod, resources, selector, template
+from components.workloads.volumes import CONFIG_FOLDER, OVN_TLS_FOLDER, STATE_FOLDER, Mount
+from crds.blocks.workloads import DEFAULT_GRACE_SECONDS, DEFAULT_PRE_STOP_SECONDS
 from crds.neutron import NeutronSpec
 from crds.shared import Database, DatabaseTls, Deployment, Jobs, Uwsgi
-from crds.workloads import DEFAULT_GRACE_SECONDS, DEFAULT_PRE_STOP_SECONDS
 from kube.kinds import DEPLOYMENT, Json
 from kube.objects import present
 

@@ -3,7 +3,7 @@
 from components.neutron import pods
 from components.neutron.context import RPC_SERVER, NeutronContext
 from components.plan.child import ChildId
-from components.plan.containers import resources
+from components.workloads.containers import resources
 from crds.neutron import NeutronSpec
 from crds.shared import Deployment
 from kube.kinds import DEPLOYMENT, Json

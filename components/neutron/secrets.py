@@ -2,17 +2,17 @@
 
 from typing import NamedTuple
 
+from components.inputs.credentials import SecretRequirement, pass_gates
+from components.inputs.messaging import derive_transport_url
+from components.inputs.references import named_secrets
+from components.inputs.secret_options import derive_secret_options
+from components.neutron.api.paste import gate_paste_file
 from components.neutron.context import NeutronContext
-from components.neutron.paste import gate_paste_file
 from components.neutron.pods import NOTIFIER_LOGIN, SERVICE_LOGIN
-from components.plan.credentials import SecretRequirement, pass_gates
-from components.plan.inputs import named_secrets
-from components.plan.messaging import derive_transport_url
 from components.plan.outcome import Done, Fail, Outcome, Wait
 from components.plan.reasons import Reason
-from components.plan.secret_options import derive_secret_options
 from components.plan.view import NamespaceNotWatchedError
-from components.plan.volumes import gate_extra_mounts
+from components.workloads.volumes import gate_extra_mounts
 from crds.shared import Account, SecretStoreRef
 from kube.kinds import BY_NAME
 from kube.objects import is_true

@@ -1,8 +1,8 @@
 """What the Deployment and Workers steps do in a run for upkeep."""
 
-from components.neutron.api import api
+from components.neutron.api.deployment import api
 from components.neutron.context import NeutronContext
-from components.neutron.upgrade import is_rolling
+from components.neutron.database.upgrade import is_rolling
 from components.neutron.workers import workers
 from components.plan.child import HASH_ANNOTATION, Child, ChildId, pod_template
 from components.plan.outcome import Done, Outcome, Proceed, Wait

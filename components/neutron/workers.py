@@ -2,15 +2,15 @@
 
 from components.neutron import pods
 from components.neutron.context import RPC_SERVER, WORKERS, NeutronContext
-from components.neutron.old_pods import old_pods
+from components.neutron.database.old_pods import old_pods
+from components.neutron.database.upgrade import finish_rolling, is_rolling
 from components.neutron.rpc import rpc_deployment, rpc_server
-from components.neutron.upgrade import finish_rolling, is_rolling
-from components.plan.containers import resources
 from components.plan.outcome import WORKLOAD_WAIT, Done, Outcome, Wait
-from components.plan.pod_states import explained, pods_of
-from components.plan.rendering import rendered
-from components.plan.workload_status import available
-from components.plan.workloads import declare_workload
+from components.workloads.containers import resources
+from components.workloads.declare import declare_workload
+from components.workloads.pod_states import explained, pods_of
+from components.workloads.rendering import rendered
+from components.workloads.status import available
 from kube.kinds import Json
 
 

@@ -12,10 +12,10 @@ from dataclasses import dataclass
 import orjson
 
 from components.plan.child import HASH_ANNOTATION, NONCE_ANNOTATION, Child, ChildId, Refusal, Verdict
-from components.plan.fields import covered, owned_part
 from components.plan.ownership import RECORD_LABEL, Owner
 from components.plan.view import Namespace, ReadError
 from kube.kinds import BY_NAME, CHILD_KINDS, SECRET, Json, Kind
+from kube.managed_fields import covered, owned_part
 from kube.objects import annotation, is_terminating, label, merged
 
 

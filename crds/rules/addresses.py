@@ -4,8 +4,8 @@ import ipaddress
 import re
 from urllib.parse import urlsplit
 
+from crds.blocks.references import CLIENT_SECRET_NEEDED
 from crds.faults import FORBIDDEN, INVALID, REQUIRED, Findings, NewValueFault, Node, shown
-from crds.references import CLIENT_SECRET_NEEDED
 from crds.rules.labels import subdomain_problem
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f]")

@@ -2,7 +2,8 @@
 
 from crds.agent import ON_DELETE_ALONE
 from crds.faults import Findings, Node
-from crds.rules import addresses, both_kinds, extra_config, inputs, labels, mounts, pods, scaling
+from crds.rules import addresses, both_kinds, inputs, labels, mounts, pods, scaling
+from crds.rules.options import extra_config
 from kube.kinds import AGENT
 
 _FILE = "neutron_ovn_metadata_agent.ini"

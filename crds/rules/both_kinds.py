@@ -1,10 +1,10 @@
 """The rules that a Neutron and an agent share."""
 
-from crds import release
+from crds.blocks.workloads import LOG_LEVELS, TAG_OR_DIGEST
+from crds.config.settings import CHECKS_BROKER_NAME, VERIFY_BROKER, settings
 from crds.faults import INVALID, REQUIRED, Findings, Node, shown
 from crds.rules import labels, pod_metadata
-from crds.settings import CHECKS_BROKER_NAME, VERIFY_BROKER, settings
-from crds.workloads import LOG_LEVELS, TAG_OR_DIGEST
+from crds.values import release
 
 NO_LINE_BREAK = "must not contain a newline or carriage return"
 

@@ -2,10 +2,11 @@
 
 import re
 
-from crds import cron
 from crds.faults import DUPLICATE, FORBIDDEN, Findings, Node, shown
-from crds.rules import addresses, both_kinds, extra_config, inputs, labels, mounts, pod_metadata, pods, scaling
+from crds.rules import addresses, both_kinds, inputs, labels, mounts, pod_metadata, pods, scaling
 from crds.rules.both_kinds import exactly_one, one_line
+from crds.rules.options import extra_config
+from crds.values import cron
 from kube.kinds import NEUTRON
 
 LONGEST_NAME = 40

@@ -4,10 +4,10 @@ import re
 from collections.abc import Callable
 from decimal import Decimal
 
-from crds import quantity
+from crds.blocks.workloads import DEFAULT_GRACE_SECONDS, DEFAULT_PRE_STOP_SECONDS
 from crds.faults import INTERNAL, INVALID, NOT_FOUND, REQUIRED, Findings, Node, shown
 from crds.rules import labels
-from crds.workloads import DEFAULT_GRACE_SECONDS, DEFAULT_PRE_STOP_SECONDS
+from crds.values import quantity
 
 PriorityClasses = Callable[[str], bool]
 """Whether the class exists. Raises LookupError when that could not be read."""

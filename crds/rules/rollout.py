@@ -4,12 +4,13 @@ A patch is refused here only for what no target could take. Whether the patched 
 so the rollout checks that before it starts.
 """
 
-from crds import cron, duration, windows
+from crds.blocks import windows
 from crds.defaults import without_nulls
 from crds.definitions import DEFINITIONS
 from crds.faults import DUPLICATE, FORBIDDEN, INVALID, REQUIRED, Findings, Node, shown, suggestion
 from crds.rules import labels
 from crds.schema_faults import WRONG_TYPE, schema_faults
+from crds.values import cron, duration
 from kube.kinds import AGENT, NEUTRON, ROLLOUT
 
 _PATCHED = (NEUTRON.name, AGENT.name)

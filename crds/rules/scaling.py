@@ -4,10 +4,10 @@ import math
 import re
 from fractions import Fraction
 
+from crds.blocks.workloads import DEFAULT_REPLICAS
 from crds.faults import Findings, Node
 from crds.rules.both_kinds import exactly_one
 from crds.rules.pods import amount
-from crds.workloads import DEFAULT_REPLICAS
 
 _TARGETS = {"cpu": "targetCPUUtilization", "memory": "targetMemoryUtilization"}
 _PERCENTAGE = re.compile(r"(100|[1-9]?[0-9])%")

@@ -2,8 +2,8 @@
 
 import click
 
-from neutronctl.formatting import column_widths
-from neutronctl.options import cluster_options, connect, find_resource
+from neutronctl.common.formatting import column_widths
+from neutronctl.common.options import cluster_options, connect, find_resource
 
 
 class _WithDefault(click.Group):

@@ -7,11 +7,11 @@ from datetime import UTC, datetime
 
 import click
 
-from components.neutron.backup.requests import Request
-from components.neutron.backup.state import BACKUP_READY, ON_REQUEST, RESTORED
-from components.plan.pod_states import JOB_NAME, explained
+from components.neutron.database.backup.requests import Request
+from components.neutron.database.backup.state import BACKUP_READY, ON_REQUEST, RESTORED
 from components.plan.view import cluster_of
-from crds import backup
+from components.workloads.pod_states import JOB_NAME, explained
+from crds.blocks import backup
 from kube.blocking import BlockingClient
 from kube.errors import KubeError
 from kube.kinds import NEUTRON, POD, Json

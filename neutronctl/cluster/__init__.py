@@ -7,7 +7,7 @@ import click
 
 from kube.kinds import SECRET
 from neutron_base.errors import UserError
-from neutronctl.options import CLUSTERS_NAMESPACE, connect
+from neutronctl.common.options import CLUSTERS_NAMESPACE, connect
 
 _SUBDOMAIN = re.compile(r"(?=.{1,253}\Z)[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*")
 

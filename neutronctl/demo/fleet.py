@@ -4,8 +4,8 @@ import yaml
 
 from kube.kinds import AGENT, CLUSTER_ROLLOUT, DEPLOYMENT, NEUTRON, Json
 from kube.objects import condition, merged, text_at
+from neutronctl.common.options import CLUSTERS_NAMESPACE
 from neutronctl.demo.environment import EXAMPLES, NAMESPACE, Environment, require
-from neutronctl.options import CLUSTERS_NAMESPACE
 from reconcile_loop.runtime.registration import LABEL
 from sandbox import Sandbox
 from sandbox.manifests import read

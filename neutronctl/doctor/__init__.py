@@ -5,7 +5,7 @@ from collections import Counter
 import click
 
 from neutron_base.errors import UserError
-from neutronctl.options import cluster_options, connect
+from neutronctl.common.options import cluster_options, connect
 
 _MARKS = {"ok": ("ok", "green"), "warn": ("warn", "yellow"), "fail": ("FAIL", "red")}
 

@@ -6,9 +6,9 @@ from kube import kinds
 from kube.client import Client
 from kube.kinds import Json
 from neutron_base.errors import UserError
+from neutronctl.common.options import CLUSTERS_NAMESPACE
 from neutronctl.doctor import installation, resources, targets
 from neutronctl.doctor.findings import Finding, Findings, collect
-from neutronctl.options import CLUSTERS_NAMESPACE
 from stacks.toolchain import existing, installed
 
 

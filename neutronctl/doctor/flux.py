@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from kube.kinds import Json
 from kube.objects import LAST_APPLIED, annotation, dig, entries
+from neutronctl.common.formatting import title
 from neutronctl.doctor.findings import Finding
-from neutronctl.formatting import title
 
 _KEPT = "--field-manager=flux-client-side-apply"
 _CONTROLLER = "kustomize-controller"

@@ -7,10 +7,10 @@ from kube import kinds
 from kube.client import Client
 from kube.kinds import Json
 from kube.objects import dig
+from neutronctl.common.formatting import title
 from neutronctl.doctor import flux
 from neutronctl.doctor.findings import Finding, Findings
 from neutronctl.doctor.installation import flag, runs_controllers
-from neutronctl.formatting import title
 
 
 async def listed(client: Client, namespace: str | None, labels: str = "") -> list[Json]:

@@ -9,8 +9,8 @@ from kube.identity import IDENTITY_ANNOTATION, identify
 from kube.kinds import Json
 from kube.objects import annotation
 from neutron_base.errors import UserError
+from neutronctl.common.formatting import title
 from neutronctl.doctor.findings import Finding, Findings
-from neutronctl.formatting import title
 from reconcile_loop.runtime.registration import SELECTOR, parse
 
 _WIDEN = "on the target, `helm upgrade` the access chart with it in {}; then `neutronctl cluster add` again"

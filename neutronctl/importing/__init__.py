@@ -12,9 +12,10 @@ from pathlib import Path
 import click
 import yaml
 
-from crds import catalog, documents
+from crds import documents
+from crds.config import catalog
 from crds.reading import scalars
-from crds.release import parse
+from crds.values.release import parse
 from kube.kinds import AGENT, NEUTRON, Json
 from kube.objects import present
 from neutron_base.errors import UserError

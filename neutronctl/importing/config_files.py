@@ -8,10 +8,11 @@ from dataclasses import dataclass, field
 
 from oslo_config import iniparser
 
-from crds import catalog, limits
-from crds.catalog import Catalog, Option
-from crds.rules.option_values import REFERENCE, converter, has_login, referred_to
-from crds.settings import Name, name_of
+from crds import limits
+from crds.config import catalog
+from crds.config.catalog import Catalog, Option
+from crds.config.settings import Name, name_of
+from crds.rules.options.values import REFERENCE, converter, has_login, referred_to
 from neutron_base.errors import UserError
 
 # Anything else before a `=` may be a piece of a key or a password that was pasted over several lines.

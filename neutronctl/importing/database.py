@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from urllib.parse import parse_qsl, unquote
 
-from crds.settings import is_on
+from crds.config.settings import is_on
 from kube.kinds import Json
 from kube.objects import present
 from neutronctl.importing.draft import UNKNOWN_HOST, Draft, Outcome, text_of

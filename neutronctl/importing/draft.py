@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from crds import limits
-from crds.settings import Name
+from crds.config.settings import Name
 from kube.kinds import AGENT, API_VERSION, SECRET, Json
 from kube.objects import present
 from neutronctl.importing.config_files import Values

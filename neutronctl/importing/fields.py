@@ -2,10 +2,10 @@
 
 import re
 
+from crds.config.settings import Merged, Name, is_on, items_of
 from crds.faults import Fault, Node
 from crds.rules import addresses
-from crds.rules.option_conflicts import agent_settings
-from crds.settings import Merged, Name, is_on, items_of
+from crds.rules.options.conflicts import agent_settings
 from kube.kinds import Json
 from kube.objects import present
 from neutronctl.importing import logins

@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from crds import catalog
-from crds.catalog import Catalog, section_as_read
+from crds.config import catalog
+from crds.config.catalog import Catalog, section_as_read
 from kube.kinds import Json
 from kube.objects import present
 from neutronctl.importing.config_files import Value, precedence

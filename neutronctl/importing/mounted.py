@@ -6,9 +6,9 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from crds import catalog
-from crds.release import parse
-from crds.settings import Name
+from crds.config import catalog
+from crds.config.settings import Name
+from crds.values.release import parse
 from kube.kinds import Json
 from neutronctl.importing.draft import Draft, Outcome, text_of
 

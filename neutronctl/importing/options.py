@@ -2,16 +2,16 @@
 
 import re
 
-from components.plan import ini
-from components.plan.volumes import STATE_FOLDER
-from crds import owned_keys
+from components.inputs import ini
+from components.workloads.volumes import STATE_FOLDER
 from crds.admission import MOST_FAULTS, review
-from crds.catalog import Catalog
+from crds.config import owned_keys
+from crds.config.catalog import Catalog
+from crds.config.settings import items_of
 from crds.faults import suggestion
-from crds.rules.extra_config import section_problem
-from crds.rules.option_values import REFERENCE, names_a_file, why_unused, why_unwritable
+from crds.rules.options.extra_config import section_problem
+from crds.rules.options.values import REFERENCE, names_a_file, why_unused, why_unwritable
 from crds.rules.spelling import near_miss
-from crds.settings import items_of
 from kube.kinds import AGENT
 from neutronctl.importing import rendered
 from neutronctl.importing.config_files import Value, Values, same_value

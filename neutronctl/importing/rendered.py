@@ -7,7 +7,7 @@ from components.plan.settings import Settings
 from components.plan.view import MANAGEMENT
 from crds import documents
 from crds.admission import review
-from crds.catalog import Catalog
+from crds.config.catalog import Catalog
 from crds.faults import Node
 from crds.rules import envelope
 from kube.kinds import CONFIG_MAP, SECRET, Json

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from neutron_base.errors import UserError
-from neutronctl.options import cluster_options, connect, file_options, target_options
+from neutronctl.common.options import cluster_options, connect, file_options, target_options
 
 if TYPE_CHECKING:
     from components.judge import Risk
@@ -69,9 +69,9 @@ def command(
     if selector and not prune:
         raise click.UsageError("-l only limits --prune")
 
+    from neutronctl.common.clusters import RegisteredClusters
     from neutronctl.preview import markdown as markdown_form
     from neutronctl.preview import selection, text
-    from neutronctl.preview.clusters import RegisteredClusters
     from stacks.preview import report
     from stacks.preview.deletion import preview_deletion
     from stacks.preview.previewer import preview

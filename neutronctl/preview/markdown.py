@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from crds.documents import printable
-from neutronctl.formatting import counted
+from neutronctl.common.formatting import counted
 from neutronctl.preview import wording
 from stacks.preview.report import Preview
 

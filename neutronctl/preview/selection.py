@@ -11,8 +11,8 @@ from kube.errors import ApiError
 from kube.kinds import CHILD_KINDS, MANAGEMENT_INPUT_KINDS, NEUTRON, ROLLOUT_KINDS, Json, kind_of
 from kube.objects import dig, is_terminating
 from neutron_base.errors import UserError
-from neutronctl.files import inputs_among, placed_in, resources_among
-from neutronctl.preview.clusters import RegisteredClusters
+from neutronctl.common.clusters import RegisteredClusters
+from neutronctl.common.files import inputs_among, placed_in, resources_among
 from stacks.preview.applying import applied
 from stacks.preview.reads import Address, describe
 from stacks.preview.report import Preview

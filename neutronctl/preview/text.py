@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import click
 
 from crds.documents import printable
-from neutronctl.formatting import counted
+from neutronctl.common.formatting import counted
 from neutronctl.preview import wording
 from stacks.preview.report import Preview
 

@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from components.neutron.migrations import DB_SYNC
-from neutronctl.formatting import counted
-from stacks.preview.masking import MASK
+from components.masking import MASK
+from components.neutron.database.migrations import DB_SYNC
+from neutronctl.common.formatting import counted
 from stacks.preview.pods import CONFIG_FIELD
 from stacks.preview.report import FieldChange, JobRun, ObjectChange, PodChange, Preview, Stage, Stop, risk_of
 

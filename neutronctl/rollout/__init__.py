@@ -6,7 +6,7 @@ import click
 
 from kube.kinds import ROLLOUT_KINDS, Json, kind_of
 from neutron_base.errors import UserError
-from neutronctl.options import cluster_options, connect, file_options, target_options
+from neutronctl.common.options import cluster_options, connect, file_options, target_options
 
 if TYPE_CHECKING:
     from crds.reading.sources import Source
@@ -40,8 +40,8 @@ def plan(
     """
     from crds import documents
     from crds.reading.sources import named
-    from neutronctl.files import placed_in
-    from neutronctl.preview.clusters import RegisteredClusters
+    from neutronctl.common.clusters import RegisteredClusters
+    from neutronctl.common.files import placed_in
     from neutronctl.rollout import planning
 
     found, warnings = documents.load(paths, recursive=recursive)
@@ -72,8 +72,8 @@ def status(name: str | None, watch: bool, namespace: str | None, kubeconfig: str
     """
     from rich.console import Console
 
+    from components.rollouts import rollout_status
     from neutronctl.rollout import following, progress
-    from reconcile_loop.controllers.rollouts import record
 
     console = Console(highlight=False, markup=False)
     console.soft_wrap = not console.is_terminal
@@ -83,7 +83,7 @@ def status(name: str | None, watch: bool, namespace: str | None, kubeconfig: str
             rollout = following.follow(client, rollout, console)
         else:
             console.print(progress.draw(rollout))
-    if record.phase_of(rollout) in ("Failed", "RolledBack", "Aborted"):
+    if rollout_status.phase_of(rollout) in ("Failed", "RolledBack", "Aborted"):
         raise click.exceptions.Exit(1)
 
 
@@ -95,18 +95,23 @@ def promote(name: str, namespace: str | None, kubeconfig: str | None, context: s
 
     It sets an annotation for that one wave. Git can set the same annotation.
     """
+    from components.rollouts import rollout_status
     from crds.documents import printable
     from neutronctl.rollout.following import find
-    from reconcile_loop.controllers.rollouts import record
 
     with connect(kubeconfig, context) as client:
         rollout = find(client, namespace, name)
-        title, stored = record.full_title(rollout), rollout.get("status") or {}
-        if record.reason_of(rollout) != record.AWAITING_PROMOTION:
+        title, stored = rollout_status.full_title(rollout), rollout.get("status") or {}
+        if rollout_status.reason_of(rollout) != rollout_status.AWAITING_PROMOTION:
             detail = "".join(f"\n{printable(line)}" for line in stored.get("message", "").splitlines())
-            raise UserError(f"no wave of {title} waits for approval: it is {record.phase_of(rollout)}{detail}")
-        waves = dict.fromkeys([*record.promoted_waves(rollout), stored["currentWave"]])
-        _annotate(client, rollout, record.PROMOTE, ",".join(record.for_this_round(rollout, wave) for wave in waves))
+            raise UserError(f"no wave of {title} waits for approval: it is {rollout_status.phase_of(rollout)}{detail}")
+        waves = dict.fromkeys([*rollout_status.promoted_waves(rollout), stored["currentWave"]])
+        _annotate(
+            client,
+            rollout,
+            rollout_status.PROMOTE,
+            ",".join(rollout_status.for_this_round(rollout, wave) for wave in waves),
+        )
     click.echo(f"Approved wave {printable(stored['currentWave'])} of {title}")
 
 
@@ -116,21 +121,21 @@ def promote(name: str, namespace: str | None, kubeconfig: str | None, context: s
 @cluster_options
 def abort(name: str, rollback: bool, namespace: str | None, kubeconfig: str | None, context: str | None) -> None:
     """End the rollout NAME, or its round. No further target starts, and those changed stay so without --rollback."""
+    from components.rollouts import rollout_status
     from neutronctl.rollout.following import find
-    from reconcile_loop.controllers.rollouts import record
 
     with connect(kubeconfig, context) as client:
         rollout = find(client, namespace, name)
-        title, phase = record.full_title(rollout), record.phase_of(rollout)
-        if phase in record.FINISHED and not (rollback and record.can_roll_back(rollout)):
+        title, phase = rollout_status.full_title(rollout), rollout_status.phase_of(rollout)
+        if phase in rollout_status.FINISHED and not (rollback and rollout_status.can_roll_back(rollout)):
             advice = ""
             if rollback:
-                how = "another rollout" if record.has_patches(rollout) else "a revert"
+                how = "another rollout" if rollout_status.has_patches(rollout) else "a revert"
                 advice = f"; undo it with {how}" if phase == "Succeeded" else ", and has nothing left to restore"
             raise UserError(f"{title} has already ended as {phase}{advice}")
-        request = record.for_this_round(rollout, record.ROLLBACK if rollback else record.HALT)
-        _annotate(client, rollout, record.ABORT, request)
-    follow = f"neutronctl rollout status {record.arguments_of(rollout)} --watch"
+        request = rollout_status.for_this_round(rollout, rollout_status.ROLLBACK if rollback else rollout_status.HALT)
+        _annotate(client, rollout, rollout_status.ABORT, request)
+    follow = f"neutronctl rollout status {rollout_status.arguments_of(rollout)} --watch"
     click.echo(f"Asked {title} to {'roll back' if rollback else 'stop'}; follow it with `{follow}`")
 
 
@@ -139,17 +144,17 @@ def abort(name: str, rollback: bool, namespace: str | None, kubeconfig: str | No
 @cluster_options
 def retry(name: str, namespace: str | None, kubeconfig: str | None, context: str | None) -> None:
     """Start a new round of the rollout NAME with the same commit, from its first wave."""
+    from components.rollouts import rollout_status
     from neutronctl.rollout.following import find
-    from reconcile_loop.controllers.rollouts import record
 
     with connect(kubeconfig, context) as client:
         rollout = find(client, namespace, name)
-        if record.has_patches(rollout):
+        if rollout_status.has_patches(rollout):
             raise UserError(
-                f"{record.full_title(rollout)} has patches, and so no rounds; delete it and create it again"
+                f"{rollout_status.full_title(rollout)} has patches, and so no rounds; delete it and create it again"
             )
-        _annotate(client, rollout, record.RETRY, record.for_this_round(rollout, "retry"))
-    click.echo(f"Asked {record.full_title(rollout)} for round {record.round_of(rollout) + 1}")
+        _annotate(client, rollout, rollout_status.RETRY, rollout_status.for_this_round(rollout, "retry"))
+    click.echo(f"Asked {rollout_status.full_title(rollout)} for round {rollout_status.round_of(rollout) + 1}")
 
 
 def _annotate(client: "BlockingClient", rollout: Json, key: str, value: str) -> None:

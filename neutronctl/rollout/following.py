@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from rich.console import Console
 from rich.live import Live
 
+from components.rollouts import rollout_status
 from kube.blocking import BlockingClient
 from kube.errors import ApiError, KubeError
 from kube.kinds import CLUSTER_ROLLOUT, ROLLOUT, Json, Kind, kind_of
 from neutron_base.errors import UserError
 from neutronctl.rollout.progress import draw
-from reconcile_loop.controllers.rollouts import record
 
 _POLL_SECONDS = 0.5
 _LONGEST_OUTAGE = 120.0
@@ -35,7 +35,7 @@ def find(client: BlockingClient, namespace: str | None, name: str | None) -> Jso
                 raise
     if len(rollouts) > 1:
         names = ", ".join(each["metadata"]["name"] for each in rollouts)
-        where = f"namespace {namespace}" if record.namespace_of(rollouts[0]) else "the cluster"
+        where = f"namespace {namespace}" if rollout_status.namespace_of(rollouts[0]) else "the cluster"
         raise UserError(f"{where} has several rollouts; name one of {names}")
     if not rollouts:
         title = f"ClusterNeutronRollout {bare}" if prefix else f"NeutronRollout {namespace}/{name}"
@@ -77,7 +77,7 @@ def _versions(client: BlockingClient, rollout: Json) -> Iterator[Json]:
     namespace, name, uid = (rollout["metadata"].get(key, "") for key in ("namespace", "name", "uid"))
     answered = time.monotonic()
     yield rollout
-    while not record.is_over(rollout):
+    while not rollout_status.is_over(rollout):
         time.sleep(_POLL_SECONDS)
         try:
             newest = client.get(kind_of(rollout), namespace, name)
@@ -88,6 +88,6 @@ def _versions(client: BlockingClient, rollout: Json) -> Iterator[Json]:
             continue
         answered = time.monotonic()
         if newest is None or newest["metadata"]["uid"] != uid:
-            raise UserError(f"{record.full_title(rollout)} was deleted before it ended")
+            raise UserError(f"{rollout_status.full_title(rollout)} was deleted before it ended")
         if newest != rollout:
             yield (rollout := newest)

@@ -7,18 +7,18 @@ from dataclasses import dataclass, field
 import click
 
 from components.plan.view import MANAGEMENT, cluster_of
+from components.rollouts import checks, fields, limits, preconditions, rollout_status
+from components.rollouts.claims import Claims
+from components.rollouts.selection import Selected, kinds_of, select
 from crds import admission
 from crds.documents import printable
 from crds.rollout import RolloutSpec
 from kube.errors import ApiError
 from kube.kinds import ROLLOUT_KINDS, Json
 from kube.objects import dig
-from neutronctl.formatting import counted
+from neutronctl.common.formatting import counted
 from neutronctl.preview import text, wording
 from neutronctl.rollout.progress import settings_of
-from reconcile_loop.controllers.rollouts import checks, fields, limits, preconditions, record
-from reconcile_loop.controllers.rollouts.claims import Claims
-from reconcile_loop.controllers.rollouts.selection import Selected, kinds_of, select
 from stacks.live_view import LiveView
 from stacks.preview.previewer import preview
 from stacks.preview.report import EXIT_STATUS, Preview, outcome_of
@@ -42,16 +42,16 @@ class RolloutPlan:
 
 def plan(rollout: Json, view: LiveView, progress: Progress) -> RolloutPlan:
     """Previews go on past approvals, since a rollout waits for those and then goes on too."""
-    spec, namespace = admission.rollout_spec(rollout), record.namespace_of(rollout)
+    spec, namespace = admission.rollout_spec(rollout), rollout_status.namespace_of(rollout)
     selected = select(spec, (obj for kind in kinds_of(spec) for obj in view.all(MANAGEMENT, kind, namespace or None)))
     if excess := limits.excess(rollout, spec, selected):
         return RolloutPlan(rollout, obstacles=[excess])
     others = _rollouts(view, namespace)
-    same = [other for other in others if record.full_title(other) == record.full_title(rollout)]
+    same = [other for other in others if rollout_status.full_title(other) == rollout_status.full_title(rollout)]
     rivals = Claims(same[0] if same else rollout, (other for other in others if other not in same))
     result = RolloutPlan(rollout, obstacles=list(preconditions.of_the_whole(spec, selected, namespace)))
     for target in selected:
-        resource, title = target.resource, record.title_of(target.resource)
+        resource, title = target.resource, rollout_status.title_of(target.resource)
         title = title if namespace else title.replace("/", f"/{resource['metadata']['namespace']}/")
         obstacles = (*preconditions.before_start(spec, target, rivals), *_missing_checks(spec, target, view))
         result.obstacles += [f"{title}: {found}" for found in obstacles]
@@ -102,7 +102,7 @@ def _field_conflicts(resource: Json, patch: Json) -> Iterator[str]:
 
 
 def draw(planned: RolloutPlan) -> str:
-    blocks = [click.style(record.full_title(planned.rollout), bold=True)]
+    blocks = [click.style(rollout_status.full_title(planned.rollout), bold=True)]
     for wave in [*planned.rollout["spec"]["waves"], {"name": ""}]:
         members = [each for name, each in planned.targets if name == wave["name"]]
         if wave["name"] or members:

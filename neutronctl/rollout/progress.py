@@ -2,12 +2,12 @@
 
 from rich.text import Text
 
+from components.rollouts import rollout_status
+from components.rollouts.rollout_status import Entry, State
 from crds.documents import printable
 from kube.kinds import Json
 from kube.objects import dig, text_at
-from neutronctl.formatting import column_widths
-from reconcile_loop.controllers.rollouts import record
-from reconcile_loop.controllers.rollouts.record import Entry, State
+from neutronctl.common.formatting import column_widths
 
 _BAR = 20
 _PHASE_STYLES = {"Succeeded": "green", "Progressing": "cyan", "Pending": "yellow", "AwaitingApproval": "yellow"}
@@ -21,11 +21,13 @@ _STATE_STYLES = {
 
 def draw(rollout: Json) -> Text:
     """From the rollout alone, as the API server returns it."""
-    phase, entries = record.phase_of(rollout), record.entries_of(rollout)
-    title = record.full_title(rollout) + ("" if record.has_patches(rollout) else f", round {record.round_of(rollout)}")
+    phase, entries = rollout_status.phase_of(rollout), rollout_status.entries_of(rollout)
+    title = rollout_status.full_title(rollout) + (
+        "" if rollout_status.has_patches(rollout) else f", round {rollout_status.round_of(rollout)}"
+    )
     lines = [Text.assemble((f"{title}: ", "bold"), (printable(phase), f"bold {_PHASE_STYLES.get(phase, 'red')}"))]
     message = text_at(rollout, "status", "message") or "No operator has reported on it yet"
-    if record.reason_of(rollout) == "Blocked" and (rows := [e for e in entries if e.state is State.BLOCKED]):
+    if rollout_status.reason_of(rollout) == "Blocked" and (rows := [e for e in entries if e.state is State.BLOCKED]):
         whole = message.partition(f"{rows[0].title}: ")[0]
         message = f"{whole}Nothing is patched until no target is Blocked"
     lines += [Text(f"  {printable(line)}") for line in message.splitlines()]

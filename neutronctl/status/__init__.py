@@ -6,7 +6,7 @@ import click
 
 from kube.kinds import AGENT, NEUTRON, Json
 from neutron_base.errors import UserError
-from neutronctl.options import cluster_options, connect
+from neutronctl.common.options import cluster_options, connect
 
 
 @click.command()

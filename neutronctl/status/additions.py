@@ -2,8 +2,8 @@
 
 import contextlib
 
-from components.plan import managers
 from components.plan.ownership import Owner
+from kube import managed_fields
 from kube.blocking import BlockingClient
 from kube.errors import ApiError
 from kube.kinds import CHILD_KINDS, Json, kind_of
@@ -16,5 +16,5 @@ def describe(client: BlockingClient, resource: Json) -> list[str]:
         with contextlib.suppress(ApiError):
             for child in filter(owner.owns, client.list(kind, owner.key.namespace, metadata=True)):
                 title = f"{kind.name} {child['metadata']['name']}"
-                lines += [f"  {title}: {path} ({', '.join(who)})" for path, who in managers.added(child)]
+                lines += [f"  {title}: {path} ({', '.join(who)})" for path, who in managed_fields.added(child)]
     return ["Fields that others have added, and by whom:", *lines] if lines else []

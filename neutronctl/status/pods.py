@@ -3,8 +3,8 @@
 import contextlib
 from collections.abc import Iterator
 
-from components.neutron.migrations import MIGRATIONS
-from components.plan.pod_states import JOB_NAME, failure
+from components.neutron.database.migrations import MIGRATIONS
+from components.workloads.pod_states import JOB_NAME, failure
 from kube.blocking import BlockingClient
 from kube.client import path_of
 from kube.errors import ApiError

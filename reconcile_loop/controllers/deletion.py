@@ -1,6 +1,6 @@
 """The pass over a resource that is being deleted. Most local children go by garbage collection."""
 
-from components.neutron.mariadb import drop_statements
+from components.neutron.database.mariadb import drop_statements
 from components.plan.outcome import INPUT_WAIT, NEXT_PASS
 from components.plan.ownership import Owner
 from components.plan.result import Event
@@ -12,7 +12,7 @@ from kube.objects import annotation, is_terminating, seconds
 from reconcile_loop.controllers import deletion_marker, finalizers, metrics, sweep
 from reconcile_loop.controllers.finalizers import OWN, REMOTE_CHILDREN
 from reconcile_loop.controllers.manager import Manager
-from reconcile_loop.controllers.resource_writer import ResourceWriter
+from reconcile_loop.controllers.passes.resource_writer import ResourceWriter
 from reconcile_loop.runtime.queue import Result
 from stacks.retention import retain
 

@@ -5,7 +5,7 @@ from components.plan.settings import SETTINGS_ANNOTATION, Settings
 from kube.errors import ApiError
 from kube.kinds import NEUTRON, Json
 from kube.objects import annotation
-from reconcile_loop.controllers.resource_writer import ResourceWriter
+from reconcile_loop.controllers.passes.resource_writer import ResourceWriter
 
 OWN = "neutron.openstack.c5c3.io/finalizer"
 REMOTE_CHILDREN = "openstack.c5c3.io/remote-children"

@@ -11,8 +11,7 @@ from neutron_base.errors import UserError
 from reconcile_loop.controllers.manager import Manager
 from reconcile_loop.controllers.metrics import StatusGauges
 from reconcile_loop.controllers.resources import ResourceController
-from reconcile_loop.controllers.rollouts.controller import RolloutController
-from reconcile_loop.controllers.rollouts.metrics import RolloutGauges
+from reconcile_loop.controllers.rollouts import RolloutController, RolloutGauges
 
 log = logging.getLogger(__name__)
 

@@ -9,10 +9,10 @@ from components.plan.settings import Settings
 from components.plan.view import MANAGEMENT, OwnerKey
 from kube.credentials import Credentials, pod_namespace
 from kube.kinds import CHILD_KINDS, JOB, Kind
-from reconcile_loop.controllers.deleted_jobs import DeletedJobs
 from reconcile_loop.controllers.options import Options
+from reconcile_loop.controllers.passes.deleted_jobs import DeletedJobs
+from reconcile_loop.controllers.passes.refresh import Refresher
 from reconcile_loop.controllers.placement import Placements
-from reconcile_loop.controllers.refresh import Refresher
 from reconcile_loop.runtime.cluster import Hooks
 from reconcile_loop.runtime.queue import Key, Queue
 from reconcile_loop.runtime.readers import Readers

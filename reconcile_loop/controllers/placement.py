@@ -5,7 +5,7 @@ from weakref import WeakKeyDictionary
 from kube.errors import ApiError, KubeError
 from kube.identity import IDENTITY_ANNOTATION, Identity, identify
 from kube.objects import annotation
-from reconcile_loop.controllers.resource_writer import ResourceWriter
+from reconcile_loop.controllers.passes.resource_writer import ResourceWriter
 from reconcile_loop.runtime.cluster import Cluster
 
 _TRUSTED_SECONDS = 600.0

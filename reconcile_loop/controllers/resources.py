@@ -10,8 +10,8 @@ from kube.objects import is_terminating
 from reconcile_loop.controllers import metrics
 from reconcile_loop.controllers.deletion import Deletions
 from reconcile_loop.controllers.manager import Manager
-from reconcile_loop.controllers.reconcile import Reconciliation, ResourceState
-from reconcile_loop.controllers.resource_writer import ResourceWriter
+from reconcile_loop.controllers.passes.reconcile import Reconciliation, ResourceState
+from reconcile_loop.controllers.passes.resource_writer import ResourceWriter
 from reconcile_loop.runtime.events import Recorder
 from reconcile_loop.runtime.queue import Key, Queue, Result
 from reconcile_loop.runtime.store import Change

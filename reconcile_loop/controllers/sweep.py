@@ -1,9 +1,9 @@
 """Deleting or letting go a resource's children. Every list is live, and ownership is tested object by object."""
 
 from components.plan.ownership import Owner
-from components.plan.records import revisions_id
-from components.plan.revisions import unpacked
 from components.plan.view import cluster_of
+from components.revisions.accept import unpacked
+from components.revisions.record import revisions_id
 from kube.client import Client
 from kube.errors import ApiError, KubeError
 from kube.kinds import AGENT, BY_NAME, CHILD_KINDS, SECRET, Json, Kind

@@ -7,11 +7,11 @@ from kube import kinds
 from kube.kinds import Json, Kind
 from sandbox.kubelet.nodes import HYPERVISOR_LABEL
 from sandbox.neighbours import condition
-from sandbox.real import keystone, mariadb
 from sandbox.real.observer import Observer
-from sandbox.real.ovn import Ovn
 from sandbox.real.rest import Answer, call
-from sandbox.real.servers import MEMCACHED
+from sandbox.real.servers import keystone, mariadb
+from sandbox.real.servers.ovn import Ovn
+from sandbox.real.servers.shared import MEMCACHED
 from sandbox.real.site import Site
 
 NAME = "neutron"

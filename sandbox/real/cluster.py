@@ -8,15 +8,15 @@ from kube.blocking import run
 from kube.client import Client
 from kube.kinds import Json
 from sandbox.cluster import Cluster
-from sandbox.real.filesystem import Image, claims_folder
-from sandbox.real.keystone import Keystone
-from sandbox.real.kubelet import RealKubelet
-from sandbox.real.mariadb import MariaDb
 from sandbox.real.neighbours import RealNeighbours
 from sandbox.real.network import Network
+from sandbox.real.pods.filesystem import Image, claims_folder
+from sandbox.real.pods.kubelet import RealKubelet
 from sandbox.real.proxy import Proxy
 from sandbox.real.requirements import check_machine
-from sandbox.real.servers import MEMCACHED, Servers
+from sandbox.real.servers.keystone import Keystone
+from sandbox.real.servers.mariadb import MariaDb
+from sandbox.real.servers.shared import MEMCACHED, Servers
 from sandbox.real.virtualenvs import RELEASES, interpreter, virtualenv
 from stacks.toolchain.cache import Progress
 

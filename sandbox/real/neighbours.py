@@ -5,7 +5,7 @@ import asyncio
 from kube.client import Client
 from kube.kinds import DATABASE, GRANT, Json
 from sandbox.neighbours import Neighbours, sql_name
-from sandbox.real.mariadb import MariaDb, identifier, quoted
+from sandbox.real.servers.mariadb import MariaDb, identifier, quoted
 from sandbox.sql_server import as_stored
 
 

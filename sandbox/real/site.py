@@ -5,10 +5,10 @@ from typing import Protocol
 from kube.blocking import BlockingClient
 from kube.kinds import Json
 from sandbox.manifests import Documents
-from sandbox.real.keystone import Keystone
-from sandbox.real.mariadb import MariaDb
 from sandbox.real.network import Network
 from sandbox.real.proxy import Proxy
+from sandbox.real.servers.keystone import Keystone
+from sandbox.real.servers.mariadb import MariaDb
 
 
 class Site(Protocol):

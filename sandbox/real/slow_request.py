@@ -4,12 +4,12 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any
 
-from crds.workloads import DEFAULT_PRE_STOP_SECONDS
+from crds.blocks.workloads import DEFAULT_PRE_STOP_SECONDS
 from kube.kinds import Json
 from sandbox.errors import SandboxError
 from sandbox.real.cloud import API_PORT, NAME, Cloud
-from sandbox.real.mariadb import identifier, quoted
 from sandbox.real.rest import call
+from sandbox.real.servers.mariadb import identifier, quoted
 from sandbox.waiting import until
 
 _SECONDS_AFTER_SIGTERM = 5

@@ -11,9 +11,9 @@ import yaml
 
 from components import urns
 from components.plan.child import Child, ChildId
-from components.plan.fields import FIELD_MANAGER
 from components.plan.view import OwnerKey
 from kube.kinds import DATABASE, SECRET, Json
+from kube.managed_fields import FIELD_MANAGER
 from kube.objects import merged
 from neutron_base.versions import PROVIDER_VERSION
 

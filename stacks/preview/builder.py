@@ -6,10 +6,10 @@ from components import forecast
 from components.actions import operation
 from components.judge import RISKS, Judgement, Risk
 from components.plan.child import HASH_ANNOTATION, Child, Verdict
-from components.plan.fields import covered
-from components.plan.rendering import pending_lines
 from components.plan.view import View
+from components.workloads.rendering import pending_lines
 from kube.kinds import SECRET, Json
+from kube.managed_fields import covered
 from kube.objects import annotation
 from stacks.preview import fields, risks
 from stacks.preview.config_diff import config_diffs

@@ -3,13 +3,13 @@
 from collections import Counter, deque
 from collections.abc import Iterator
 
+from components.masking import masked_config
 from components.plan.child import ChildId, pod_spec
 from components.plan.result import Plan
 from components.plan.view import View
 from components.planner import PIPELINES
 from kube.kinds import CONFIG_MAP, Json
 from kube.objects import dig, label, text_at
-from stacks.preview.masking import masked_config
 from stacks.preview.report import FileDiff
 
 _Line = tuple[str, str]

@@ -2,7 +2,7 @@
 
 from components.plan.ownership import ORPHAN_ANNOTATION, RECORD_LABEL, Owner
 from components.plan.view import ReadError, View
-from components.plan.workload_status import count
+from components.workloads.status import count
 from kube.errors import KubeError
 from kube.kinds import CHILD_KINDS, DAEMON_SET, DATABASE, DEPLOYMENT, Json, kind_of
 from kube.objects import annotation, dig, label

@@ -8,18 +8,18 @@ from dataclasses import dataclass, field
 from components import urns
 from components.actions import actions
 from components.forecast import Forecast
+from components.masking import masked_config
 from components.plan.child import Child, ChildId, Refusal, Verdict
-from components.plan.fields import FIELD_MANAGER
 from kube.blocking import entered
 from kube.errors import ApiError
 from kube.kinds import SECRET, Json
+from kube.managed_fields import FIELD_MANAGER
 from stacks.api_proxy import server as api_proxy
 from stacks.connection import proxied_inputs
 from stacks.live_view import LiveView
-from stacks.preview.engine import pulumi_preview
-from stacks.preview.masking import masked_config
-from stacks.preview.scratch import Scratch
-from stacks.preview.steps import Site, Step
+from stacks.preview.engine.run import pulumi_preview
+from stacks.preview.engine.scratch import Scratch
+from stacks.preview.engine.steps import Site, Step
 
 _SITES_IN_A_RUN = 16
 

@@ -4,13 +4,13 @@ import contextlib
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from components.neutron.job_guards import ACCEPTS
+from components.masking import MASK, digest_of, is_bookkeeping, masked_name, masked_value
+from components.neutron.database.job_guards import ACCEPTS
 from components.plan.child import Child
-from components.plan.fields import FIELD_MANAGER, owned_part
-from crds import quantity
+from crds.values import quantity
 from kube.kinds import SECRET, Json
+from kube.managed_fields import FIELD_MANAGER, owned_part
 from kube.objects import annotation, dig
-from stacks.preview.masking import MASK, digest_of, is_bookkeeping, masked_name, masked_value
 from stacks.preview.report import FieldChange
 
 # An apply replaces these maps whole, whoever added to them.

@@ -1,9 +1,8 @@
 """A resource's revisions in a preview. A held edit is previewed as if it were accepted, against the spec that runs."""
 
-from components.plan.annotations import ACCEPT
 from components.plan.ownership import Owner
-from components.plan.records import Records
-from components.plan.revisions import (
+from components.plan.view import Namespace, ReadError, View
+from components.revisions.accept import (
     NEVER_HELD,
     Revision,
     Revisions,
@@ -12,7 +11,8 @@ from components.plan.revisions import (
     stored_revision,
     unpacked,
 )
-from components.plan.view import Namespace, ReadError, View
+from components.revisions.record import Records
+from crds.annotations import ACCEPT
 from kube.kinds import Json
 from kube.objects import merged, text_at
 

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
-from components.plan.annotations import RESTART
+from components.masking import digest_of
 from components.plan.child import Child, ChildId, Verdict
 from components.plan.result import Plan
-from components.plan.workload_status import awaits_deletion, count, on_delete
+from components.workloads.status import awaits_deletion, count, on_delete
+from crds.annotations import RESTART
 from kube.kinds import DAEMON_SET, DEPLOYMENT, HPA
 from kube.objects import dig
 from stacks.preview.fields import Difference, Item, spelled
-from stacks.preview.masking import digest_of
 from stacks.preview.report import PodChange
 
 _TEMPLATE = ("spec", "template")

@@ -5,13 +5,13 @@ from dataclasses import dataclass, field, replace
 
 from components.forecast import Forecast, Overlay, forecast
 from components.judge import RISKS, Judgement
-from components.neutron.migrations import MIGRATIONS
-from components.plan.annotations import ACCEPT
+from components.neutron.database.migrations import MIGRATIONS
 from components.plan.child import ChildId, Refusal
-from components.plan.revisions import is_held
 from components.plan.settings import Settings
 from components.plan.view import MANAGEMENT, View, cluster_of
+from components.revisions.accept import is_held
 from crds import admission
+from crds.annotations import ACCEPT
 from kube.errors import KubeError
 from kube.kinds import Json, kind_of
 from kube.objects import LAST_APPLIED, annotation, dig, is_terminating, merged
@@ -22,9 +22,9 @@ from stacks.preview.admitting import RecordedSettings, review
 from stacks.preview.applying import changed_paths
 from stacks.preview.builder import build_report
 from stacks.preview.dry_run import DryRun, run_dry
+from stacks.preview.engine.scratch import scratch_stack
 from stacks.preview.reads import Address, Reads, describe
 from stacks.preview.report import Preview, Stop
-from stacks.preview.scratch import scratch_stack
 from stacks.toolchain.cache import Progress
 
 _NO_SETTINGS = "No resource records the operator's settings, so its defaults are assumed. Is the operator running?"

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from components.forecast import Forecast
 from components.judge import Judgement, judge
-from components.neutron.backup.manifests import BACKUP, CHECK, LOAD, REPAIR
-from components.neutron.migrations import CONTRACT, DB_SYNC, EXPAND, MIGRATIONS
+from components.neutron.database.backup.manifests import BACKUP, CHECK, LOAD, REPAIR
+from components.neutron.database.migrations import CONTRACT, DB_SYNC, EXPAND, MIGRATIONS
 from components.plan.child import Verdict, pod_spec
 from components.plan.result import Plan
 from components.plan.view import View

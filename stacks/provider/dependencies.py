@@ -7,8 +7,8 @@ import pulumi
 
 from components import urns
 from components.forecast import Overlay
-from components.neutron.paste import SMALLEST_PASTE_FILE
-from components.plan.mounted_inputs import IDENTITY
+from components.inputs.references import IDENTITY
+from components.neutron.api.paste import SMALLEST_PASTE_FILE
 from components.plan.ownership import Owner
 from components.plan.view import View
 from crds import admission

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from components.neutron.migrations import MIGRATIONS
+from components.neutron.database.migrations import MIGRATIONS
 from components.plan.ownership import Owner
 from components.plan.view import OwnerKey
 from crds import admission, documents

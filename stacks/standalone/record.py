@@ -10,11 +10,11 @@ import orjson
 
 from components.plan.child import Child, ChildId, Verdict
 from components.plan.children import manifest
-from components.plan.fields import FIELD_MANAGER
 from components.plan.ownership import STACK_LABEL, Owner, commitments
 from components.plan.view import OwnerKey
 from kube.blocking import BlockingClient
 from kube.kinds import CONFIG_MAP, SECRET, Json
+from kube.managed_fields import FIELD_MANAGER
 from kube.objects import dig, label, merged, secret_data
 from neutron_base.errors import UserError
 

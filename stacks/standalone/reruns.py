@@ -1,7 +1,7 @@
 """Starting an update is the request to run a failed migration again."""
 
 from components.forecast import Overlay
-from components.neutron.jobs import ending
+from components.neutron.database.jobs import ending
 from components.plan.ownership import Owner
 from components.plan.view import View
 from kube.kinds import JOB

@@ -5,10 +5,10 @@ from collections.abc import Callable
 import pulumi
 
 from components.forecast import Forecast
-from components.plan.annotations import ACCEPT
 from components.plan.ownership import commitments
-from components.plan.rendering import pending_lines
 from components.plan.view import View
+from components.workloads.rendering import pending_lines
+from crds.annotations import ACCEPT
 from kube.kinds import Json
 from stacks.preview import holding, risks
 from stacks.standalone import guards

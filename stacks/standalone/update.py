@@ -5,11 +5,11 @@ import time
 
 import pulumi
 
-from components.neutron.backup.state import unfinished_request
+from components.neutron.database.backup.state import unfinished_request
 from components.plan.outcome import NEXT_PASS
 from components.plan.result import Plan, PlanStop
-from components.plan.rollout import NODES_BEHIND
 from components.planner import plan
+from components.workloads.rolled_out import NODES_BEHIND
 from kube.objects import condition
 from neutron_base.errors import UserError
 from stacks.live_view import LiveView

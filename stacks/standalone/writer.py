@@ -13,10 +13,10 @@ import pulumi
 from components.actions import MOST_WRITES, Action, actions
 from components.placement import Placement
 from components.plan.child import HASH_ANNOTATION, NONCE_ANNOTATION, Child, ChildId
-from components.plan.fields import FIELD_MANAGER
 from components.tree import Tree
 from kube.blocking import BlockingClient
 from kube.kinds import SECRET, Json
+from kube.managed_fields import FIELD_MANAGER
 from kube.objects import annotation, is_terminating, merged, text_at
 from neutron_base.errors import UserError
 from stacks.connection import provider_inputs

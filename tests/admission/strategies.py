@@ -5,8 +5,9 @@ They are valid by construction, and not defaulted. Referenced objects have fixed
 
 from hypothesis import strategies as st
 
-from crds import catalog, owned_keys, release
-from crds.workloads import LOG_LEVELS
+from crds.blocks.workloads import LOG_LEVELS
+from crds.config import catalog, owned_keys
+from crds.values import release
 from kube.kinds import AGENT, API_VERSION, NEUTRON
 
 NAMESPACE = "openstack"

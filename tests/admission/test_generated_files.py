@@ -5,7 +5,8 @@ import json
 import jsonschema
 import pytest
 
-from crds import catalog, release
+from crds.config import catalog
+from crds.values import release
 from sandbox.real.virtualenvs import RELEASES
 from scripts import catalogs
 from scripts.generate import ROOT, generated

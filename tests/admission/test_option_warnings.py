@@ -2,9 +2,10 @@
 
 import pytest
 
-from crds import catalog, documents
+from crds import documents
 from crds.admission import review
-from crds.settings import RENDERED
+from crds.config import catalog
+from crds.config.settings import RENDERED
 from tests.admission.resources import agent, neutron
 from tests.admission.rules import from_secret
 from tests.planner import bench

@@ -5,12 +5,12 @@ from collections import Counter
 
 import pytest
 
-from components.plan import managers
 from components.plan.child import HASH_ANNOTATION, Child, ChildId, Verdict
-from components.plan.fields import FIELD_MANAGER
+from kube import managed_fields
 from kube.kinds import DEPLOYMENT
-from reconcile_loop.controllers.drift import DriftTracker
-from reconcile_loop.controllers.refresh import next_due
+from kube.managed_fields import FIELD_MANAGER
+from reconcile_loop.controllers.passes.drift import DriftTracker
+from reconcile_loop.controllers.passes.refresh import next_due
 from stacks.engine.slots import Slots
 
 pytestmark = pytest.mark.fast
@@ -43,7 +43,7 @@ CHILD = Child(ChildId(DEPLOYMENT, "it"), Verdict.DECLARE, LIVE, MANIFEST)
 
 
 def test_each_field_that_was_taken_is_named_with_its_manager():
-    assert managers.taken(MANIFEST, LIVE) == [
+    assert managed_fields.taken(MANIFEST, LIVE) == [
         ("spec.replicas", ("scaler",)),
         ("spec.paused", ()),
         ("spec.containers[api].image", ("kubectl-set",)),
@@ -51,7 +51,7 @@ def test_each_field_that_was_taken_is_named_with_its_manager():
 
 
 def test_added_fields_leave_out_the_status_and_finalizers():
-    assert [path for path, who in managers.added(LIVE) if who not in (("scaler",), ("kubectl-set",))] == [
+    assert [path for path, who in managed_fields.added(LIVE) if who not in (("scaler",), ("kubectl-set",))] == [
         'metadata.labels["mesh.io/on"]',
         "spec.containers[sidecar]",
     ]

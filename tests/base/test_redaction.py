@@ -7,12 +7,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from components.masking import masked_config, masked_manifest
 from neutron_base.redact import redact
 from neutronctl.status.masking import masked
 from reconcile_loop.runtime import logs
 from stacks.internals import output
 from stacks.preview.config_diff import line_diff
-from stacks.preview.masking import masked_config, masked_manifest
 
 pytestmark = pytest.mark.fast
 

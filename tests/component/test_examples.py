@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from kube.kinds import DEPLOYMENT, SECRET
-from neutronctl.component_project import PROGRAMS
+from neutronctl.init.component_project import PROGRAMS
 from tests.component.project import PAGE, Project
 from tests.delivery.programs import run
 from tests.standalone.stack import Site

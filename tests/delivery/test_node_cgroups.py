@@ -3,7 +3,7 @@
 import pytest
 
 from sandbox.errors import SandboxError
-from sandbox.node.cgroups import hierarchies
+from tests.node.machine.cgroups import hierarchies
 
 
 def parents(membership, root):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote
 
-from crds import catalog
+from crds.config import catalog
 
 _ODD = "ab1 \u2028$\\\"'#;=:%,ü@/"
 _CLIENTS = ("nova", "placement", "ironic", "designate")

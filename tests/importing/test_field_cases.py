@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from crds import catalog
+from crds.config import catalog
 from tests.importing.test_round_trip import CLOUD, Imported, round_trip
 
 pytestmark = pytest.mark.fast

@@ -15,12 +15,12 @@ import pytest
 import yaml
 from click.testing import CliRunner
 
-from components.plan import ini
+from components.inputs import ini
 from components.plan.child import pod_spec
-from crds import catalog
+from crds.config import catalog
 from kube.kinds import CONFIG_MAP, DAEMON_SET, DEPLOYMENT, SECRET
 from neutronctl.importing import command, database, layout, logins, options
-from sandbox.real import pod_inputs
+from sandbox.real.pods import inputs
 from sandbox.real.virtualenvs import RELEASES, virtualenv
 from tests.importing import clouds
 from tests.planner.bench import Bench
@@ -82,14 +82,12 @@ def imported(cloud, folder):
 def after(cloud, bench, folder, read):
     """What each workload's process reads, from its own mounts, arguments and variables."""
     objects = bench.view.objects.items()
-    sources = {(key[1], key[3]): pod_inputs.content_of(obj) for key, obj in objects if key[1] in (SECRET, CONFIG_MAP)}
+    sources = {(key[1], key[3]): inputs.content_of(obj) for key, obj in objects if key[1] in (SECRET, CONFIG_MAP)}
     for name, pod in ((key[3], pod_spec(obj)) for key, obj in objects if key[1] in (DEPLOYMENT, DAEMON_SET)):
         root, (container,) = folder / name, pod["containers"]
-        volumes, variables = {each["name"]: each for each in pod["volumes"]}, pod_inputs.environment(container, sources)
+        volumes, variables = {each["name"]: each for each in pod["volumes"]}, inputs.environment(container, sources)
         for mount in container["volumeMounts"]:
-            pod_inputs.write_files(
-                Path(f"{root}{mount['mountPath']}"), volumes[mount["name"]], sources, {"runAsUser": 0}
-            )
+            inputs.write_files(Path(f"{root}{mount['mountPath']}"), volumes[mount["name"]], sources, {"runAsUser": 0})
         words = container["command"]
         flags = [f"{flag}={root}{path}" for flag, path in itertools.pairwise(words) if flag.startswith("--config-")]
         listed = filter(None, variables.get("OS_NEUTRON_CONFIG_FILES", "").split(";"))

@@ -14,8 +14,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from oslo_config import cfg
 
-from crds import catalog, documents
-from crds.rules.option_values import converter
+from crds import documents
+from crds.config import catalog
+from crds.rules.options.values import converter
 from kube.kinds import CONFIG_MAP, DAEMON_SET, DEPLOYMENT
 from neutron_base.errors import UserError
 from neutronctl.importing import command

@@ -12,8 +12,8 @@ from kubernetes.client import Configuration
 from components.plan.view import OwnerKey
 from kube.credentials import Credentials
 from kube.kinds import JOB
-from reconcile_loop.controllers.cached_view import CachedView
 from reconcile_loop.controllers.manager import Manager
+from reconcile_loop.controllers.passes.cached_view import CachedView
 from reconcile_loop.runtime.cluster import Cluster
 
 pytestmark = pytest.mark.fast

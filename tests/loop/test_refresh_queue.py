@@ -7,8 +7,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from reconcile_loop.controllers import refresh
-from reconcile_loop.controllers.drift import DriftTracker
+from reconcile_loop.controllers.passes import refresh
+from reconcile_loop.controllers.passes.drift import DriftTracker
 from stacks.engine.protocol import RunResult
 from stacks.engine.slots import Slots
 

@@ -7,15 +7,15 @@ from types import SimpleNamespace
 import openstack
 import pytest
 
-from sandbox.node import hypervisor, requirements
-from sandbox.node.cluster import Node
-from sandbox.node.images import Builder
-from sandbox.node.operator import Installation
-from sandbox.node.tempest import Tempest
 from sandbox.processes import ProcessGroup
-from sandbox.real import broker
 from sandbox.real.cloud import NAME, Cloud, release_fields
+from sandbox.real.servers import broker
 from tests.node.agent import Agent
+from tests.node.machine import hypervisor, requirements
+from tests.node.machine.cluster import Node
+from tests.node.machine.images import Builder
+from tests.node.machine.operator import Installation
+from tests.node.machine.tempest import Tempest
 from tests.node.memory import PeakMemory
 
 OLD, NEW = "2026.1", "2026.2"

@@ -8,7 +8,7 @@ from kubernetes.utils import parse_quantity
 from kube.errors import KubeError
 from kube.kinds import POD
 from sandbox.kubelet.history import owner_of
-from sandbox.node import cgroups
+from tests.node.machine import cgroups
 
 
 class PeakMemory:

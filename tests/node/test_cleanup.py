@@ -10,8 +10,8 @@ from pathlib import Path
 import psutil
 import pytest
 
-from sandbox.node.init import MACHINE_SETTINGS
 from sandbox.waiting import until
+from tests.node.machine.init import MACHINE_SETTINGS
 
 pytestmark = pytest.mark.node
 

@@ -3,7 +3,7 @@ import time
 import pytest
 
 from kube.kinds import POD
-from sandbox.node.hypervisor import SYSTEM_ID
+from tests.node.machine.hypervisor import SYSTEM_ID
 
 pytestmark = pytest.mark.node
 

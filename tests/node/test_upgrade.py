@@ -6,11 +6,11 @@ from types import SimpleNamespace
 import pytest
 
 from kube.kinds import AGENT
-from sandbox.node.operator import RELEASE
 from sandbox.real.cloud import NAME, release_fields
 from sandbox.real.traffic import Traffic
 from tests.node import tempest_report
 from tests.node.load import Applies, SlowRequests
+from tests.node.machine.operator import RELEASE
 
 pytestmark = pytest.mark.node
 

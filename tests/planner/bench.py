@@ -5,7 +5,7 @@ import itertools
 from dataclasses import dataclass, field
 
 from components.forecast.readiness import turned_ready, written
-from components.neutron.job_guards import ACCEPTS, CHECK, EXIT_CODES
+from components.neutron.database.job_guards import ACCEPTS, CHECK, EXIT_CODES
 from components.plan.child import Refusal, Verdict, pod_spec
 from components.plan.memory import MemoryView
 from components.plan.outcome import NEXT_PASS

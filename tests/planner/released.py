@@ -7,7 +7,7 @@ from unittest import mock
 import yaml
 
 from components.neutron import ovn_db_sync
-from components.neutron.migrations import CREDENTIALS_HASH
+from components.neutron.database.migrations import CREDENTIALS_HASH
 from components.plan.child import pod_spec
 
 GOLDEN = Path(__file__).with_name("golden")
@@ -29,10 +29,12 @@ def _plain_sync(*arguments, make=ovn_db_sync._cron_job):
 @contextlib.contextmanager
 def as_released(number=1):
     with contextlib.ExitStack() as stack:
-        for module in ("plan.rendering", "plan.config_maps", "neutron.migrations"):
+        for module in ("workloads.rendering", "inputs.config_maps", "neutron.database.migrations"):
             stack.enter_context(mock.patch(f"components.{module}.NEWEST", number))
-        stack.enter_context(mock.patch("components.neutron.migrations.guarded", lambda ctx, job, *_, **__: job))
-        stack.enter_context(mock.patch("components.neutron.migrations.credentials", _plain_credentials))
+        stack.enter_context(
+            mock.patch("components.neutron.database.migrations.guarded", lambda ctx, job, *_, **__: job)
+        )
+        stack.enter_context(mock.patch("components.neutron.database.migrations.credentials", _plain_credentials))
         stack.enter_context(mock.patch.object(ovn_db_sync, "_cron_job", _plain_sync))
         script = pod_spec(_AGENT)["initContainers"][0]["command"][2]
         if number == 1:

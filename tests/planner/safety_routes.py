@@ -4,15 +4,15 @@ import copy
 from types import SimpleNamespace
 
 from components.judge import RISKS
-from components.plan.annotations import ACCEPT
 from components.plan.ownership import Owner
-from components.plan.revisions import YES
 from components.plan.view import MANAGEMENT
-from crds.backup import BACK_UP, RESTORE
+from components.revisions.accept import YES
+from components.rollouts.machine import decide
+from components.rollouts.rollout_status import ABORT, ROLLBACK
+from crds.annotations import ACCEPT
+from crds.blocks.backup import BACK_UP, RESTORE
 from kube.kinds import CRON_JOB, DEPLOYMENT, JOB, NEUTRON, SECRET
 from kube.objects import annotation, dig
-from reconcile_loop.controllers.rollouts.machine import decide
-from reconcile_loop.controllers.rollouts.record import ABORT, ROLLBACK
 from stacks.preview.previewer import preview
 from tests.planner import accidents
 from tests.planner.bench import NAMESPACE

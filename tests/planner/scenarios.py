@@ -1,6 +1,6 @@
 """For each reason that the planner can give, the shortest way to get there."""
 
-from components.neutron.job_guards import Finding
+from components.neutron.database.job_guards import Finding
 from components.neutron.ovn import ALLOWED_NAMESPACES
 from components.plan.child import ChildId
 from components.plan.settings import Settings

@@ -4,9 +4,9 @@ import hmac
 
 import pytest
 
-from components.plan.annotations import RESTART
 from components.plan.child import ChildId
 from components.plan.digests import digest
+from crds.annotations import RESTART
 from kube.kinds import DEPLOYMENT, MARIADB, NETWORK_POLICY, RABBITMQ, SECRET, USER
 from tests.planner.bench import agent, neutron
 from tests.planner.released import released

@@ -1,13 +1,13 @@
 import pytest
 
 from components.forecast import forecast
-from components.neutron.backup.manifests import SCRIPTS, script
-from components.neutron.backup.requests import Request
-from components.neutron.backup.state import unfinished_request
+from components.neutron.database.backup.manifests import SCRIPTS, script
+from components.neutron.database.backup.requests import Request
+from components.neutron.database.backup.state import unfinished_request
 from components.plan.child import ChildId, pod_spec
-from components.plan.pod_states import JOB_NAME
 from components.urns import child_address
-from crds.backup import BACK_UP, INSPECT
+from components.workloads.pod_states import JOB_NAME
+from crds.blocks.backup import BACK_UP, INSPECT
 from kube.kinds import CLAIM, CRON_JOB, JOB, POD, SECRET
 from kube.objects import condition, timestamp
 from neutron_base.errors import UserError

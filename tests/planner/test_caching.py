@@ -1,4 +1,4 @@
-from components.plan.caching import cached_by_size
+from neutron_base.caching import cached_by_size
 
 
 def test_large_arguments_are_soon_forgotten_and_push_no_small_one_out():

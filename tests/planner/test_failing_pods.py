@@ -2,7 +2,7 @@
 
 import pytest
 
-from components.plan.pod_states import JOB_NAME
+from components.workloads.pod_states import JOB_NAME
 from kube.kinds import DAEMON_SET, DEPLOYMENT, JOB, POD
 from tests.planner.bench import agent, neutron
 from tests.planner.scenarios import past_deadline, upgrading

@@ -5,11 +5,11 @@ from contextlib import nullcontext
 import pytest
 from click.testing import CliRunner
 
-from components.plan.annotations import ACCEPT
-from crds.backup import BACK_UP, RESTORE
+from crds.annotations import ACCEPT
+from crds.blocks.backup import BACK_UP, RESTORE
 from kube.kinds import CONFIG_MAP, DEPLOYMENT
 from neutron_base.errors import UserError
-from neutronctl import revisions, undo
+from neutronctl.revisions import stored, undo
 from tests.planner.accidents import lose_records, lose_status
 from tests.planner.bench import agent, neutron
 from tests.planner.dumps import backed_up
@@ -37,7 +37,7 @@ def runs(bench):
 
 
 def records(bench):
-    return revisions.records_of(bench.resource, bench.view)
+    return stored.records_of(bench.resource, bench.view)
 
 
 @pytest.mark.parametrize("make", [neutron, agent])
@@ -138,8 +138,8 @@ def test_undo_leads_back_to_a_value_that_only_a_new_spec_may_not_have():
 
 def test_a_command_goes_by_the_accepted_spec():
     bench = agent("minimal", changePolicy="Held").run().edit(updateStrategy={"type": "OnDelete"}).run()
-    assert "updateStrategy" not in revisions.accepted_spec(bench.resource, bench.view)
-    assert "updateStrategy" in revisions.accepted_spec(accept(bench).resource, bench.view)
+    assert "updateStrategy" not in stored.accepted_spec(bench.resource, bench.view)
+    assert "updateStrategy" in stored.accepted_spec(accept(bench).resource, bench.view)
 
 
 def refusals(bench):
@@ -200,20 +200,20 @@ def test_taking_up_an_upgrade_that_is_being_aborted_needs_a_yes():
     bench = neutron("minimal").run().fail("neutron-db-expand").edit(**RELEASE_2).run()
     upgrade = pointer(bench, "accepted")
     bench.fail().edit(**RELEASE_1).step()
-    assert bench.status["upgradePhase"] and revisions.judged(bench.resource, records(bench), upgrade).needs_yes
+    assert bench.status["upgradePhase"] and stored.judged(bench.resource, records(bench), upgrade).needs_yes
     assert accept(bench, upgrade).status["installedRelease"] == "2026.1" and refusals(bench)
 
 
 @pytest.mark.parametrize("answer", ["", "n\n", "y\n"])
 def test_the_commands_say_what_they_would_do_and_ask(answer):
     bench, first = moved()
-    judgement = revisions.judged(bench.resource, records(bench), undo.chosen(bench.resource, records(bench), None))
+    judgement = stored.judged(bench.resource, records(bench), undo.chosen(bench.resource, records(bench), None))
     with CliRunner().isolation(answer) as (said, *_):
         with nullcontext() if answer == "y\n" else pytest.raises(UserError, match="--yes"):
-            revisions.confirm(judgement, yes=False)
-        revisions.confirm(judgement, yes=True)
+            stored.confirm(judgement, yes=False)
+        stored.confirm(judgement, yes=True)
         assert said.getvalue().count(b"The database moves from new") == 2
-    assert not revisions.judged(accept(bench, first, "#yes").resource, records(bench), first).needs_yes
+    assert not stored.judged(accept(bench, first, "#yes").resource, records(bench), first).needs_yes
 
 
 @pytest.mark.parametrize("edit", [{"database": {"host": "new"}}, RELEASE_2], ids=["move", "upgrade"])
@@ -229,7 +229,7 @@ def test_an_undo_after_a_restore_would_upgrade_again():
     bench = backed_up().annotate({BACK_UP: "1"}).run().edit(**RELEASE_2).run()
     bench.annotate({RESTORE: "dump-1#1"}).edit(**RELEASE_1).run()
     upgrade = undo.chosen(bench.resource, records(bench), None)
-    assert revisions.judged(bench.resource, records(bench), upgrade).migrates
+    assert stored.judged(bench.resource, records(bench), upgrade).migrates
     assert accept(bench, upgrade).writes == [] and "upgraded from 2026.1" in refusals(bench)[0]
 
 

@@ -6,10 +6,10 @@ from random import Random
 
 import pytest
 
-from components.plan import timeline
+from components.revisions import timeline
 from kube.kinds import CONFIG_MAP
 from neutron_base.errors import UserError
-from neutronctl import history, undo
+from neutronctl.revisions import history, undo
 from tests.planner.bench import neutron
 from tests.planner.test_held_changes import DEBUG, accept, held, pointer, quota, records
 from tests.support.examples import RELEASE_2

@@ -3,8 +3,8 @@
 import pytest
 
 from components.judge import judge
-from components.neutron.job_guards import Finding
-from components.plan.revisions import revision_of
+from components.neutron.database.job_guards import Finding
+from components.revisions.accept import revision_of
 from tests.planner.bench import agent, neutron
 from tests.planner.scenarios import release
 from tests.support.examples import RELEASE_1, RELEASE_2, patched

@@ -1,6 +1,6 @@
 import pytest
 
-from components.plan.pod_states import JOB_NAME
+from components.workloads.pod_states import JOB_NAME
 from kube.kinds import POD
 from tests.planner import accidents
 from tests.planner.bench import neutron

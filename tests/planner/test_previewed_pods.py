@@ -3,10 +3,10 @@
 import pytest
 
 from components.forecast import forecast
+from components.masking import masked_manifest
 from components.plan.settings import Settings
 from stacks.preview import fields
 from stacks.preview.admitting import review
-from stacks.preview.masking import masked_manifest
 from tests.planner.bench import neutron
 from tests.planner.released import released
 from tests.planner.test_agent_rollout import previewed

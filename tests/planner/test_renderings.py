@@ -2,9 +2,9 @@
 
 import pytest
 
-from components.plan.annotations import RESTART
 from components.plan.child import pod_spec
-from components.plan.rendering import NEWEST, pending_lines, rendering_of
+from components.workloads.rendering import NEWEST, pending_lines, rendering_of
+from crds.annotations import RESTART
 from kube.kinds import DAEMON_SET, DEPLOYMENT
 from tests.planner.bench import agent, neutron
 from tests.planner.released import released

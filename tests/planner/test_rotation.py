@@ -2,8 +2,8 @@
 
 import pytest
 
-from components.plan.rendering import NEWEST, rendering_of
 from components.plan.settings import Settings
+from components.workloads.rendering import NEWEST, rendering_of
 from kube.kinds import CONFIG_MAP, DAEMON_SET, DEPLOYMENT, SECRET
 from tests.planner.bench import agent, neutron
 from tests.planner.released import released

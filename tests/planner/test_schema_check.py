@@ -2,7 +2,7 @@
 
 import pytest
 
-from components.neutron.job_guards import ACCEPTS, CHECK, Finding
+from components.neutron.database.job_guards import ACCEPTS, CHECK, Finding
 from components.plan.child import pod_spec
 from kube.kinds import DEPLOYMENT, JOB
 from kube.objects import annotation

@@ -9,9 +9,9 @@ import pytest
 from oslo_config import cfg
 
 from components.neutron.ovn import ALLOWED_NAMESPACES
-from components.plan.annotations import RESTART
 from components.plan.child import pod_template
-from components.plan.rendering import pending_lines
+from components.workloads.rendering import pending_lines
+from crds.annotations import RESTART
 from kube.kinds import CONFIG_MAP, CRON_JOB, DEPLOYMENT, JOB, OVN_CENTRAL, RABBITMQ, SECRET
 from kube.objects import secret_data
 from tests.planner import accidents

@@ -3,8 +3,8 @@
 import pytest
 
 from components.forecast import forecast
-from components.plan.annotations import ACCEPT
-from components.plan.records import content_of
+from components.revisions.record import content_of
+from crds.annotations import ACCEPT
 from kube.kinds import CONFIG_MAP, CRON_JOB, DAEMON_SET, DEPLOYMENT, SECRET, SERVICE
 from tests.planner.accidents import lose_records, lose_status
 from tests.planner.bench import agent, neutron

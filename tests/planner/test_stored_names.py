@@ -10,7 +10,7 @@ import pytest
 import yaml
 
 from components import urns
-from components.plan.rendering import NEWEST
+from components.workloads.rendering import NEWEST
 from kube.kinds import CRON_JOB
 from tests.planner.bench import agent, neutron
 from tests.planner.released import GOLDEN, as_released

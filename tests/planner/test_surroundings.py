@@ -3,9 +3,9 @@
 import pytest
 
 from components.forecast import forecast
-from components.plan.annotations import RESTART
 from components.plan.child import ChildId, pod_spec
-from components.plan.revisions import revision_of
+from components.revisions.accept import revision_of
+from crds.annotations import RESTART
 from kube.kinds import (
     CLUSTER_SECRET_STORE,
     CONFIG_MAP,

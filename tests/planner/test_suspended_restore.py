@@ -3,8 +3,8 @@
 import pytest
 
 from components.plan.outcome import NEXT_PASS
-from components.plan.records import content_of
-from crds.backup import BACK_UP, RESTORE
+from components.revisions.record import content_of
+from crds.blocks.backup import BACK_UP, RESTORE
 from kube.kinds import CONFIG_MAP
 from kube.objects import dig
 from tests.planner.dumps import backed_up

@@ -4,12 +4,12 @@ from random import Random
 
 import pytest
 
-from components.plan.annotations import ACCEPT
 from components.plan.ownership import ORPHAN_ANNOTATION
 from components.plan.settings import SETTINGS_ANNOTATION
 from components.plan.view import MANAGEMENT
 from crds import admission
-from crds.backup import BACK_UP, RESTORE
+from crds.annotations import ACCEPT
+from crds.blocks.backup import BACK_UP, RESTORE
 from kube.kinds import DAEMON_SET, DEPLOYMENT
 from neutronctl.preview import markdown, text
 from stacks.preview import report

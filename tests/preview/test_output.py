@@ -2,7 +2,7 @@
 
 import pytest
 
-from components.plan.annotations import ACCEPT
+from crds.annotations import ACCEPT
 from kube.kinds import DEPLOYMENT, EVENT, NEUTRON, SECRET, SERVICE
 from sandbox.waiting import until
 from tests.chaos.processes import suspended_run

@@ -16,7 +16,7 @@ import psutil
 import pytest
 
 from components.agent.readiness import wait_for_every_network
-from components.plan.containers import main_container
+from components.workloads.containers import main_container
 from kube.kinds import DAEMON_SET
 from sandbox.real.requirements import SYSTEM_PATH
 from sandbox.waiting import until

@@ -7,11 +7,11 @@ from contextlib import closing
 
 import pytest
 
-from components.neutron.backup.manifests import script
+from components.neutron.database.backup.manifests import script
 from sandbox.pki import Authority
 from sandbox.processes import ProcessGroup
-from sandbox.real import mariadb
 from sandbox.real.network import ENVIRONMENT, Network
+from sandbox.real.servers import mariadb
 
 pytestmark = pytest.mark.real
 

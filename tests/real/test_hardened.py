@@ -7,8 +7,8 @@ import pytest
 
 from kube.kinds import CONFIG_MAP, NEUTRON
 from sandbox.errors import SandboxError
-from sandbox.real import keystone, mariadb
 from sandbox.real.cloud import NAME, Cloud, manifest
+from sandbox.real.servers import keystone, mariadb
 
 pytestmark = pytest.mark.real
 

@@ -7,7 +7,7 @@ import pytest
 from kube.kinds import AGENT, POD
 from sandbox.errors import SandboxError
 from sandbox.real.cloud import NAME
-from sandbox.real.ovn import Chassis
+from sandbox.real.servers.ovn import Chassis
 from sandbox.real.virtualenvs import RELEASES
 from sandbox.waiting import until
 

@@ -1,6 +1,6 @@
 import pytest
 
-from sandbox.real.filesystem import RESOLVERS
+from sandbox.real.pods.filesystem import RESOLVERS
 from sandbox.real.rest import call
 
 pytestmark = pytest.mark.real

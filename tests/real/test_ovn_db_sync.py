@@ -3,8 +3,8 @@ import pytest
 from components.neutron.pods import DATABASE_URL
 from kube.kinds import CRON_JOB, JOB
 from kube.objects import text_at
-from sandbox.real import mariadb
 from sandbox.real.cloud import NAME, manifest
+from sandbox.real.servers import mariadb
 
 pytestmark = pytest.mark.real
 

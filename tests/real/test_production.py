@@ -10,11 +10,11 @@ import pytest
 import yaml
 
 from kube.kinds import DEPLOYMENT, NEUTRON, POD
-from sandbox.real import keystone, mariadb
-from sandbox.real.broker import Broker
 from sandbox.real.cloud import NAME, Cloud, manifest, release_fields
 from sandbox.real.rest import call
-from sandbox.real.servers import MEMCACHED
+from sandbox.real.servers import keystone, mariadb
+from sandbox.real.servers.broker import Broker
+from sandbox.real.servers.shared import MEMCACHED
 from sandbox.real.virtualenvs import RELEASES
 from tests.support.examples import EXAMPLES, patched
 

@@ -4,10 +4,10 @@ import json
 
 import pytest
 
-from crds.backup import RESTORE
+from crds.blocks.backup import RESTORE
 from kube.kinds import CLAIM, NEUTRON
-from sandbox.real import mariadb
 from sandbox.real.cloud import NAME, Cloud, manifest, release_fields
+from sandbox.real.servers import mariadb
 from tests.support.cli import neutronctl
 
 pytestmark = pytest.mark.real

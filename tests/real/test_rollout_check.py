@@ -4,11 +4,11 @@ from urllib.parse import urlsplit
 
 import pytest
 
+from components.rollouts.checks import LABEL
 from kube.kinds import JOB, NEUTRON, ROLLOUT
 from kube.objects import is_terminating, is_true
-from reconcile_loop.controllers.rollouts.checks import LABEL
-from sandbox.real import keystone
 from sandbox.real.cloud import NAME
+from sandbox.real.servers import keystone
 from tests.rollouts.held_fleet import CHECK, CHECKED
 from tests.support.examples import patched
 

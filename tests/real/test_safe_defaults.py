@@ -6,9 +6,9 @@ from urllib.parse import unquote, urlsplit
 import pytest
 
 from kube.kinds import DATABASE, JOB, NEUTRON
-from sandbox.real import mariadb
 from sandbox.real.cloud import NAME, REPOSITORY, Cloud
-from sandbox.real.servers import MEMCACHED
+from sandbox.real.servers import mariadb
+from sandbox.real.servers.shared import MEMCACHED
 from tests.support.cli import neutronctl
 
 pytestmark = pytest.mark.real

@@ -2,7 +2,7 @@
 
 import pytest
 
-from components.neutron.job_guards import Finding
+from components.neutron.database.job_guards import Finding
 from kube.kinds import CRON_JOB, DATABASE, DEPLOYMENT, NEUTRON, SECRET, SQL_KINDS
 from sandbox.waiting import until
 from tests.support import examples

@@ -3,9 +3,9 @@
 import psutil
 import pytest
 
-from components.plan.fields import FIELD_MANAGER, owned_part
 from kube.client import STRATEGIC_PATCH
 from kube.kinds import AGENT, DEPLOYMENT, NEUTRON, SECRET, SERVICE
+from kube.managed_fields import FIELD_MANAGER, owned_part
 from sandbox.waiting import until
 from stacks.engine.pool import IDLE_SECONDS
 from tests.chaos.processes import command_line, suspended_run

@@ -2,11 +2,11 @@
 
 from types import SimpleNamespace
 
-from components.plan.annotations import ACCEPT
-from components.plan.revisions import Revisions, revision_of
+from components.revisions.accept import Revisions, revision_of
+from components.rollouts import rollout_status
+from components.rollouts.machine import decide
+from crds.annotations import ACCEPT
 from kube.kinds import CLUSTER_ROLLOUT, CRON_JOB, SECRET
-from reconcile_loop.controllers.rollouts import record
-from reconcile_loop.controllers.rollouts.machine import decide
 from sandbox.manifests import read
 from tests.planner.bench import ended, neutron
 from tests.rollouts.rollouts import CANARY, REST, entries, labelled, report, rollout, states
@@ -125,7 +125,7 @@ class HeldFleet:
 
     def _patch(self, patch):
         target = self.targets[name := patch.name.rpartition("/")[2]]
-        assert ("spec" in patch.body) == record.has_patches(self.rollout)
+        assert ("spec" in patch.body) == rollout_status.has_patches(self.rollout)
         target.resource = examples.patched(target.resource, {"metadata": patch.body["metadata"]})
         if "spec" in patch.body:
             target.edit(**patch.body["spec"])
@@ -155,7 +155,7 @@ class HeldFleet:
 
     @property
     def standing(self):
-        return record.phase_of(self.rollout), record.round_of(self.rollout)
+        return rollout_status.phase_of(self.rollout), rollout_status.round_of(self.rollout)
 
     @property
     def message(self):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from reconcile_loop.controllers.rollouts.machine import decide
+from components.rollouts.machine import decide
 from tests.planner.test_agent_rollout import mistype, on_three_nodes
 from tests.rollouts.rollouts import labelled, rollout, states
 from tests.rollouts.test_machine import stored

@@ -12,9 +12,9 @@ from contextlib import ExitStack
 import pytest
 import yaml
 
-from components.plan.annotations import ACCEPT
+from components.rollouts.checks import LABEL
+from crds.annotations import ACCEPT
 from kube.kinds import BY_NAME, CLUSTER_ROLLOUT, DEPLOYMENT, EVENT, JOB, NAMESPACE, NEUTRON
-from reconcile_loop.controllers.rollouts.checks import LABEL
 from sandbox import Sandbox
 from sandbox.definitions import project_crds
 from sandbox.kubelet.history import owner_of

@@ -3,8 +3,8 @@
 import orjson
 import pytest
 
-from reconcile_loop.controllers.rollouts import limits
-from reconcile_loop.controllers.rollouts.machine import decide
+from components.rollouts import limits
+from components.rollouts.machine import decide
 from tests.rollouts.held_fleet import identified
 from tests.rollouts.rollouts import DEBUG, REST, labelled, report, rollout
 from tests.support import examples

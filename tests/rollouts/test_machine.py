@@ -6,8 +6,8 @@ from random import Random
 from hypothesis import given
 from hypothesis import strategies as st
 
-from reconcile_loop.controllers.rollouts import record
-from reconcile_loop.controllers.rollouts.machine import decide
+from components.rollouts import rollout_status
+from components.rollouts.machine import decide
 from tests.planner.any_spec import seeded
 from tests.rollouts.rollouts import CANARY, DEBUG, REST, entries, labelled, report, rollout
 from tests.support import examples
@@ -48,9 +48,9 @@ class Fleet:
             self.write(name, {"spec": {"logging": {"debug": False}}})
             self.edited.add(name)
         elif event == "promote":
-            notes[record.PROMOTE] = "rest"
+            notes[rollout_status.PROMOTE] = "rest"
         elif event in ("abort", "rollback"):
-            notes[record.ABORT] = event
+            notes[rollout_status.ABORT] = event
 
     def write(self, name, patch):
         self.targets[name] = examples.patched(self.targets[name], patch)
@@ -68,8 +68,8 @@ class Fleet:
 
     def check_patch(self, name):
         notes, order = self.rollout["metadata"]["annotations"], list(NAMES)
-        assert name not in self.patched and record.ABORT not in notes and "Failed" not in self.states.values()
-        assert NAMES[name] == "canary" or record.PROMOTE in notes
+        assert name not in self.patched and rollout_status.ABORT not in notes and "Failed" not in self.states.values()
+        assert NAMES[name] == "canary" or rollout_status.PROMOTE in notes
         ahead = [other for other in order[: order.index(name)] if "agent" in name or NAMES[other] != NAMES[name]]
         assert all(self.states[other] == "Passed" for other in ahead)
         self.patched.append(name)
@@ -97,18 +97,18 @@ def test_no_history_breaks_a_rule_and_each_comes_to_an_end():
             busy = [name for name, state in fleet.states.items() if state in UNDER_WAY]
             fleet.happen(random.choice(RARE if random.random() < 0.03 else EVENTS), random.choice(busy or list(NAMES)))
         for _ in range(60):
-            if record.is_over(fleet.rollout):
+            if rollout_status.is_over(fleet.rollout):
                 break
             for name in NAMES:
                 fleet.happen("healthy", name)
             for event in ("promote", "minute", "turn"):
                 fleet.happen(event, "a")
 
-        phase = record.phase_of(fleet.rollout)
-        assert record.is_over(fleet.rollout)
+        phase = rollout_status.phase_of(fleet.rollout)
+        assert rollout_status.is_over(fleet.rollout)
         assert phase != "Succeeded" or sorted(fleet.patched) == sorted(NAMES)
         assert phase != "RolledBack" or all(fleet.targets[n]["spec"] == fleet.original[n]["spec"] for n in NAMES)
         endings.add(phase)
 
     play()
-    assert endings == set(record.FINISHED)
+    assert endings == set(rollout_status.FINISHED)

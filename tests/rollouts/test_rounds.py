@@ -5,11 +5,11 @@ from random import Random
 
 import pytest
 
-from components.plan.annotations import ACCEPT
+from components.rollouts import rollout_status
 from crds import admission
+from crds.annotations import ACCEPT
 from kube.objects import is_true, seconds
 from neutronctl.rollout.progress import draw
-from reconcile_loop.controllers.rollouts import record
 from tests.planner.bench import ended
 from tests.rollouts.held_fleet import (
     MIDDLE,
@@ -64,7 +64,11 @@ def test_a_halted_canary_is_judged_again_before_a_later_commit_passes_it():
     assert fleet.commit("c", **DEBUG).run().standing == ("Failed", 2) and fleet.numbers() == [1, 0, 0]
     fleet.failing = set()
     assert fleet.run().standing == ("Failed", 2)
-    assert fleet.annotate(record.RETRY, "now").run().standing == ("Succeeded", 3) and fleet.numbers() == [1, 1, 1]
+    assert fleet.annotate(rollout_status.RETRY, "now").run().standing == ("Succeeded", 3) and fleet.numbers() == [
+        1,
+        1,
+        1,
+    ]
 
 
 @pytest.mark.parametrize("on_failure", ["Halt", "Rollback"])
@@ -82,7 +86,7 @@ def test_a_round_waits_for_the_commit_to_settle():
         for _ in range(5):
             fleet.tick()
         fleet.commit(name, **quota(1))
-    assert record.reason_of(fleet.rollout) == "Settling" and not fleet.asked
+    assert rollout_status.reason_of(fleet.rollout) == "Settling" and not fleet.asked
     assert fleet.run(seconds=60).asked == ["a", "b", "c"]
 
 
@@ -92,7 +96,7 @@ def test_a_round_waits_for_targets_that_name_their_commit_to_agree():
     def name(**commits):
         for each, commit in commits.items():
             target = fleet.targets[each]
-            target.resource = patched(target.resource, {"metadata": {"annotations": {record.COMMIT: commit}}})
+            target.resource = patched(target.resource, {"metadata": {"annotations": {rollout_status.COMMIT: commit}}})
 
     name(a="old", c="new")
     assert "Neutron/a is at old" in fleet.run().message and not fleet.asked
@@ -101,17 +105,23 @@ def test_a_round_waits_for_targets_that_name_their_commit_to_agree():
 
 
 def test_a_commit_in_mid_round_starts_again_at_the_canary_and_needs_its_own_approval():
-    fleet = HeldFleet(waves=[CANARY, MIDDLE | {"requireApproval": True}, REST]).annotate(record.PROMOTE, "middle")
+    fleet = HeldFleet(waves=[CANARY, MIDDLE | {"requireApproval": True}, REST]).annotate(
+        rollout_status.PROMOTE, "middle"
+    )
     fleet.commit(**quota(1)).run(until=lambda: "b" in fleet.asked)
     assert fleet.commit(**quota(2)).run().standing == ("AwaitingApproval", 2) and fleet.numbers() == [2, 1, 0]
-    assert fleet.annotate(record.PROMOTE, "middle#1").run().standing == ("AwaitingApproval", 2)
-    assert fleet.annotate(record.PROMOTE, "middle#2").run().standing == ("Succeeded", 2)
+    assert fleet.annotate(rollout_status.PROMOTE, "middle#1").run().standing == ("AwaitingApproval", 2)
+    assert fleet.annotate(rollout_status.PROMOTE, "middle#2").run().standing == ("Succeeded", 2)
 
 
 def test_an_abort_ends_one_round_and_a_rollout_that_does_not_repeat_has_no_next():
     fleet = HeldFleet().commit(**quota(1))
     fleet.run(until=lambda: fleet.asked)
-    assert fleet.annotate(record.ABORT, "rollback").run().standing == ("RolledBack", 1) and fleet.numbers() == [0, 0, 0]
+    assert fleet.annotate(rollout_status.ABORT, "rollback").run().standing == ("RolledBack", 1) and fleet.numbers() == [
+        0,
+        0,
+        0,
+    ]
     assert fleet.commit(**quota(2)).run().standing == ("Succeeded", 2)
     assert fleet.edit(repeat=False).commit(**quota(3)).run().numbers() == [2, 2, 2]
 
@@ -208,7 +218,7 @@ def test_a_kill_at_any_write_of_a_round_neither_skips_nor_repeats_a_target(faili
     def play(killed_at):
         fleet, made = HeldFleet(onFailure="Rollback").commit(**quota(1)), 0
         fleet.failing = {failing}
-        while not record.is_over(fleet.rollout):
+        while not rollout_status.is_over(fleet.rollout):
             for target in fleet.targets.values():
                 target.run()
             fleet.end_checks()

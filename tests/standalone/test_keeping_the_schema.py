@@ -3,7 +3,7 @@
 import re
 import shlex
 
-from components.neutron.job_guards import Finding
+from components.neutron.database.job_guards import Finding
 from kube.kinds import CONFIG_MAP, DATABASE, DEPLOYMENT, GRANT, SQL_KINDS
 from tests.support import examples
 from tests.support.schemas import schema_is

@@ -1,7 +1,7 @@
 """A stack and the operator make the same children of the same resources."""
 
-from components.plan.fields import owned_part
 from kube.kinds import AGENT
+from kube.managed_fields import owned_part
 from tests.standalone.stack import Stack
 from tests.support import examples
 

@@ -14,8 +14,8 @@ from pathlib import Path
 
 import pytest
 
-from components.plan.fields import FIELD_MANAGER, owned_part
 from kube.kinds import CONFIG_MAP, SECRET, SQL_KINDS
+from kube.managed_fields import FIELD_MANAGER, owned_part
 from sandbox import Sandbox
 from sandbox.waiting import until
 from tests.standalone.stack import NAME, Site, Stack

@@ -1,6 +1,6 @@
 """What the check ahead of a migration finds on simulated nodes."""
 
-from components.neutron.job_guards import EXIT_CODES
+from components.neutron.database.job_guards import EXIT_CODES
 
 
 def schema_is(cloud, finding, detail=""):

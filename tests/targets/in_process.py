@@ -8,7 +8,7 @@ from kube.kinds import kind_of
 from reconcile_loop.controllers.deletion import Deletions
 from reconcile_loop.controllers.manager import Manager
 from reconcile_loop.controllers.options import Options
-from reconcile_loop.controllers.resource_writer import ResourceWriter
+from reconcile_loop.controllers.passes.resource_writer import ResourceWriter
 from reconcile_loop.runtime.events import Recorder
 from reconcile_loop.runtime.store import key_of
 

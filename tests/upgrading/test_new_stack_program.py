@@ -4,7 +4,7 @@ import json
 
 import yaml
 
-from components.plan.annotations import RESTART
+from crds.annotations import RESTART
 from kube.kinds import DEPLOYMENT
 from tests.standalone.test_stored_stack import STORED, restored
 from tests.support.examples import patched

@@ -1,0 +1,1 @@
+"""What the measurements share: the rig, its clouds, the references and the report."""

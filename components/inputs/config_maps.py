@@ -1,0 +1,119 @@
+"""The immutable ConfigMap that is named after its content, and the pruning of earlier ones."""
+
+import contextlib
+from collections import defaultdict
+from collections.abc import Callable, Collection, Mapping
+from functools import cache
+
+from components.inputs.references import user_options
+from components.inputs.secret_lines import split
+from components.inputs.secret_options import publish_secret_options
+from components.plan.children import Failure, manifest
+from components.plan.context import AnyContext
+from components.plan.digests import framed_digest
+from components.plan.outcome import Done, Fail, Outcome
+from components.plan.result import Event
+from components.plan.view import ReadError
+from components.workloads.in_use import config_maps_in_use, is_rolling
+from components.workloads.rendering import NEWEST, PRIVATE, WORKLOAD_KINDS, Sections, added_options, rendering_of
+from components.workloads.status import awaits_deletion
+from crds.config.owned_keys import overridden
+from kube.kinds import CONFIG_MAP, DAEMON_SET, Json
+from kube.objects import label
+
+_BASE_LABEL = "cobaltcore.c5c3.io/config-base"
+_HISTORY = 3
+
+
+def publish_renderings(
+    ctx: AnyContext,
+    render: Callable[[Sections], Mapping[str, str]],
+    labels: Mapping[str, str] | None = None,
+    tunable: Collection[tuple[str, str]] = (),
+) -> Outcome:
+    """`render` makes the files, given the options that a rendering adds. If none exist yet, the newest is published.
+
+    `tunable` are options of ours that this spec may override without a report.
+    """
+    _report_overrides(ctx, tunable)
+    base = f"{ctx.name}-config"
+
+    files_of = cache(lambda number: render(added_options(ctx, number)))
+    publish_secret_options(ctx, "".join(split(text).secret for text in files_of(NEWEST).values()))
+
+    @cache
+    def config_of(number: int) -> Json:
+        files = {name: split(text).public if number >= PRIVATE else text for name, text in files_of(number).items()}
+        name = f"{base}-{framed_digest({name: text.encode() for name, text in files.items()})[:8]}"
+        all_labels = {**(labels or {}), _BASE_LABEL: _label_value(base)}
+        return manifest(CONFIG_MAP, name, all_labels, immutable=True, data=dict(files))
+
+    ctx.config_of = config_of
+    try:
+        names = {number: config_of(number)["metadata"]["name"] for number in _renderings_in_use(ctx)}
+        ctx.published = {number for number, name in names.items() if ctx.children.live(CONFIG_MAP, name)} or {NEWEST}
+        for number in sorted(ctx.published):
+            ctx.children.declare(config_of(number))
+    except ReadError as error:
+        return Fail("ConfigError", f"creating config ConfigMap: {error}")
+    ctx.config_map = names[max(ctx.published)]
+    try:
+        inputs = {extra.config_map_ref.name for extra in ctx.spec.extra_mounts or () if extra.config_map_ref}
+        _prune(ctx, base, {*names.values(), *inputs})
+    except ReadError as error:
+        return Fail("ConfigError", f"pruning config ConfigMaps: {error}")
+    return Done()
+
+
+def _renderings_in_use(ctx: AnyContext) -> set[int]:
+    numbers = {NEWEST}
+    for kind in (kind for kind in WORKLOAD_KINDS if kind in ctx.children.kinds):
+        with contextlib.suppress(ReadError):  # the workload's own step reports that
+            numbers |= set(map(rendering_of, ctx.children.related(kind)))
+    return numbers
+
+
+def config_refused(failure: Failure) -> Fail:
+    if failure.child.kind != CONFIG_MAP:
+        return Fail("ApplyFailed", failure.message)
+    doing = "pruning config ConfigMaps" if failure.deleting else "creating config ConfigMap"
+    return Fail("ConfigError", f"{doing}: {failure.message}")
+
+
+def _label_value(base: str) -> str:
+    """An agent's name may fill a label value on its own."""
+    return base[:63].rstrip("-.")
+
+
+def _prune(ctx: AnyContext, base: str, current: set[str]) -> None:
+    """A few are kept for pods of earlier templates. One with a secret goes as soon as there are none."""
+    earlier = {
+        name: live
+        for live in ctx.children.owned(CONFIG_MAP)
+        if (name := live["metadata"]["name"]) not in current
+        and name.startswith(f"{base}-")
+        and label(live, _BASE_LABEL) == _label_value(base)
+    }
+    by_age = sorted(earlier, key=lambda name: (earlier[name]["metadata"].get("creationTimestamp", ""), name))
+    leaking = {name for name, live in earlier.items() if any(split(t).secret for t in live.get("data", {}).values())}
+    if surplus := set(by_age[:-_HISTORY]) | (leaking if leaking and not is_rolling(ctx.children) else set()):
+        # Under `OnDelete`, the nodes that are behind may mount any of them.
+        if DAEMON_SET in ctx.children.kinds and any(map(awaits_deletion, ctx.children.owned(DAEMON_SET))):
+            return
+        for name in sorted(surplus - config_maps_in_use(ctx.children)):
+            ctx.children.drop(CONFIG_MAP, name)
+
+
+def _report_overrides(ctx: AnyContext, tunable: Collection[tuple[str, str]]) -> None:
+    given = user_options(ctx.spec) - set(tunable)
+    by_section = defaultdict[str, list[str]](list)
+    for section, key in given:
+        by_section[section].append(key)
+    keys = overridden(ctx.owner.key.kind, by_section)
+    if not keys:
+        message = "spec.extraConfig overrides no operator-owned keys"
+        ctx.conditions.set("ExtraConfigHealthy", True, "NoOwnedKeysOverridden", message)
+        return
+    message = f"spec.extraConfig overrides operator-owned keys: {'; '.join(keys)}"
+    if ctx.conditions.set("ExtraConfigHealthy", False, "OwnedKeysOverridden", message):
+        ctx.events.append(Event("Warning", "ExtraConfigOwnedKeyOverride", message))

@@ -1,0 +1,1 @@
+"""The API's Deployment, and the steps that scale it, expose it and check it."""

@@ -1,0 +1,135 @@
+"""The Deployment step: the API's Deployment, Service and PodDisruptionBudget."""
+
+from components.neutron import pods
+from components.neutron.context import API_PORT, NeutronContext
+from components.neutron.database.upgrade import is_rolling
+from components.plan.children import manifest
+from components.plan.outcome import WORKLOAD_WAIT, Done, Outcome, Wait
+from components.workloads.containers import CONFIG_FILES, labels, resources, selector
+from components.workloads.declare import declare_workload
+from components.workloads.pod_states import JOB_NAME, explained, pods_of
+from components.workloads.rendering import rendered
+from components.workloads.status import available, rolled_out
+from components.workloads.volumes import CONFIG_FOLDER
+from crds.neutron import NeutronSpec
+from crds.rules.labels import subdomain_problem
+from crds.values import release
+from kube.kinds import HPA, PDB, SERVICE, Json
+from kube.objects import dig, merged, present
+
+CLUSTER_DOMAIN = "neutron.c5c3.io/cluster-domain"
+
+_COMPONENT = "api"
+_LOG_FORMAT = "%(method) %(uri) => generated %(rsize) bytes in %(msecs) msecs (%(proto) %(status))"
+# From this release on, the API keeps its start time and its first worker in files under /tmp.
+_NEEDS_TMP = release.Release(2026, 2)
+
+
+def api(ctx: NeutronContext) -> Outcome:
+    # An autoscaler that is on its way out still decides, or it and we would undo each other.
+    scaled = ctx.spec.autoscaling is not None or bool(ctx.children.owned(HPA))
+    live = declare_workload(ctx.children, rendered(ctx, _deployment(ctx, scaled)), scaled=scaled).settled
+    _declare_service(ctx)
+    ctx.children.declare(_budget(ctx))
+    if not available(live):
+        if live and ctx.spec.autoscaling is None:
+            # It may have asked for more pods than can run, and its own step lies behind this wait.
+            ctx.children.drop(HPA, ctx.name)
+        message = explained("Neutron API deployment is not yet available", pods_of(ctx, live))
+        return Wait("WaitingForDeployment", message, WORKLOAD_WAIT)
+    if is_rolling(ctx) and not rolled_out(live):
+        message = "Waiting for the upgraded image to finish rolling out before contracting the database schema"
+        return Wait("WaitingForDeployment", explained(message, pods_of(ctx, live)), WORKLOAD_WAIT)
+    ctx.status["endpoint"] = f"http://{ctx.name}.{ctx.namespace}.svc{_domain(ctx)}:{API_PORT}"
+    return Done("DeploymentReady", "Neutron API deployment is available")
+
+
+def _domain(ctx: NeutronContext) -> str:
+    """Only the kubelets know the cluster's DNS domain. A name that ends in `.svc` resolves in any pod."""
+    domain = dig(ctx.resource, "metadata", "annotations", CLUSTER_DOMAIN)
+    if not isinstance(domain, str):
+        return ".cluster.local"
+    domain = domain.strip().strip(".").lower()
+    return "" if subdomain_problem(domain) else f".{domain}"
+
+
+def fewest_replicas(spec: NeutronSpec) -> int:
+    return (spec.autoscaling and spec.autoscaling.min_replicas) or spec.deployment.replicas
+
+
+def needs_tmp(spec: NeutronSpec) -> bool:
+    try:
+        return release.parse(spec.open_stack_release) >= _NEEDS_TMP
+    except ValueError:
+        return False
+
+
+def _command(spec: NeutronSpec) -> list[str]:
+    uwsgi = pods.uwsgi_of(spec)
+    argv = ["uwsgi", "--http", f":{API_PORT}"]
+    if uwsgi.http_keep_alive:
+        argv.append("--http-keepalive")
+        if uwsgi.http_keep_alive_timeout:
+            argv += ["--http-keepalive-timeout", str(uwsgi.http_keep_alive_timeout)]
+    argv += ["--log-master", "--log-format", _LOG_FORMAT]
+    argv += ["--module", "neutron.wsgi.api", "--master", "--lazy-apps", "--need-app"]
+    argv += ["--processes", str(uwsgi.processes), "--threads", str(uwsgi.threads)]
+    argv += ["--ini", f"{CONFIG_FOLDER}/uwsgi.ini"]
+    if needs_tmp(spec):
+        argv += ["--hook-asap", "exec:rm -f /tmp/neutron_start_time* /tmp/neutron_first_worker*"]
+    if uwsgi.harakiri:
+        argv += ["--harakiri", str(uwsgi.harakiri)]
+    return argv
+
+
+def _deployment(ctx: NeutronContext, scaled: bool) -> Json:
+    block, uwsgi = ctx.spec.deployment, pods.uwsgi_of(ctx.spec)
+    used = pods.mounts(ctx, tmp=needs_tmp(ctx.spec))
+    memory = 16 + uwsgi.processes * (352 + 32 * (uwsgi.threads - 1))
+    root = {"httpGet": {"path": "/", "port": API_PORT}}
+    main = pods.serving_container(
+        ctx,
+        "neutron-api",
+        _command(ctx.spec),
+        used,
+        block,
+        ports=[{"name": "neutron-api", "containerPort": API_PORT}],
+        env=[
+            {"name": "OS_NEUTRON_CONFIG_DIR", "value": CONFIG_FOLDER},
+            {"name": CONFIG_FILES, "value": "neutron.conf;ml2_conf.ini"},
+            *ctx.env(*pods.WORKER_VARIABLES, *pods.SERVICE_LOGIN),
+        ],
+        resources=resources(block.resources, pods.CPU_REQUEST, f"{memory}Mi"),
+        startupProbe={**root, "periodSeconds": 10, "timeoutSeconds": 8, "failureThreshold": 30},
+        livenessProbe={**root, "initialDelaySeconds": 15, "periodSeconds": 20, "timeoutSeconds": 10},
+        readinessProbe={
+            **root,
+            "initialDelaySeconds": 10,
+            "periodSeconds": 15,
+            "timeoutSeconds": 10,
+            "failureThreshold": 3,
+        },
+    )
+    return pods.deployment(ctx, ctx.name, _COMPONENT, block, main, used, scaled=scaled)
+
+
+def _declare_service(ctx: NeutronContext) -> None:
+    """A port whose number was edited is someone else's, and the server refuses ours beside it: both lack a name."""
+    ports = [{"port": API_PORT, "targetPort": API_PORT, "protocol": "TCP"}]
+    live = dig(ctx.children.live(SERVICE, ctx.name), "spec", "ports") or ports
+    displaced = all((port["port"], port.get("protocol")) != (API_PORT, "TCP") for port in live)
+    document = manifest(SERVICE, ctx.name, labels(ctx), spec={"selector": selector(ctx, _COMPONENT), "ports": ports})
+    if block := ctx.spec.service:
+        reach = present(type=block.type != "ClusterIP" and block.type, ipFamilyPolicy=block.ip_family_policy)
+        document = merged(document, {"metadata": present(annotations=block.annotations), "spec": reach})
+    ctx.children.declare(document, trim={"spec": {"ports": ports}} if displaced else None)
+
+
+def _budget(ctx: NeutronContext) -> Json:
+    if budget := ctx.spec.pod_disruption_budget:
+        bound = budget.model_dump(by_alias=True, exclude_none=True)
+    else:
+        bound = {"minAvailable": 1} if fewest_replicas(ctx.spec) > 1 else {"maxUnavailable": 1}
+    not_of_a_job = {"key": JOB_NAME, "operator": "DoesNotExist"}
+    matching = {"matchLabels": selector(ctx, _COMPONENT), "matchExpressions": [not_of_a_job]}
+    return manifest(PDB, ctx.name, labels(ctx), spec={"selector": matching, **bound})

@@ -1,0 +1,1 @@
+"""The Database step: provisioning, migrations and their approvals, upgrades, backups and restores."""

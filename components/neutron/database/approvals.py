@@ -1,0 +1,47 @@
+"""Approvals of migrations. An approval names an image, and releases one attempt."""
+
+import itertools
+
+from components.neutron.context import NeutronContext
+from components.neutron.database import schema
+from kube.objects import annotation
+
+
+def approval_annotation(title: str) -> str:
+    return f"neutron.c5c3.io/approve-{title.lower()}"
+
+
+def _image_in(value: str) -> str:
+    return value.partition("#")[0]
+
+
+def _used(ctx: NeutronContext) -> list[str]:
+    """One whose annotation is gone, or names another image, is forgotten: setting it again is a new approval."""
+    entries = (entry.partition("=") for entry in schema.known(ctx, "usedApprovals") or ())
+    return [
+        f"{t}={v}" for t, _, v in entries if _image_in(annotation(ctx.resource, approval_annotation(t))) == _image_in(v)
+    ]
+
+
+def forget_withdrawn(ctx: NeutronContext) -> None:
+    schema.note(ctx, usedApprovals=_used(ctx))
+
+
+def is_approved(ctx: NeutronContext, title: str) -> bool:
+    value = annotation(ctx.resource, approval_annotation(title))
+    return _image_in(value) == ctx.spec.image.reference and f"{title}={value}" not in _used(ctx)
+
+
+def use(ctx: NeutronContext, title: str) -> None:
+    if is_approved(ctx, title):
+        schema.note(ctx, usedApprovals=[*_used(ctx), f"{title}={annotation(ctx.resource, approval_annotation(title))}"])
+
+
+def ask(ctx: NeutronContext, title: str) -> str:
+    """The message of the wait. A second attempt with one image takes a value that the first did not use."""
+    image, key, used = ctx.spec.image.reference, approval_annotation(title), _used(ctx)
+    values = itertools.chain([image], (f"{image}#{attempt}" for attempt in itertools.count(2)))
+    value = next(each for each in values if f"{title}={each}" not in used)
+    ctx.set_status("awaitedApproval", {"annotation": key, "value": value})
+    command = f"neutronctl approve -n {ctx.namespace} {ctx.name}"
+    return f"{title} with {image} waits for approval; run `{command}` or set the annotation {key}={value}"

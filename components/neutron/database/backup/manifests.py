@@ -1,0 +1,159 @@
+"""The pods that dump, list, check and load, and the one that repairs OVN. The folder `scripts` has what they run."""
+
+import re
+from functools import cache
+from importlib.resources import files
+
+from components.judge.dumps import image_for
+from components.neutron import pods
+from components.neutron.connection import db_connection_secret
+from components.neutron.context import NeutronContext
+from components.neutron.database import progress, schema, staging
+from components.neutron.database.backup.requests import Request
+from components.neutron.database.backup.state import UNDER_WAY, first_run, of_backup, of_restore
+from components.neutron.ovn_db_sync import ONE_POD_AT_A_TIME, sync_template
+from components.plan.children import manifest
+from components.plan.digests import digest
+from components.workloads import volumes
+from components.workloads.containers import container, image_fields, labels
+from components.workloads.rendering import with_config
+from crds.blocks.backup import Backup
+from kube.kinds import CRON_JOB, JOB, Json
+from kube.objects import present
+
+BACKUP, INSPECT, CHECK, LOAD, REPAIR = "db-backup", "db-dumps", "db-check", "db-restore", "db-ovnsync"
+
+SCRIPTS = {
+    "dump": ("common", "client", "dump"),
+    "list": ("common", "list"),
+    "check": ("common", "client", "before-check", "check"),
+    "load": ("common", "client", "before-load", "check", "load"),
+}
+
+FORMER_CLOUD = "FORMER_CLOUD"
+
+_FOLDER = "/backup"
+_SCHEDULED_SECONDS = 2 * 3600
+
+
+@cache
+def script(name: str) -> str:
+    """Kubernetes turns `$$` in a command into `$`, so no script has that."""
+    text = "".join((files(__package__) / "scripts" / f"{part}.sh").read_text() for part in SCRIPTS[name])
+    return re.sub(r"(?m)^ *(#.*)?\n", "", text)
+
+
+def cloud_of(ctx: NeutronContext) -> str:
+    """What tells this cloud's dumps from others. It outlives the resource, the cluster and the database."""
+    region = ctx.spec.region or ""
+    mark = "" if _in_file_name(region) == region else f"_{digest(region.encode())[:12]}"
+    return _former_cloud_of(ctx) + mark
+
+
+def _former_cloud_of(ctx: NeutronContext) -> str:
+    """The cloud as dumps without a format line name it. Several regions can share this name."""
+    return "_".join(filter(None, (ctx.namespace, ctx.name, _in_file_name(ctx.spec.region or ""))))
+
+
+def _in_file_name(region: str) -> str:
+    return re.sub(r"[^A-Za-z0-9.-]", "-", region)[:64]
+
+
+def _template(ctx: NeutronContext, block: Backup, suffix: str, name: str, component: str = "", **values: str) -> Json:
+    database, connection = ctx.spec.database, ctx.result(db_connection_secret)
+    tls = pods.database_tls(database)
+    used = [
+        volumes.writable("backup", _FOLDER, persistentVolumeClaim={"claimName": block.claim_name}),
+        volumes.writable("tmp", "/tmp"),
+        *(each for each in pods.mounts(ctx, migration=True) if each.volume["name"] == "db-tls"),
+    ]
+    values |= {
+        "FOLDER": _FOLDER,
+        "WORK": "/tmp",
+        "REPORT": "/dev/termination-log",
+        "CLAIM": block.claim_name,
+        "CLOUD": cloud_of(ctx),
+        FORMER_CLOUD: _former_cloud_of(ctx),
+        "DB_HOST": connection.host,
+        "DB_PORT": str(connection.port),
+        "DB_NAME": database.database,
+        "TLS_MODE": tls.mode or "" if tls else "",
+        "TLS_FOLDER": pods.DB_TLS_FOLDER,
+    }
+    secrets = {"MYSQL_PWD": "password"}
+    if database.cluster_ref and database.credentials_mode != "Dynamic":
+        values["DB_USER"] = ctx.name
+    else:
+        secrets["DB_USER"] = "username"
+    env: list[Json] = [present(name=variable, value=value) for variable, value in values.items()]
+    for variable, key in secrets.items():
+        env.append({"name": variable, "valueFrom": {"secretKeyRef": {"name": database.secret_ref.name, "key": key}}})
+    main = container(
+        ctx, suffix, ["/bin/sh", "-c", script(name)], used, env=env, resources=pods.job_resources(ctx, "256Mi")
+    )
+    template = pods.job_template(ctx, main | image_fields(ctx, block.image), used, component)
+    # Otherwise each mount changes the group of every file on the claim, also of other clouds' files.
+    template["spec"]["securityContext"]["fsGroupChangePolicy"] = "OnRootMismatch"
+    return template
+
+
+def _job(ctx: NeutronContext, suffix: str, template: Json, retries: int) -> Json:
+    return manifest(
+        JOB, f"{ctx.name}-{suffix}", spec={"backoffLimit": retries, **ONE_POD_AT_A_TIME, "template": template}
+    )
+
+
+def _dump_template(ctx: NeutronContext, block: Backup, component: str = "") -> Json:
+    release, image, expanded_to = progress.schema_as_it_is(first_run(ctx))
+    if schema.known(first_run(ctx), "database") != schema.identity(ctx.spec.database):
+        release = image = expanded_to = ""  # the record speaks of another database
+    restoring = of_restore(ctx, "phase") in UNDER_WAY
+    needed = (of_backup(ctx, "beforeUpgrade"), of_restore(ctx, "dump", "name") if restoring else "")
+    keep = "" if restoring and not component else str(block.keep)
+    values = {"RELEASE": release, "IMAGE": image, "EXPANDED_TO": expanded_to, "KEEP": keep}
+    return _template(ctx, block, BACKUP, "dump", component, **values, PROTECTED=" ".join(filter(None, needed)))
+
+
+def backup_job(ctx: NeutronContext, block: Backup) -> Json:
+    return _job(ctx, BACKUP, _dump_template(ctx, block), retries=1)
+
+
+def backup_cron_job(ctx: NeutronContext, block: Backup) -> Json:
+    spec = {"activeDeadlineSeconds": _SCHEDULED_SECONDS, "backoffLimit": 1, **ONE_POD_AT_A_TIME}
+    job = {"metadata": {"labels": labels(ctx, BACKUP)}, "spec": spec | {"template": _dump_template(ctx, block, BACKUP)}}
+    timing = {"schedule": block.schedule, "suspend": False, "concurrencyPolicy": "Forbid"}
+    return manifest(CRON_JOB, f"{ctx.name}-{BACKUP}", labels(ctx), spec=timing | {"jobTemplate": job})
+
+
+def _dump_variables(ctx: NeutronContext, request: Request) -> dict[str, str]:
+    return {"DUMP": request.dump, "OF_CLOUD": request.cloud or cloud_of(ctx)}
+
+
+def inspect_job(ctx: NeutronContext, block: Backup, request: Request | None) -> Json:
+    """It checks the dump that the request names, and otherwise lists all."""
+    values = _dump_variables(ctx, request) | {"REQUEST": ""} if request else {}
+    return _job(ctx, INSPECT, _template(ctx, block, INSPECT, "check" if request else "list", **values), retries=0)
+
+
+def _restore_variables(ctx: NeutronContext, request: Request, request_id: str, dump: Json) -> dict[str, str]:
+    """The Job fails without an error for a dump of another release or image than these."""
+    release, image = dump.get("release") or ctx.spec.open_stack_release, dump.get("image") or ctx.spec.image.reference
+    return _dump_variables(ctx, request) | {"REQUEST": request_id, "RELEASE": release, "IMAGE": image}
+
+
+def check_job(ctx: NeutronContext, block: Backup, request: Request, request_id: str) -> Json:
+    dump = of_restore(ctx, "dump")
+    # A dump whose image does not count is checked against its own header, and any other against the spec.
+    values = _restore_variables(ctx, request, request_id, {} if image_for(dump, ctx.status) else dump)
+    return _job(ctx, CHECK, _template(ctx, block, CHECK, "check", **values), retries=0)
+
+
+def load_job(ctx: NeutronContext, block: Backup, request: Request, request_id: str) -> Json:
+    values = _restore_variables(ctx, request, request_id, of_restore(ctx, "dump"))
+    return _job(ctx, LOAD, _template(ctx, block, LOAD, "load", **values), retries=2)
+
+
+def repair_job(ctx: NeutronContext) -> Json:
+    job = _job(ctx, REPAIR, sync_template(ctx, REPAIR, "ovn_after_restore", "repair"), retries=2)
+    job = with_config(ctx, job, max(ctx.published))
+    return staging.staged(ctx, job) if staging.is_staged(ctx) else job

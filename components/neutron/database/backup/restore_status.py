@@ -1,0 +1,61 @@
+"""What a restore reports: its phase, its events and the `Restored` condition."""
+
+from components.neutron.context import NeutronContext
+from components.neutron.database.backup.reports import report_of
+from components.neutron.database.backup.restore_approvals import note_edit
+from components.neutron.database.backup.state import RESTORED, note_restore, of_restore, tell
+from components.neutron.database.jobs import with_job_trouble
+from components.plan.outcome import DATABASE_WAIT, NEXT_PASS, Fail, Wait
+from components.plan.result import Event
+from crds.blocks.backup import RESTORE
+from kube.kinds import JOB
+from kube.objects import annotation
+
+
+def title(ctx: NeutronContext) -> str:
+    return f"The restore of {name}" if (name := of_restore(ctx, "dump", "name")) else "The restore"
+
+
+def announce(ctx: NeutronContext, phase: str, reason: str, what: str) -> None:
+    note_restore(ctx, phase=phase)
+    if phase in ("Refused", "Cancelled"):
+        note_edit(ctx)
+    tell(ctx, Event("Warning" if phase == "Refused" else "Normal", reason, f"{title(ctx)} {what}"))
+
+
+def enter(ctx: NeutronContext, phase: str, doing: str) -> Wait:
+    announce(ctx, phase, f"Restore{phase}", f"is {doing}")
+    return waiting(ctx, doing, after=NEXT_PASS)
+
+
+def refuse(ctx: NeutronContext, cause: str) -> Wait:
+    """For good: a restore must not begin by itself days later, when the cause has gone."""
+    note_restore(ctx, refusal=cause)
+    announce(ctx, "Refused", "RestoreRefused", f"was refused: {cause}")
+    return Wait(None, "", NEXT_PASS)
+
+
+def set_condition(ctx: NeutronContext, outcome: Wait | Fail | None) -> None:
+    phase, current = of_restore(ctx, "phase"), annotation(ctx.resource, RESTORE) == of_restore(ctx, "request")
+    if outcome and outcome.reason:
+        ctx.conditions.set(RESTORED, False, outcome.reason, outcome.message)
+    elif phase == "Starting":
+        ctx.conditions.set(RESTORED, False, "RestoreInProgress", f"{title(ctx)} is starting the workloads")
+    elif phase == "Complete" and current:
+        ctx.conditions.set(RESTORED, True, "RestoreComplete", f"{title(ctx)} is complete")
+    elif phase == "Refused" and current:
+        message = f"{title(ctx)} was refused, and nothing was stopped or overwritten: {of_restore(ctx, 'refusal')}"
+        ctx.conditions.set(RESTORED, False, "RestoreRefused", message)
+    else:
+        ctx.conditions.remove(RESTORED)
+
+
+def waiting(ctx: NeutronContext, doing: str, *jobs: str, after: float = DATABASE_WAIT) -> Wait:
+    message = f"{title(ctx)} is {doing}"
+    return Wait("RestoreInProgress", with_job_trouble(ctx, message, jobs) if jobs else message, after)
+
+
+def failed(ctx: NeutronContext, job: str) -> Fail:
+    cause = report_of(ctx, ctx.children.live(JOB, job)).error or "the dump has changed since it was checked"
+    message = f"{title(ctx)} failed in Job {job}: {cause}"
+    return Fail("RestoreFailed", f"{message}. The workloads stay stopped; delete that Job to run it again", message)

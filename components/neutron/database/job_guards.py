@@ -1,0 +1,101 @@
+"""What a migration's Job gets beyond the contract: a check of the schema ahead of it, and short waits for locks.
+
+None of this is in the Job's hash, so a Job that ran without it does not run again.
+"""
+
+import re
+from collections.abc import Collection
+from enum import StrEnum
+
+import orjson
+
+from components.inputs.ini import flag
+from components.neutron.context import NeutronContext
+from components.neutron.pods import database_tls
+from components.neutron.script_files import python_command
+from components.plan.child import pod_spec
+from components.workloads.containers import add_temporary_folder
+from components.workloads.pod_states import JOB_NAME, pods_with
+from kube.kinds import Json
+from kube.objects import annotation, condition, dig, entries, merged, text_at
+
+CHECK = "check-schema"
+ACCEPTS = "neutron.c5c3.io/accepts"
+"""On a guarded Job: the schemas that it may migrate."""
+
+_CURRENT = "Current"
+_LONGEST_DETAIL = 400
+
+
+class Finding(StrEnum):
+    """Why a guard ended the Job."""
+
+    EMPTY = "Empty"
+    OLDER = "Older"
+    NEWER = "Newer"
+    NO_TLS = "NoTLS"
+    LOCKED = "Locked"
+
+
+OF_THE_SCHEMA = (Finding.EMPTY, Finding.OLDER, Finding.NEWER)
+EXIT_CODES = dict(zip(Finding, range(10, 15), strict=True))
+"""As the scripts have them."""
+
+
+def guarded(ctx: NeutronContext, job: Json, accepts: Collection[str], *, check: bool) -> Json:
+    """A copy. The check passes at the image's own revision, and on the findings in `accepts`."""
+    listed = ",".join(sorted({_CURRENT, *accepts}))
+    copy: Json = orjson.loads(orjson.dumps(merged(job, {"metadata": {"annotations": {ACCEPTS: listed}}})))
+    add_temporary_folder(ctx, copy)
+    pod = pod_spec(copy)
+    (main,) = pod["containers"]
+    codes = {main["name"]: [EXIT_CODES[Finding.LOCKED]]}
+    if check:
+        values = {"ACCEPTS": listed, "TLS": flag(database_tls(ctx.spec.database))}
+        env = [*main["env"], *({"name": name, "value": value} for name, value in values.items())]
+        command = [*python_command("check_schema"), *main["command"]]
+        pod["initContainers"] = [main | {"name": CHECK, "command": command, "env": env}]
+        codes[CHECK] = [code for finding, code in EXIT_CODES.items() if finding is not Finding.LOCKED]
+    main["command"] = [*python_command("migrate"), *main["command"]]
+    rules = [
+        {"action": "FailJob", "onExitCodes": {"containerName": name, "operator": "In", "values": values}}
+        for name, values in codes.items()
+    ]
+    # By default a Job starts its next pod while the last one is still ending.
+    copy["spec"] |= {"podReplacementPolicy": "Failed", "podFailurePolicy": {"rules": rules}}
+    return copy
+
+
+def as_it_was_made(ctx: NeutronContext, job: Json, live: Json, *, check: bool) -> Json:
+    """The manifest of a Job that exists, whose template cannot change."""
+    listed = annotation(live, ACCEPTS)
+    return guarded(ctx, job, listed.split(","), check=check) if listed else job
+
+
+def finding_of(job: Json | None) -> Finding | None:
+    """Kubernetes quotes the exit code in the Job's condition, so this needs no pod."""
+    failed = condition(job, "Failed") or {}
+    quoted = re.search(r"exit code (\d+) ", text_at(failed, "message"))
+    code = int(quoted[1]) if quoted and failed.get("reason") == "PodFailurePolicy" else None
+    return next((finding for finding, each in EXIT_CODES.items() if each == code), None)
+
+
+def detail_of(ctx: NeutronContext, job: Json) -> str:
+    """What the guard said, if its pod can still be read."""
+    finding = finding_of(job)
+    for pod in (pods_with(ctx, {JOB_NAME: [job["metadata"]["name"]]}) if finding else None) or ():
+        for each in (*entries(pod, "status", "initContainerStatuses"), *entries(pod, "status", "containerStatuses")):
+            if finding and dig(each, "state", "terminated", "exitCode") == EXIT_CODES[finding]:
+                return text_at(each, "state", "terminated", "message").strip()[:_LONGEST_DETAIL]
+    return ""
+
+
+def explain(finding: Finding, detail: str) -> str:
+    said = {
+        Finding.EMPTY: "the schema is empty, though Neutron was installed before",
+        Finding.OLDER: "the schema is in use, and older than the image",
+        Finding.NEWER: "the schema is newer than the image",
+        Finding.NO_TLS: "spec.database.tls is set, but the database offers no TLS",
+        Finding.LOCKED: "it waited an hour for a lock",
+    }[finding]
+    return f"{said} ({detail})" if detail else said

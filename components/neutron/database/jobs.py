@@ -1,0 +1,99 @@
+"""Jobs: how one ended, counting each end once, and running them one at a time."""
+
+from collections.abc import Sequence
+
+from components.neutron.context import NeutronContext
+from components.neutron.database.job_guards import OF_THE_SCHEMA, Finding, finding_of
+from components.plan.child import pod_spec
+from components.plan.result import Event, FinishedJob, job_annotation
+from components.workloads.pod_states import JOB_NAME, explained, failure, has_ended, has_started, pods_with
+from kube.kinds import CRON_JOB, JOB, Json, Kind
+from kube.objects import annotation, condition, dig, is_terminating, is_true, label, seconds, text_at
+
+_COUNTS_OF_ENDED = ("failed", "succeeded", "terminating", "uncountedTerminatedPods")
+
+
+def ending(job: Json | None) -> str:
+    """`Failed`, `Complete`, or nothing while it runs."""
+    return next((type_ for type_ in ("Failed", "Complete") if is_true(job, type_)), "")
+
+
+def runs_image(live: Json | None, image: str) -> bool:
+    return any(container["image"] == image for container in pod_spec(live).get("containers", ()))
+
+
+def count_once(ctx: NeutronContext, suffix: str, job: Json, event: Event | None) -> None:
+    uid, end = job["metadata"].get("uid", ""), ending(job)
+    if annotation(ctx.resource, job_annotation(suffix)) != uid:
+        finished = seconds(text_at(condition(job, end), "lastTransitionTime"))
+        duration = max(0.0, finished - seconds(text_at(job, "metadata", "creationTimestamp")))
+        ctx.finished_jobs.append(FinishedJob(suffix, uid, end == "Complete", duration, event))
+
+
+def clear_the_way(ctx: NeutronContext, names: Sequence[str]) -> bool:
+    """Whether none of these Jobs, and no pod of one, is under way. A Job that cannot start is dropped for that."""
+    jobs = (ctx.children.live(JOB, name) for name in names)
+    unfinished = [job for job in jobs if job and not ending(job) and not ctx.owner.objection(job)]
+    pods = [pod for pod in pods_with(ctx, {JOB_NAME: names}) or () if not has_ended(pod)]
+    for job in unfinished:
+        name = job["metadata"]["name"]
+        if _never_started(job, [pod for pod in pods if label(pod, JOB_NAME) == name]):
+            ctx.children.drop(JOB, name)
+    return not (unfinished or pods)
+
+
+def ours(ctx: NeutronContext, kind: Kind) -> list[Json]:
+    """Also those that a restored or recreated resource has not taken up yet."""
+    return [live for live in ctx.children.related(kind) if ctx.owner.owns_or_inherits(live)]
+
+
+def is_under_way(ctx: NeutronContext, names: Sequence[str], *, pods: bool = False) -> bool:
+    """Whether one of these Jobs has not ended. With `pods`, a pod that outlives its Job counts too."""
+    if any(job["metadata"]["name"] in names and not ending(job) for job in ctx.children.related(JOB)):
+        return True
+    return pods and not all(map(has_ended, pods_with(ctx, {JOB_NAME: names}) or ()))
+
+
+def scheduled_backups(ctx: NeutronContext) -> list[Json]:
+    return [job for job in ctx.children.related(JOB) if label(job, "app.kubernetes.io/component") == "db-backup"]
+
+
+def take_turn(ctx: NeutronContext) -> str:
+    """Asks for the schedule of backups to pause. It returns what is to be waited for until then, or nothing.
+
+    A run that cannot start is not waited for: only its deadline would end it.
+    """
+    ctx.results[take_turn] = None
+    name = f"{ctx.name}-db-backup"
+    if any(each["metadata"]["name"] == name and not each["spec"].get("suspend") for each in ours(ctx, CRON_JOB)):
+        return f"CronJob {name} to pause"
+    for run in (job["metadata"]["name"] for job in scheduled_backups(ctx) if not ending(job)):
+        pods = pods_with(ctx, {JOB_NAME: [run]})
+        if not pods or not all(map(failure, pods)):
+            return f"the scheduled backup {run}"
+    return ""
+
+
+def has_turn(ctx: NeutronContext) -> bool:
+    return take_turn in ctx.results
+
+
+def may_have_run(ctx: NeutronContext, name: str) -> bool:
+    job, pods = ctx.children.live(JOB, name), pods_with(ctx, {JOB_NAME: [name]}) or []
+    stopped_ahead = finding_of(job) in (*OF_THE_SCHEMA, Finding.NO_TLS) and dig(job, "status", "failed") in (None, 1)
+    return job is not None and not stopped_ahead and bool(ending(job) or not _never_started(job, pods))
+
+
+def _never_started(job: Json, pods: list[Json]) -> bool:
+    if pods:
+        return not any(map(has_started, pods))
+    # Its pods cannot be made, or cannot be read. They have no probes, so one that runs counts as ready.
+    return dig(job, "status", "ready") == 0 and not any(dig(job, "status", each) for each in _COUNTS_OF_ENDED)
+
+
+def with_job_trouble(ctx: NeutronContext, message: str, names: Sequence[str]) -> str:
+    """The message, and after it what keeps one of these Jobs from running."""
+    pods = [pod for pod in pods_with(ctx, {JOB_NAME: names}) or () if not has_ended(pod)]
+    if ending_pod := next(filter(is_terminating, pods), None):
+        return f"{message}; waiting for pod {ending_pod['metadata']['name']} to end"
+    return explained(message, pods)

@@ -1,0 +1,109 @@
+"""The Database step: provision the schema, then upgrade it or bring it up to date."""
+
+import re
+from dataclasses import replace
+
+from components.neutron.connection import db_connection_secret
+from components.neutron.context import NeutronContext
+from components.neutron.database import approvals, schema, staging, upgrade
+from components.neutron.database.backup import restore
+from components.neutron.database.backup.serving import serve
+from components.neutron.database.backup.state import UNDER_WAY, of_restore, restore_holds_workloads
+from components.neutron.database.db_sync import sync
+from components.neutron.database.mariadb import has_enough_connections, leaves_pods_free, provision
+from components.neutron.database.migrations import DB_SYNC, is_current
+from components.neutron.database.release_gate import asks_for_upgrade, closed
+from components.plan.digests import framed_digest
+from components.plan.outcome import DATABASE_WAIT, Done, Fail, Outcome, Proceed, Wait
+from components.plan.reasons import Reason
+from crds.neutron import NeutronSpec
+from kube.kinds import Json
+from kube.objects import dig, present
+
+_RUNNING: tuple[Reason, ...] = ("BackupInProgress", "DBSyncInProgress", "ExpandInProgress", "MigrateInProgress")
+
+
+def database(ctx: NeutronContext) -> Outcome:
+    approvals.forget_withdrawn(ctx)
+    waiting = provision(ctx)
+    staged = staging.is_staged(ctx)
+    if not waiting:
+        staging.stage(ctx)
+    outcome = waiting or restore.advance(ctx) or _migrate(ctx)
+    serve(ctx, requests=not waiting and not (staged and isinstance(outcome, Wait | Fail)))
+    restore.keep_stopped(ctx)
+    if staged and isinstance(outcome, Wait | Fail):
+        staging.hold_back(ctx)
+    return _defer_rotation(ctx, _despite(ctx, waiting) if waiting else outcome)
+
+
+def _despite(ctx: NeutronContext, waiting: Wait | Fail) -> Outcome:
+    """A spec that asks nothing new of the database goes on to the workloads."""
+    if not ((reason := waiting.reason) and leaves_pods_free(ctx, waiting)):
+        return waiting
+    if deferred := ctx.result(db_connection_secret).deferred:
+        waiting = replace(waiting, message=f"{waiting.message}; the pods keep the old password until it is")
+    if not (_is_synced(ctx) and has_enough_connections(ctx)):
+        return waiting
+    return Proceed(reason, waiting.message, after=DATABASE_WAIT, blocks=deferred or reason != "ClusterNotReady")
+
+
+def _is_synced(ctx: NeutronContext) -> bool:
+    installed = (ctx.status.get("installedRelease"), ctx.status.get("installedImage"))
+    busy = ctx.status.get("upgradePhase") or of_restore(ctx, "phase") in UNDER_WAY or restore_holds_workloads(ctx)
+    if installed != (ctx.spec.open_stack_release, ctx.spec.image.reference) or busy or staging.is_staged(ctx):
+        return False
+    return not schema.known(ctx, "unknown") and is_current(ctx, DB_SYNC, schema.known(ctx, "synced") or "")
+
+
+def _defer_rotation(ctx: NeutronContext, outcome: Outcome) -> Outcome:
+    """A rotation that came with the edit waits for the edit's Jobs. One that comes while they run does not."""
+    if not (isinstance(outcome, Wait) and outcome.reason in _RUNNING):
+        schema.note(ctx, credentials=None)
+        return outcome
+    current = ctx.key.digest(framed_digest({name: value.encode() for name, value in ctx.digests.items()}))[:8]
+    schema.note(ctx, credentials=schema.known(ctx, "credentials") or current)
+    return replace(outcome, brief=schema.known(ctx, "credentials") == current)
+
+
+def keep_database(ctx: NeutronContext) -> Outcome:
+    """Upkeep never touches the schema. The stopped run has provisioned it, unless it names another server."""
+    assert ctx.stopped
+    if restore_holds_workloads(ctx):
+        ctx.children.withdraw(lambda child: True)
+        return Wait(None, "", None)
+    provisioned = provision in ctx.stopped.results and ctx.stopped.spec.database.cluster_ref
+    waiting = None if provisioned else provision(ctx)
+    serve(ctx, requests=not waiting)
+    if waiting and waiting.reason and leaves_pods_free(ctx, waiting):
+        return Proceed(waiting.reason, waiting.message, after=DATABASE_WAIT)
+    return waiting or Done()
+
+
+def likely_in_force(ctx: NeutronContext) -> Json | None:
+    """The spec as it stands, with the image that runs."""
+    spec: Json = ctx.resource["spec"]
+    installed, image = ctx.status.get("installedRelease"), ctx.status.get("installedImage", "")
+    if not (installed and image) or schema.has_moved(ctx):
+        return None
+    if ctx.status.get("upgradePhase") in ("RollingUpdate", "Contracting"):
+        return spec if spec.get("openStackRelease") == ctx.status.get("targetRelease") else None
+    named, _, digest = image.partition("@")
+    found = re.fullmatch(r"(.*):([^/:]+)", named)
+    parts = present(repository=found[1] if found else named, tag=found and found[2], digest=digest)
+    return spec | {"openStackRelease": installed, "image": parts | present(pullPolicy=dig(spec, "image", "pullPolicy"))}
+
+
+def upkeep_spec(ctx: NeutronContext, in_force: NeutronSpec) -> NeutronSpec:
+    """New credentials for the same database are a rotation: a managed user already has them."""
+    database = ctx.spec.database
+    if db_connection_secret not in ctx.results or schema.identity(database) != schema.identity(in_force.database):
+        return in_force
+    login = {"secret_ref": database.secret_ref, "credentials_mode": database.credentials_mode}
+    return in_force.model_copy(update={"database": in_force.database.model_copy(update=login)})
+
+
+def _migrate(ctx: NeutronContext) -> Outcome:
+    if ctx.status.get("upgradePhase"):
+        return upgrade.advance(ctx)
+    return closed(ctx) or (upgrade.begin(ctx) if asks_for_upgrade(ctx) else sync(ctx))

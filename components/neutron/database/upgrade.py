@@ -1,0 +1,154 @@
+"""The upgrade machine: Expanding, Migrating, RollingUpdate, Contracting.
+
+A pass that changes the phase does nothing of the new one, so a phase is always stored before it is acted on.
+"""
+
+from components.neutron.context import NeutronContext
+from components.neutron.database import schema
+from components.neutron.database.backup import restore_approvals
+from components.neutron.database.backup.state import note_restore, of_restore
+from components.neutron.database.backup.taking import before_migration
+from components.neutron.database.jobs import may_have_run
+from components.neutron.database.migrations import (
+    AWAITING_APPROVAL,
+    CONTRACT,
+    EXPAND,
+    MIGRATE,
+    Migration,
+    Progress,
+    began_with_this_image,
+    failure_message,
+    job_name,
+    migrate,
+    progress_message,
+)
+from components.neutron.database.old_pods import old_pods
+from components.neutron.database.progress import contract_started
+from components.neutron.database.release_gate import closed
+from components.plan.outcome import DATABASE_WAIT, NEXT_PASS, Done, Fail, Outcome, Proceed, Wait
+from components.plan.result import Event
+from kube.kinds import JOB
+from kube.objects import dig
+
+
+def begin(ctx: NeutronContext) -> Outcome:
+    ctx.status["targetRelease"] = ctx.spec.open_stack_release
+    schema.note(ctx, started=None)
+    # A record of release 0.1.0 names the image that a restore went back from only as that of an unfinished upgrade.
+    if of_restore(ctx, "phase") == "Complete" and not schema.known(ctx, "expandedTo"):
+        restore_approvals.note_going_back(ctx, schema.known(ctx, "upgradeImage"))
+    _enter(ctx, "Expanding", "UpgradeInitiated", f"Upgrade initiated: {ctx.upgrade}")
+    return Wait("ExpandInProgress", f"Upgrade detected: {ctx.upgrade} (phase: Expanding)", NEXT_PASS)
+
+
+def advance(ctx: NeutronContext) -> Outcome:
+    if ctx.spec.open_stack_release == ctx.status.get("installedRelease") and not contract_started(ctx):
+        return _abort(ctx)
+    if refusal := closed(ctx):
+        return refusal
+    schema.note(ctx, upgradeImage=ctx.spec.image.reference)
+    if ctx.status["upgradePhase"] != "Expanding" and _needs_expand_again(ctx):
+        _enter(
+            ctx, "Expanding", "UpgradeInitiated", f"Upgrade starts again for another image or database: {ctx.upgrade}"
+        )
+        return Wait("ExpandInProgress", f"Upgrade detected: {ctx.upgrade} (phase: Expanding)", NEXT_PASS)
+    match phase := ctx.status["upgradePhase"]:
+        case "Expanding":
+            return _unfinished(ctx, EXPAND) or _expanded(ctx)
+        case "Migrating":
+            return _unfinished(ctx, MIGRATE) or _migrated(ctx)
+        case "RollingUpdate":
+            return Proceed("UpgradeRollingUpdate", f"Waiting for Deployment rollout: {ctx.upgrade}")
+        case "Contracting":
+            return _unfinished(ctx, CONTRACT) or _contracted(ctx)
+    return Fail(None, f'unknown upgrade phase "{phase}"')
+
+
+def _needs_expand_again(ctx: NeutronContext) -> bool:
+    """No pod may run an image, or use a database, that has skipped the expand phase and its approval."""
+    expanded = dig(schema.known(ctx, "started"), EXPAND.title)
+    other_image = expanded is not None and expanded.partition(" ")[0] != ctx.spec.image.reference
+    gated = EXPAND.title in (ctx.spec.approvals or ()) or bool(restore_approvals.cause_for_expand(ctx))
+    return schema.has_moved(ctx) or (other_image and gated)
+
+
+def is_rolling(ctx: NeutronContext) -> bool:
+    return ctx.status.get("upgradePhase") == "RollingUpdate"
+
+
+def finish_rolling(ctx: NeutronContext) -> None:
+    """For the step that has seen the last old pod go."""
+    _enter(ctx, "Contracting", "DeploymentRolloutComplete", f"Deployment rollout complete during upgrade {ctx.upgrade}")
+
+
+def _unfinished(ctx: NeutronContext, migration: Migration) -> Outcome | None:
+    cause = restore_approvals.cause_for_expand(ctx) if migration is EXPAND else ""
+    if parked := restore_approvals.wait_for_approval(ctx, migration, cause):
+        # Before contract the pods already run the new image, so drift and rotations are still handled meanwhile.
+        if migration is CONTRACT:
+            return Proceed(AWAITING_APPROVAL, parked.message, announce=True, migration=migration.title)
+        return parked
+    # Old pods can be there after the rollout: through `kubectl rollout undo`, or as the Go operator's workers.
+    if migration is CONTRACT and not began_with_this_image(ctx, CONTRACT) and (old := old_pods(ctx)):
+        return Proceed("UpgradeRollingUpdate", old.message, after=old.after)
+    if migration is EXPAND and (waiting := before_migration(ctx, EXPAND)):
+        return waiting
+    match migrate(ctx, migration):
+        case Progress.RUNNING:
+            return Wait(
+                migration.reason("InProgress"),
+                progress_message(ctx, f"{migration.title} phase running: {ctx.upgrade}"),
+                DATABASE_WAIT,
+            )
+        case Progress.FAILED:
+            return Fail(migration.reason("Failed"), failure_message(ctx, migration))
+    return None
+
+
+def _expanded(ctx: NeutronContext) -> Outcome:
+    started = {EXPAND.title: ctx.spec.image.reference}
+    schema.note(
+        ctx, database=schema.identity(ctx.spec.database), started=(schema.known(ctx, "started") or {}) | started
+    )
+    _enter(ctx, "Migrating", "ExpandComplete", f"Expand phase complete: {ctx.upgrade}")
+    return Wait("MigrateInProgress", f"Expand complete, starting migrate: {ctx.upgrade}", NEXT_PASS)
+
+
+def _migrated(ctx: NeutronContext) -> Outcome:
+    _enter(ctx, "RollingUpdate", "MigrateComplete", f"Migrate phase complete: {ctx.upgrade}")
+    return Wait("UpgradeRollingUpdate", f"Migrate complete, waiting for Deployment rollout: {ctx.upgrade}", NEXT_PASS)
+
+
+def _contracted(ctx: NeutronContext) -> Outcome:
+    upgrade = ctx.upgrade
+    ctx.status["installedRelease"] = ctx.status["targetRelease"]
+    older = [*(schema.known(ctx, "olderImages") or ()), ctx.status.get("installedImage", "")]
+    schema.note(ctx, olderImages=[image for image in older if "@" in image][-3:], expandedTo=None, upgradeImage=None)
+    note_restore(ctx, wentBackFrom=None, edit=None)
+    _leave(ctx, "UpgradeComplete", f"Upgrade complete: {upgrade}")
+    return Done("DatabaseSynced", f"Database schema is up to date (upgraded {upgrade})")
+
+
+def _abort(ctx: NeutronContext) -> Outcome:
+    """The Jobs go first: left behind, they would count as done in the next attempt."""
+    expand = job_name(ctx, EXPAND)
+    if ctx.status["upgradePhase"] != "Expanding" or (schema.known(ctx, "started") and may_have_run(ctx, expand)):
+        schema.note(ctx, expandedTo=ctx.status.get("targetRelease"))
+    remaining = [ctx.children.drop(JOB, job_name(ctx, migration)) for migration in (EXPAND, MIGRATE, CONTRACT)]
+    if any(remaining):
+        return Wait(None, "", DATABASE_WAIT)
+    schema.note(ctx, started=None)
+    cause = f"spec release reverted to installed release {ctx.status['installedRelease']}"
+    _leave(ctx, "UpgradeAborted", f"Upgrade {ctx.upgrade} aborted: {cause}")
+    return Wait(None, "", NEXT_PASS)
+
+
+def _enter(ctx: NeutronContext, phase: str, reason: str, message: str) -> None:
+    ctx.status["upgradePhase"] = phase
+    ctx.events.append(Event("Normal", reason, message))
+
+
+def _leave(ctx: NeutronContext, reason: str, message: str) -> None:
+    ctx.status.pop("targetRelease", None)
+    ctx.status.pop("upgradePhase")
+    ctx.events.append(Event("Normal", reason, message))

@@ -1,0 +1,1 @@
+"""The record, the revisions of a spec, and upkeep from the one in force."""

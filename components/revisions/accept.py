@@ -1,0 +1,239 @@
+"""Revisions of a spec: which one is asked for, which is accepted, and which is in force.
+
+An edit is accepted at once, unless `changePolicy` is `Held`. It is in force once the first workload has been written
+from it. Until then, repairs and rotations go on from the revision before.
+"""
+
+import base64
+import contextlib
+import zlib
+from typing import NamedTuple
+
+import orjson
+
+from components.judge import Judgement, database_identity, judge
+from components.plan.context import AnyContext
+from components.plan.digests import digest
+from components.plan.result import Event
+from components.revisions.record import Records
+from crds import admission, limits
+from crds.agent import AgentSpec
+from crds.annotations import ACCEPT
+from crds.neutron import NeutronSpec
+from kube.kinds import API_VERSION, NEUTRON, Json
+from kube.objects import annotation, present, seconds, text_at, timestamp
+from neutron_base.caching import cached_by_size
+
+NEVER_HELD = ("suspend", "changePolicy")
+YES = "yes"
+"""After the `#` of an accept value, alone or before a `-`: it may move the database or begin an upgrade."""
+ROLLBACK = "rollback"
+"""In the same place: nobody is watching, so it counts only if the way is open."""
+
+_REQUESTS_KEPT = 50
+
+
+class Revision(NamedTuple):
+    id: str
+    spec: NeutronSpec | AgentSpec
+    packed: str
+    """As the revisions' Secret holds it."""
+
+
+def revision_of(resource: Json) -> Revision:
+    """Raises `ValueError` for a spec that does not fit the model."""
+    kind, metadata = resource["kind"], resource["metadata"]
+    return _revision(kind, metadata.get("namespace", ""), orjson.dumps(resource.get("spec")))
+
+
+def requested_revision(resource: Json) -> str:
+    """Empty for a spec that does not fit the model."""
+    try:
+        return revision_of(resource).id
+    except ValueError:
+        return ""
+
+
+def is_held(resource: Json) -> bool:
+    return text_at(resource, "spec", "changePolicy") == "Held"
+
+
+@cached_by_size(128, lambda kind, namespace, text: len(text))
+def _revision(kind: str, namespace: str, text: bytes) -> Revision:
+    written = {key: value for key, value in orjson.loads(text).items() if key not in NEVER_HELD}
+    obj = {"apiVersion": API_VERSION, "kind": kind, "metadata": {"namespace": namespace}, "spec": written}
+    spec = admission.neutron_spec(obj) if kind == NEUTRON.name else admission.agent_spec(obj)
+    # Without defaults, so that a field that a later operator adds makes no new revision.
+    content = orjson.dumps(spec.model_dump(mode="json", exclude_defaults=True), option=orjson.OPT_SORT_KEYS)
+    return Revision(digest(content)[:10], spec, base64.b64encode(zlib.compress(orjson.dumps(written))).decode())
+
+
+def unpacked(packed: str) -> Json | None:
+    """The spec, without the fields that are never held. None if it is damaged."""
+    with contextlib.suppress(ValueError, zlib.error):
+        spec = orjson.loads(zlib.decompressobj().decompress(base64.b64decode(packed), limits.REQUEST_BYTES))
+        return spec if isinstance(spec, dict) and not limits.excess(spec) else None
+    return None
+
+
+def stored_revision(resource: Json, records: Records, revision: str) -> Revision | None:
+    if spec := unpacked(records.specs.get(revision, "")):
+        with contextlib.suppress(ValueError):
+            return revision_of(resource | {"spec": spec})._replace(id=revision)
+    return None
+
+
+def _fingerprint(request: str) -> str:
+    return digest(request.encode())[:10]
+
+
+class Revisions:
+    """`requested` is None for a spec that was refused.
+
+    `installed` says that workloads exist although the status names no revision in force, and `recognised` is the one
+    that they were found to run. `accepted` is empty if an edit may be held and nothing says what runs.
+    """
+
+    def __init__(
+        self,
+        resource: Json,
+        requested: Revision | None,
+        status: Json,
+        records: Records,
+        now: float,
+        *,
+        installed: bool = False,
+        recognised: Revision | None = None,
+    ) -> None:
+        self._resource, self._status, self.records, self.now = resource, status, records, timestamp(now)
+        self._known = {each.id: each for each in (recognised, requested) if each}
+        self._before: Json = status.get("revisions") or {}
+        self.requested = requested.id if requested else self._before.get("requested", "")
+        self.in_force: str = recognised.id if recognised else self._before.get("inForce", "")
+        self.last_accepted: str = self._before.get("accepted", "")
+        self.events: list[Event] = []
+        self._request: str = self._before.get("request", "")
+        self._earlier: list[str] = self._before.get("earlier") or []
+        self._pinned = False
+        self.accepted = self._accept(installed)
+
+    def _accept(self, installed: bool) -> str:
+        held, earlier = is_held(self._resource), self._before.get("accepted") or self.in_force
+        edited = self.requested != self._before.get("requested")
+        if edited:  # a spec that comes back can be accepted by its bare name again
+            self._earlier = [each for each in self._earlier if each != _fingerprint(self.requested)]
+        if named := self._take_request():
+            self._pinned = not held and named != self.requested
+            return named
+        first_install = not (self.in_force or (held and installed))
+        # Going back to what runs changes nothing, so it needs no accepting.
+        if first_install or (edited and self.requested == self.in_force):
+            return self.requested
+        self._pinned = bool(self._before.get("pinned") and not held and (not edited or self._redoes_unasked()))
+        return str(earlier) if held or self._pinned else self.requested
+
+    def _redoes_unasked(self) -> bool:
+        """Whether an edit of something else would bring back a move or an upgrade that was undone."""
+        undone, edit = self.get(self._before["requested"]), self.get(self.requested)
+        if not (undone and edit and (judgement := self.judged(self.requested))):
+            return False
+        old, new = undone.spec, edit.spec
+        if not (isinstance(old, NeutronSpec) and isinstance(new, NeutronSpec)):
+            return False
+        same_move = judgement.moves and database_identity(old.database) == database_identity(new.database)
+        return same_move or (judgement.migrates and old.image.reference == new.image.reference)
+
+    def _take_request(self) -> str:
+        """The revision that the annotation puts forward now, if any. Each value counts once.
+
+        `REVISION#anything` names any stored revision. A bare one waits to be the requested one, so one that Git goes on
+        applying never takes a resource back.
+        """
+        request = annotation(self._resource, ACCEPT)
+        named, marked, mark = request.partition("#")
+        if request == self._request or not (marked or named in ("", self.requested)):
+            return ""
+        spent = _fingerprint(request) in self._earlier
+        others = [each for each in self._earlier if each != _fingerprint(request)]
+        if self._request:
+            others.append(_fingerprint(self._request))
+        self._request, self._earlier = request, others[-_REQUESTS_KEPT:]
+        # Without a record, a value may have been acted on long ago.
+        if spent or not named or not (self._before or named in (self.requested, self.in_force)):
+            return ""
+        if not (judgement := self.judged(named)):
+            return self._refuse(request, f"revision {named} is not stored")
+        word = mark.partition("-")[0]
+        if word == ROLLBACK and judgement.objection:
+            return self._refuse(request, str(judgement.objection))
+        # Whoever names the revision of the spec has asked for it twice.
+        agreed = named in (self.requested, self._before.get("requested")) or word == YES
+        if judgement.needs_yes and (word == ROLLBACK or not agreed):
+            advice = f"to agree, run `neutronctl undo --to {named}`, or set the value {named}#{YES}-ANYTHING"
+            return self._refuse(request, f"{advice}. {' '.join(judgement.reasons)}")
+        if judgement.findings and named != self._before.get("accepted"):
+            message = f"Revision {named} is accepted. {' '.join(judgement.reasons)}"
+            self.events.append(Event("Normal", "ChangeAccepted", message))
+        return named
+
+    def _refuse(self, request: str, why: str) -> str:
+        self.events.append(Event("Warning", "AcceptRefused", f"{ACCEPT}={request[:100]} changes nothing: {why[:900]}"))
+        return ""
+
+    def judged(self, revision: str) -> Judgement | None:
+        """What it would mean to put it in force. None if it is not stored."""
+        named = (self.get(each) for each in (self.in_force, revision, self.last_accepted))
+        before, after, accepted = (each.spec if each else None for each in named)
+        return judge(before, after, self._status, accepted=accepted) if after else None
+
+    def get(self, revision: str) -> Revision | None:
+        if revision not in self._known and (found := stored_revision(self._resource, self.records, revision)):
+            self._known[revision] = found
+        return self._known.get(revision)
+
+    def adopt(self, revision: Revision) -> None:
+        """For a cloud whose spec in force was never stored."""
+        self._known[revision.id], self.in_force = revision, revision.id
+
+    @property
+    def held_since(self) -> str:
+        """A suspended resource writes no record, so only its status may know."""
+        noted = self._before.get("heldSince") or text_at(self._resource, "status", "revisions", "heldSince")
+        return (noted or self.now) if self.requested != self.accepted else ""
+
+    def status(self, rolled_out: bool) -> Json:
+        last = self.accepted if rolled_out else self._before.get("rolledOut")
+        if not rolled_out and last == self.accepted != self._before.get("accepted"):
+            last = ""  # it has been accepted again, and has yet to roll out again
+        pointers = present(inForce=self.in_force, rolledOut=last, heldSince=self.held_since, pinned=self._pinned)
+        pointers |= present(request=self._request, earlier=self._earlier)
+        return {"requested": self.requested, "accepted": self.accepted, **pointers} if self.requested else {}
+
+    @property
+    def in_use(self) -> tuple[str, ...]:
+        return self.in_force, self.accepted, self.requested, self._before.get("rolledOut", "")
+
+    def packed(self, revision: str) -> str | None:
+        """As it is stored, unless that is missing or damaged."""
+        stored, known = self.records.specs.get(revision), self._known.get(revision)
+        return known.packed if known and not (stored == known.packed or (stored and unpacked(stored))) else stored
+
+
+_LONG_SECONDS = 24 * 3600
+
+
+def report_held(ctx: AnyContext, revisions: Revisions) -> None:
+    """One event when it is held, and one more when that has lasted a day."""
+    if revisions.requested == revisions.accepted:
+        return
+    long = ctx.view.now - seconds(revisions.held_since) >= _LONG_SECONDS
+    held = f"has been held since {revisions.held_since}" if long else "is held"
+    command = f"neutronctl accept -n {ctx.namespace} {ctx.name}"
+    accepted = f"{revisions.accepted} is accepted" if revisions.accepted else "no record says which one runs"
+    message = f"Revision {revisions.requested} {held}, and {accepted}; run `{command}`"
+    if (judgement := revisions.judged(revisions.requested)) and judgement.needs_yes:
+        message += f". {' '.join(judgement.reasons)}"
+    if ctx.conditions.set("RolledOut", False, "ChangeHeld", message):
+        ctx.events.append(
+            Event("Warning", "ChangeHeldTooLong", message) if long else Event("Normal", "ChangeHeld", message)
+        )

@@ -1,0 +1,104 @@
+"""A wave's checks: for each target, a Job from a CronJob's template, run beside the target's pods."""
+
+from collections.abc import Iterator
+
+from components.neutron.database.jobs import ending
+from components.plan.digests import digest
+from components.plan.view import MANAGEMENT
+from components.rollouts import rollout_status
+from components.rollouts.context import Address, RolloutContext
+from components.rollouts.rollout_status import Entry, State
+from crds.rollout import Check
+from kube.kinds import CRON_JOB, JOB, Json
+from kube.objects import condition, dig, text_at
+
+LABEL = "neutron.c5c3.io/check"
+"""On a check's Job, with the name of the CronJob."""
+
+# Neither CronJobs nor these Jobs are watched.
+_POLL_SECONDS = 2.0
+_MISSING_SECONDS = 10.0
+_KEPT_SECONDS = 24 * 3600
+
+
+def sources(check: Check, cluster: str, namespace: str) -> list[Address]:
+    """Where its CronJob is looked for, for a target in that cluster and namespace."""
+    reference = check.cron_job_ref
+    clusters = dict.fromkeys((MANAGEMENT, cluster))
+    return [Address(each, CRON_JOB, reference.namespace or namespace, reference.name) for each in clusters]
+
+
+def missing(addresses: list[Address]) -> str:
+    _, _, namespace, name = addresses[0]
+    places = " or ".join(address.cluster or "the management cluster" for address in addresses)
+    return f"the CronJob {namespace}/{name} of its wave's checks does not exist on {places}"
+
+
+def obstacles(turn: RolloutContext, entry: Entry, target: Json) -> Iterator[str]:
+    for check in (turn.waves[entry.wave].checks or ()) if entry.wave else ():
+        if isinstance(found := _cron_job(turn, check, entry, target), str):
+            turn.wake_at(turn.now + _MISSING_SECONDS)
+            yield found
+
+
+def advance(turn: RolloutContext, entry: Entry, target: Json) -> tuple[str, str] | None:
+    """Runs the checks of a healthy target one after the other. The reason and the message if it has failed."""
+    for check in (turn.waves[entry.wave].checks or [])[entry.checks_passed :]:
+        name, namespace = check.cron_job_ref.name, target["metadata"]["namespace"]
+        run = f"{turn.signature} {rollout_status.round_of(turn.rollout)} {entry.uid} {entry.checks_passed}"
+        address = Address(entry.cluster, JOB, namespace, f"{name}-{digest(run.encode())[:10]}")
+        job, title = turn.read(address), f"the check {name}, Job {namespace}/{address.name}"
+        if isinstance(job, dict) and ending(job) == "Complete":
+            entry.checks_passed += 1
+            turn.say("CheckPassed", f"{entry.title} passed {title}")
+            continue
+        if isinstance(job, dict) and ending(job):
+            logs = f"kubectl logs -n {namespace} job/{address.name}"
+            why, where = text_at(condition(job, "Failed"), "message"), entry.cluster and f" on {entry.cluster}"
+            return "CheckFailed", f"it failed the check {name}: {why}; see `{logs}`{where}"
+        source = _cron_job(turn, check, entry, target) if job is None else None
+        detail = next((f": {each}" for each in (job, source) if isinstance(each, str)), "")
+        if isinstance(source, dict) and entry.state is State.CHECKING:
+            turn.decision.jobs[address] = _job(source, address, entry, target, turn.spec.timeout_seconds)
+        turn.move(entry, State.CHECKING, f"waiting for {title}{detail}")
+        turn.wake_at(turn.now + _POLL_SECONDS)
+        return ("TimedOut", f"not checked within {turn.spec.timeout}: {entry.message}") if turn.overdue(entry) else None
+    return None
+
+
+def _cron_job(turn: RolloutContext, check: Check, entry: Entry, target: Json) -> Json | str:
+    """Or why there is none."""
+    addresses = sources(check, entry.cluster, target["metadata"]["namespace"])
+    for address in addresses:
+        if isinstance(found := turn.read(address), str):
+            return f"the CronJob {address.namespace}/{address.name} cannot be read: {found}"
+        if found:
+            return found
+    return missing(addresses)
+
+
+def _job(cron_job: Json, address: Address, entry: Entry, target: Json, timeout: float) -> Json:
+    """It has no owner, which could be in another cluster. It is kept for a day, for its log and for a late reader."""
+    values = {
+        "TARGET_KIND": entry.kind,
+        "TARGET_NAME": entry.name,
+        "TARGET_NAMESPACE": address.namespace,
+        "TARGET_ENDPOINT": text_at(target, "status", "endpoint"),
+    }
+
+    def with_variables(container: Json) -> Json:
+        own = [variable for variable in container.get("env") or () if variable["name"] not in values]
+        return container | {"env": [*({"name": name, "value": value} for name, value in values.items()), *own]}
+
+    template = cron_job["spec"]["jobTemplate"]
+    spec = {"activeDeadlineSeconds": int(timeout) + 1, **template["spec"], "ttlSecondsAfterFinished": _KEPT_SECONDS}
+    pod = spec["template"]["spec"]
+    pod = pod | {key: list(map(with_variables, pod[key])) for key in ("initContainers", "containers") if key in pod}
+    metadata = {
+        "name": address.name,
+        "namespace": address.namespace,
+        "labels": (dig(template, "metadata", "labels") or {}) | {LABEL: cron_job["metadata"]["name"]},
+        "annotations": dig(template, "metadata", "annotations") or {},
+    }
+    spec |= {"template": spec["template"] | {"spec": pod}, "suspend": False}
+    return {"apiVersion": JOB.api_version, "kind": JOB.name, "metadata": metadata, "spec": spec}

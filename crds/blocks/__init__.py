@@ -1,0 +1,1 @@
+"""The parts that the specs and statuses are made of."""

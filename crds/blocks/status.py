@@ -1,0 +1,112 @@
+"""What every kind's status holds, and the columns that `kubectl get` prints."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from crds.blocks.backup import BackupStatus, RestoreStatus
+from crds.model import INT64_MAX, STORED, Int64, Model
+from kube.kinds import Json
+
+_QUALIFIED_NAME = (
+    r"^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$"
+)
+
+
+class Condition(Model):
+    type: str = Field(max_length=316, pattern=_QUALIFIED_NAME, description="What the condition is about.")
+    status: Literal["True", "False", "Unknown"] = Field(description="Whether it holds.")
+    reason: str = Field(
+        min_length=1,
+        max_length=1024,
+        pattern=r"^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$",
+        description="The cause, for programs.",
+    )
+    message: str = Field(max_length=32768, description="The cause, for people.")
+    last_transition_time: str = Field(description="When `status` changed.", json_schema_extra={"format": "date-time"})
+    observed_generation: Annotated[int, Field(ge=0, le=INT64_MAX)] | None = Field(
+        None, description="The generation that the condition speaks of."
+    )
+
+
+class Status(Model):
+    conditions: list[Condition] | None = Field(
+        None,
+        description="The state of each step, and `Ready`.",
+        json_schema_extra={"x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": ["type"]},
+    )
+    observed_generation: Int64 = Field(
+        -1, description="The generation of the last pass; -1 before the first.", json_schema_extra=STORED
+    )
+
+
+class PendingRestart(Model):
+    kind: str = Field(description="The workload's kind.")
+    name: str = Field(description="The workload's name.")
+    changes: list[str] = Field(description="What its next restart brings.")
+    faults: list[str] | None = Field(None, description="Those of the changes that mend a fault.")
+    leaks: list[str] | None = Field(None, description="Those of the changes that mend a leak of secrets.")
+    inputs: str | None = Field(None, description="A digest of the mounted files whose rotation restarts it.")
+
+
+class Revisions(Model):
+    requested: str = Field(description="The revision of the spec as it stands.")
+    accepted: str = Field(description="The revision that the operator works towards; empty if that was lost.")
+    in_force: str | None = Field(None, description="The revision that the workloads are kept at.")
+    rolled_out: str | None = Field(None, description="The last revision that was Ready and rolled out.")
+    held_since: str | None = Field(None, description="Since when `requested` and `accepted` have differed.")
+    request: str | None = Field(None, description="The last value of the accept annotation that was acted on.")
+    earlier: list[str] | None = Field(None, description="Digests of the values before it, which count no second time.")
+    pinned: bool | None = Field(None, description="An undo keeps `accepted` back until the next edit.")
+
+
+class WorkloadStatus(Status):
+    record_version: Int64 | None = Field(None, description="The version of the record that this status mirrors.")
+    revisions: Revisions | None = Field(None, description="Which spec is asked for, and which is in force.")
+    pending_restarts: list[PendingRestart] | None = Field(
+        None, description="Workloads that keep an earlier operator's rendering until something restarts them."
+    )
+
+
+class SchemaCheck(Model):
+    attempt: str = Field(description="The image and the database that this is about.")
+    found: Literal["Empty", "Older", "Newer"] | None = Field(None, description="Why db-sync stopped at the schema.")
+    detail: str | None = Field(None, description="The same, in the words of the Job.")
+    expired: str | None = Field(None, description="The hash of that Job, if a policy deletes it once it has ended.")
+    approved: bool | None = Field(None, description="db-sync may go on with what was found.")
+    dumped: bool | None = Field(None, description="A backup was taken after the approval.")
+
+
+class SchemaState(Model):
+    check: SchemaCheck | None = Field(None, description="What db-sync found when it read the schema.")
+    database: str | None = Field(None, description="The server and schema that the release is installed in.")
+    started: dict[str, str] | None = Field(None, description="The image of each migration of the change under way.")
+    used_approvals: list[str] | None = Field(None, description="Approvals that release nothing a second time.")
+    synced: str | None = Field(None, description="The hash of the last db-sync that succeeded.")
+    synced_for: str | None = Field(None, description="The UID of the resource for which that Job is kept.")
+    expanded_to: str | None = Field(None, description="The release to which an aborted upgrade expanded the schema.")
+    upgrade_image: str | None = Field(None, description="The image of an upgrade that has not finished.")
+    older_images: list[str] | None = Field(None, description="Digests of the releases before the installed one.")
+    credentials: str | None = Field(None, description="A digest of the credentials when the running Jobs began.")
+    unknown: bool | None = Field(None, description="Nothing says which release the schema is at.")
+    shared: bool | None = Field(None, description="Not used. Records of release 0.1.0 may have it.")
+
+
+class AwaitedApproval(Model):
+    annotation: str = Field(description="The annotation to set.")
+    value: str = Field(description="The value to give it.")
+
+
+class SchemaStatus(WorkloadStatus):
+    schema_state: SchemaState | None = Field(None, alias="schema", description="What is known of the database schema.")
+    awaited_approval: AwaitedApproval | None = Field(None, description="What releases the parked migration.")
+    backup: BackupStatus | None = Field(None, description="Backups of the database.")
+    restore: RestoreStatus | None = Field(None, description="The last restore that was asked for.")
+
+
+def column(name: str, path: str, type: str = "string") -> Json:
+    return {"name": name, "type": type, "jsonPath": path}
+
+
+READY_COLUMN = column("Ready", ".status.conditions[?(@.type=='Ready')].status")
+AGE_COLUMN = column("Age", ".metadata.creationTimestamp", "date")

@@ -1,0 +1,1 @@
+"""The rules for Neutron's own options in a spec."""

@@ -1,0 +1,92 @@
+"""Reaching target clusters from a laptop: through their registrations, or through the user's own contexts."""
+
+from collections.abc import Iterable, Mapping
+from contextlib import ExitStack, suppress
+from typing import Self
+
+from components.plan.view import MANAGEMENT, NamespaceNotWatchedError, OwnerKey, ReadError, cluster_of
+from kube import credentials
+from kube.blocking import BlockingClient, run
+from kube.errors import KubeError
+from kube.identity import IDENTITY_ANNOTATION, identify
+from kube.kinds import SECRET, Json, Kind
+from kube.objects import annotation, is_terminating, label
+from neutron_base.errors import UserError
+from neutronctl.common.options import CLUSTERS_NAMESPACE
+from reconcile_loop.runtime import registration
+from stacks.live_view import LiveView
+
+
+class RegisteredClusters(LiveView):
+    """A live view of the management cluster and its targets, to use in a `with` block.
+
+    `contexts` names, for a target cluster, a context of `kubeconfig` to use in place of its registration.
+    """
+
+    def __init__(
+        self,
+        management: BlockingClient,
+        clusters_namespace: str = CLUSTERS_NAMESPACE,
+        contexts: Mapping[str, str] | None = None,
+        kubeconfig: str | None = None,
+    ) -> None:
+        super().__init__(self._reach)
+        self.namespace = management.credentials.namespace
+        self._management, self._clusters_namespace = management, clusters_namespace
+        self._logins = {name: credentials.load(kubeconfig, context) for name, context in (contexts or {}).items()}
+        self._namespaces: dict[str, frozenset[str] | None] = {}
+        self._changed: dict[str, str] = {}
+        self._opened = ExitStack()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._opened.close()
+
+    def verify(self, resources: Iterable[Json]) -> None:
+        """A cluster that is no longer the one with a resource's children is unavailable from here on."""
+        for resource in (each for each in resources if annotation(each, IDENTITY_ANNOTATION) and cluster_of(each)):
+            with suppress(UserError, ReadError):  # the plan reports it
+                client = self.client(cluster_of(resource)).asynchronous
+                if objection := run(identify(client, resource["metadata"]["namespace"])).objection(resource):
+                    self._changed[cluster_of(resource)] = objection
+
+    def unavailable(self, cluster: str) -> str | None:
+        return self._changed.get(cluster) or super().unavailable(cluster)
+
+    def get(self, cluster: str, kind: Kind, namespace: str, name: str) -> Json | None:
+        self._check(cluster, kind, namespace)
+        return super().get(cluster, kind, namespace, name)
+
+    def related(self, cluster: str, kind: Kind, owner: OwnerKey) -> list[Json]:
+        self._check(cluster, kind, owner.namespace)
+        return super().related(cluster, kind, owner)
+
+    def watches(self, cluster: str, kind: Kind, namespace: str) -> bool:
+        """The operator keeps to the namespaces that a registration lists, whatever its token allows."""
+        listed = None if self.unavailable(cluster) else self._namespaces.get(cluster)
+        return not kind.namespaced or listed is None or namespace in listed
+
+    def _check(self, cluster: str, kind: Kind, namespace: str) -> None:
+        if not self.watches(cluster, kind, namespace):
+            raise NamespaceNotWatchedError(f"the registration of {cluster} does not list the namespace {namespace}")
+
+    def _reach(self, cluster: str) -> BlockingClient:
+        if cluster == MANAGEMENT:
+            return self._management
+        return self._opened.enter_context(BlockingClient(self._logins.get(cluster) or self._registered(cluster)))
+
+    def _registered(self, cluster: str) -> credentials.Credentials:
+        where, advice = f"{self._clusters_namespace}/{cluster}", f"or pass --cluster-context {cluster}=CONTEXT"
+        try:
+            secret = self._management.get(SECRET, self._clusters_namespace, cluster)
+        except KubeError as error:
+            raise UserError(f"cannot read the registration {where}: {error}; get that right, {advice}") from None
+        if secret is None or label(secret, registration.LABEL) != "true" or is_terminating(secret):
+            raise UserError(f"cluster not found: no Secret {where} registers it; see --clusters-namespace, {advice}")
+        try:
+            login, self._namespaces[cluster] = registration.parse(secret)
+        except UserError as error:
+            raise UserError(f"the registration {where} is refused: {error}") from None
+        return login

@@ -1,0 +1,1 @@
+"""The commands `accept`, `history` and `undo`."""

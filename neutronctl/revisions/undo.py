@@ -1,0 +1,79 @@
+"""`neutronctl undo`."""
+
+from typing import TYPE_CHECKING
+
+import click
+
+from kube.kinds import Json
+from neutron_base.errors import UserError
+from neutronctl.common import formatting
+from neutronctl.common.options import cluster_options, connect, find_resource, kind_option, target_options
+
+if TYPE_CHECKING:
+    from components.revisions.record import Records
+
+
+@click.command()
+@click.argument("name")
+@click.option("--to", "revision", metavar="REVISION", help="By default the last one before this that rolled out.")
+@click.option("-y", "--yes", is_flag=True, help="Do not ask before it moves the database or begins an upgrade.")
+@kind_option
+@target_options
+@cluster_options
+def command(
+    name: str,
+    revision: str | None,
+    yes: bool,
+    kind: str | None,
+    contexts: dict[str, str],
+    clusters_namespace: str,
+    namespace: str | None,
+    kubeconfig: str | None,
+    context: str | None,
+) -> None:
+    """Put an earlier revision of the Neutron or agent NAME in force, and leave its spec as it is.
+
+    The spec then counts as held, until it is edited or accepted. A finished upgrade cannot be undone.
+    If going back would move the database or begin an upgrade, it says so and asks.
+    """
+    from neutronctl.common.clusters import RegisteredClusters
+    from neutronctl.revisions import stored
+
+    with (
+        connect(kubeconfig, context) as client,
+        RegisteredClusters(client, clusters_namespace, contexts, kubeconfig) as view,
+    ):
+        resource = find_resource(client, name, kind, namespace)
+        view.verify([resource])
+        records = stored.records_of(resource, view)
+        revision = chosen(resource, records, revision)
+        judgement = stored.judged(resource, records, revision)
+        stored.confirm(judgement, yes)
+        stored.request(client, resource, revision, agreed=judgement.needs_yes)
+    click.echo(
+        f"{formatting.title(resource)} goes back to revision {revision}. Its spec is unchanged: revert that too."
+    )
+
+
+def chosen(resource: Json, records: "Records", asked: str | None) -> str:
+    """The revision to go back to. Raises UserError if there is none, or if the operator would refuse it."""
+    from components.revisions.timeline import KEPT_REVISIONS, ROLLED_OUT, STORED_KIB
+    from crds import admission
+    from neutronctl.revisions import stored
+
+    title, accepted = formatting.title(resource), stored.pointers(resource)["accepted"]
+    good = [entry["revision"] for entry in records.history if entry["result"] == ROLLED_OUT]
+    left = (accepted, resource["status"]["revisions"]["requested"])
+    revision = asked or next((each for each in reversed(good) if each not in left), "")
+    if not revision:
+        raise UserError(f"no earlier revision of {title} has rolled out; see `neutronctl history`")
+    if revision == accepted:
+        raise UserError(f"revision {revision} of {title} is the accepted one already")
+    earlier = stored.stored_version(resource, records, revision)
+    if earlier is None:
+        limits = f"the last {KEPT_REVISIONS} are kept, as far as they fit into {STORED_KIB} KiB"
+        raise UserError(f"{title} has no stored revision {revision}: {limits}; see `neutronctl history`")
+    if faults := admission.review(earlier, resource).lasting_faults:
+        raise UserError(f"{title} cannot go back to revision {revision}: {'; '.join(map(str, faults))}")
+    stored.judged(resource, records, revision)
+    return revision

@@ -1,0 +1,1 @@
+"""Running a pod's containers for real, under bubblewrap."""

@@ -1,0 +1,1 @@
+"""Pulumi's own preview, on a stack that lives for one run."""

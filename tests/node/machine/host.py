@@ -1,0 +1,78 @@
+"""The machine as the node's daemons see it: with mounts, processes, cgroups, a host name and a network of its own."""
+
+import contextlib
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from sandbox.errors import SandboxError
+from sandbox.processes import Server
+from sandbox.real.network import ENVIRONMENT, Command, Network, output_of
+from tests.node.machine import cgroups
+from tests.node.machine.images import CHECKOUT
+from tests.node.machine.init import HOSTNAME
+
+
+class Host:
+    """Nothing of it remains after `close`, or after its owner has died. Its /var/lib and /var/log are in `folder`."""
+
+    def __init__(self, network: Network) -> None:
+        self.network = network
+        self.address = network.server_address(HOSTNAME)
+        self.folder = Path(tempfile.mkdtemp(prefix="neutron-host-"))
+        self.cgroups = cgroups.subtrees(self.folder.name)
+        self._log = network.group.folder / "host.log"
+        command: Command = [
+            sys.executable,
+            "-m",
+            "tests.node.machine.supervisor",
+            self.folder,
+            self.address,
+            *self.cgroups,
+        ]
+        with self._log.open("wb") as log:
+            self._supervisor = subprocess.Popen(
+                network.hub.enter(command),
+                cwd=CHECKOUT,
+                env=ENVIRONMENT,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=log,
+                start_new_session=True,
+            )
+
+    def wait_until_started(self) -> None:
+        assert self._supervisor.stdout
+        with self._supervisor.stdout as output:
+            if not output.readline():
+                raise SandboxError(f"cannot make the node's namespaces:\n{self._log.read_text()}")
+        [unshare] = psutil.Process(self._supervisor.pid).children()
+        [init] = unshare.children()
+        self._init = init.pid
+
+    def close(self) -> None:
+        assert self._supervisor.stdin
+        with contextlib.suppress(BrokenPipeError), self._supervisor.stdin as pipe:
+            pipe.write(b"\n")
+        if self._supervisor.wait():
+            raise SandboxError(f"the node did not end cleanly:\n{self._log.read_text()}")
+
+    def path(self, inside: str) -> Path:
+        """How this process reaches a file of the node."""
+        return Path(f"/proc/{self._init}/root{inside}")
+
+    def enter(self, command: Command) -> list[str]:
+        spaces = ["--mount", "--net", "--uts", "--ipc", "--pid", "--cgroup", f"--wdns={self.network.group.folder}"]
+        inside = ["nsenter", f"--target={self._init}", *spaces, *map(str, command)]
+        return cgroups.joining((subtree / cgroups.DAEMONS for subtree in self.cgroups), inside)
+
+    def run(self, command: Command, env: dict[str, str] | None = None, **options: Any) -> str:
+        """What a command prints when run on the node; `options` are those of `subprocess.run`."""
+        return output_of(command[0], self.enter(command), env=ENVIRONMENT | (env or {}), **options)
+
+    def serve(self, name: str, command: Command, env: dict[str, str] | None = None) -> Server:
+        return self.network.group.spawn(name, self.enter(command), env=ENVIRONMENT | (env or {}))

@@ -1,0 +1,94 @@
+"""Open vSwitch and ovn-controller on the node, and network namespaces that stand for instances."""
+
+import itertools
+import re
+from typing import Self
+
+from kube.kinds import Json
+from sandbox.real.network import ENVIRONMENT
+from sandbox.real.servers.ovn import Ovn
+from sandbox.waiting import until
+from tests.node.machine.host import Host
+
+SYSTEM_ID = "node-1.compute.example.com"
+
+_RUNS = itertools.count(1)
+
+
+def start_chassis(host: Host, ovn: Ovn) -> None:
+    """The package's own script starts the database, so that its socket has the owner and mode that it has anywhere.
+
+    The switch runs in user space, and needs no kernel module.
+    """
+    host.run(["mkdir", "-p", "/var/lib/openvswitch", "/var/log/openvswitch", "/run/ovn"])
+    script = ["/usr/share/openvswitch/scripts/ovs-ctl", "start", "--no-ovs-vswitchd", f"--system-id={SYSTEM_ID}"]
+    host.run([*script, "--no-record-hostname"], {"OVS_DBDIR": "/var/lib/openvswitch", "OVS_SYSCONFDIR": "/var/lib"})
+    settings = {
+        "ovn-remote": ovn.southbound.local,
+        "ovn-encap-type": "geneve",
+        "ovn-encap-ip": host.address,
+        "ovn-bridge-datapath-type": "netdev",
+    }
+    entries = [f"external_ids:{key}={value}" for key, value in settings.items()]
+    host.run(["ovs-vsctl", "--no-wait", "set", "Open_vSwitch", ".", *entries])
+    for daemon in ("ovs-vswitchd", "ovn-controller"):
+        host.serve(daemon, [daemon, "--pidfile", "-vsyslog:off"])
+    until(lambda: SYSTEM_ID in ovn.sbctl("list", "Chassis_Private"), "the chassis to register")
+
+
+class Guest:
+    """A namespace plugged into a Neutron port. It has routes to its own subnet and to `others` only."""
+
+    def __init__(self, host: Host, port: Json, subnet: Json, others: str) -> None:
+        self._host, self.name = host, f"guest-{port['id'][:8]}"
+        self.network_id, self.address = port["network_id"], port["fixed_ips"][0]["ip_address"]
+        tap = f"tap{port['id'][:11]}"
+        outside = [
+            f"netns add {self.name}",
+            f"link add {tap} type veth peer name eth0 netns {self.name} address {port['mac_address']}",
+            f"link set {tap} up",
+        ]
+        inside = [
+            f"address add {self.address}/{subnet['cidr'].partition('/')[2]} dev eth0",
+            "link set eth0 up",
+            f"route add {others} via {subnet['gateway_ip']}",
+        ]
+        host.run(["ip", "-batch", "-"], input="\n".join([*outside, ""]))
+        host.run(["ip", "-netns", self.name, "-batch", "-"], input="\n".join([*inside, ""]))
+        plug = ["add-port", "br-int", tap, "--", "set", "Interface", tap, f"external_ids:iface-id={port['id']}"]
+        host.run(["ovs-vsctl", "--timeout=60", *plug])
+
+    def ping(self, other: "Guest") -> "Pings":
+        return Pings(self._host, self.name, other.address)
+
+
+class Pings:
+    """Five a second while it is entered. It is left only after one more answer, so an outage cannot go uncounted."""
+
+    def __init__(self, host: Host, namespace: str, address: str) -> None:
+        self._group = host.network.group
+        self._command = ["nsenter", f"--net={host.path(f'/run/netns/{namespace}')}", "ping", "-ni0.2", address]
+
+    def __enter__(self) -> Self:
+        self._server = self._group.spawn(f"ping-{next(_RUNS)}", self._command, env=ENVIRONMENT)
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        try:
+            answered = len(self.answers())
+            until(lambda: len(self.answers()) > answered, "an answer to a ping")
+        finally:
+            self._server.kill()
+
+    def answers(self) -> dict[int, int]:
+        """The time to live of each answer, by its sequence number."""
+        found = re.findall(r"bytes from .* icmp_seq=(\d+) ttl=(\d+)", self._server.log.read_text())
+        return {int(number): int(hops) for number, hops in found}
+
+    @property
+    def sent(self) -> int:
+        return max(self.answers())
+
+    @property
+    def lost(self) -> int:
+        return self.sent - len(self.answers())
