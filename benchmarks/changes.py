@@ -8,6 +8,7 @@ from benchmarks.support.references import References
 from benchmarks.support.report import Samples
 from benchmarks.support.rig import Rig
 from benchmarks.support.usage import MIB, usage
+from crds.annotations import digest_annotation
 from kube.kinds import DEPLOYMENT, NEUTRON, SECRET, Json
 from kube.objects import annotation
 
@@ -54,7 +55,7 @@ def _drift(rig: Rig) -> float:
 
 
 def password_digest(deployment: Json) -> str:
-    return annotation(deployment["spec"]["template"], "neutron.c5c3.io/authtoken-hash")
+    return annotation(deployment["spec"]["template"], digest_annotation("authtoken"))
 
 
 def _rotate(rig: Rig) -> float:

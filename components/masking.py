@@ -3,9 +3,16 @@
 import re
 from typing import Any
 
-from components.neutron.database.job_guards import ACCEPTS
-from components.plan.child import HASH_ANNOTATION, NONCE_ANNOTATION
-from crds.annotations import POD_SPEC_HASH
+from crds.annotations import (
+    ACCEPTS,
+    CREDENTIALS_HASH,
+    MANIFEST_HASH,
+    POD_SPEC_HASH,
+    PREVIOUS_CONFIG,
+    PREVIOUS_GRACE,
+    RENDERING,
+    REPAIR_NONCE,
+)
 from crds.config.catalog import is_secret
 from kube.kinds import SECRET, Json
 from neutron_base.redact import redact
@@ -18,11 +25,12 @@ _DIGEST = re.compile(r"neutron\.c5c3\.io/(.+)-hash")
 _OPTIONS_KEY = re.compile(r"\boptions-[0-9a-f]{16}\.conf\b")
 _BOOKKEEPING = (
     ACCEPTS,
-    HASH_ANNOTATION,
-    NONCE_ANNOTATION,
-    "neutron.c5c3.io/previous-",
-    "neutron.c5c3.io/db-connection-hash",
-    "neutron.c5c3.io/rendering",
+    MANIFEST_HASH,
+    REPAIR_NONCE,
+    PREVIOUS_CONFIG,
+    PREVIOUS_GRACE,
+    CREDENTIALS_HASH,
+    RENDERING,
     POD_SPEC_HASH,
     "pulumi.com/",
 )

@@ -13,15 +13,7 @@ from components.agent.context import COMPONENT as AGENT
 from components.agent.context import AgentContext
 from components.agent.daemon_set import gate_script
 from components.agent.readiness import wait_for_every_network
-from components.inputs.references import (
-    IDENTITY,
-    SecretKeys,
-    bundle,
-    digest_annotation,
-    files_digest,
-    set_by_old_name,
-    user_options,
-)
+from components.inputs.references import IDENTITY, SecretKeys, bundle, files_digest, set_by_old_name, user_options
 from components.neutron import logins
 from components.neutron.api import keystone, uwsgi
 from components.neutron.api.deployment import needs_tmp
@@ -32,6 +24,7 @@ from components.plan.child import pod_spec, pod_template
 from components.plan.context import AnyContext
 from components.workloads.containers import add_temporary_folder, main_container
 from components.workloads.rendering import Change
+from crds.annotations import digest_annotation
 from crds.neutron import NeutronSpec
 from kube.kinds import Json
 

@@ -1,8 +1,65 @@
-"""Annotations that more than one module reads. Their names are stored data."""
+"""Every annotation and label of ours. The keys are stored data."""
 
-RESTART = "neutron.c5c3.io/restart"
-"""On a resource: each new value restarts its pods. The pod templates repeat it."""
-POD_SPEC_HASH = "cobaltcore.c5c3.io/pod-spec-hash"
-"""On a Job: what it was made from."""
-ACCEPT = "neutron.c5c3.io/accept"
-"""On a resource: a revision to work towards, with any text after a `#`. Each new value is acted on once."""
+PREFIX = "neutron.c5c3.io/"
+
+
+def approval_annotation(title: str) -> str:
+    """On a Neutron: the image that this migration may run with."""
+    return f"{PREFIX}approve-{title.lower()}"
+
+
+def digest_annotation(what: str) -> str:
+    """On a pod template: a digest of that input, so that the pods roll when it changes."""
+    return f"{PREFIX}{what}-hash"
+
+
+def job_annotation(suffix: str) -> str:
+    """On a resource: the last run of that Job that was counted."""
+    return f"cobaltcore.c5c3.io/last-{suffix}-job-uid"
+
+
+# Users set these on a Neutron or an agent. All but ORPHAN and COMMIT ask for something, once for each value.
+ACCEPT = f"{PREFIX}accept"
+RESTART = f"{PREFIX}restart"  # the pod templates repeat it
+REFRESH = f"{PREFIX}refresh"
+ORPHAN = f"{PREFIX}orphan"
+COMMIT = f"{PREFIX}commit"
+# On a Neutron.
+BACK_UP = f"{PREFIX}backup"
+INSPECT_BACKUPS = f"{PREFIX}inspect-backups"
+RESTORE = f"{PREFIX}restore"
+CLUSTER_DOMAIN = f"{PREFIX}cluster-domain"
+# On a rollout.
+PROMOTE = f"{PREFIX}promote"
+ABORT = f"{PREFIX}abort"
+RETRY = f"{PREFIX}retry"
+# On an OVNCentral.
+ALLOWED_NAMESPACES = f"{PREFIX}allowed-namespaces"
+
+# The operator sets these on a resource.
+OPERATOR_SETTINGS = f"{PREFIX}operator-settings"
+REFRESHED = f"{PREFIX}refreshed"  # the last value of REFRESH that was answered
+DELETION_MARKER = f"{PREFIX}deletion-marker"  # the UID for which the marker was made
+PATCHED_BY = f"{PREFIX}patched-by"  # the rollout that last patched it
+
+# On any child.
+MANIFEST_HASH = f"{PREFIX}manifest-hash"
+REPAIR_NONCE = f"{PREFIX}repair-nonce"
+RELEASED = f"{PREFIX}released"  # let go on purpose: who may adopt it again, and the status to start from
+SEEDED = f"{PREFIX}seeded"  # only in Pulumi's state
+# On a workload or a route.
+RENDERING = f"{PREFIX}rendering"
+PAUSED = f"{PREFIX}paused"  # stopped for a restore or a migration, and otherwise left as it was
+PREVIOUS_CONFIG = f"{PREFIX}previous-config"  # of the last complete rollout's pods, which may still run
+PREVIOUS_GRACE = f"{PREFIX}previous-grace-seconds"
+NO_TIMEOUTS = f"{PREFIX}timeouts-unsupported"
+# On a Job.
+POD_SPEC_HASH = "cobaltcore.c5c3.io/pod-spec-hash"  # what it was made from
+CREDENTIALS_HASH = digest_annotation("db-connection")
+ACCEPTS = f"{PREFIX}accepts"  # the schemas that it may migrate
+RUN = f"{PREFIX}run"  # the request or attempt that it belongs to
+
+STACK_LABEL = f"{PREFIX}stack"
+RECORD_LABEL = f"{PREFIX}record"  # on the record, the revisions and the key, with the resource's kind
+CONFIG_BASE_LABEL = "cobaltcore.c5c3.io/config-base"
+CHECK_LABEL = f"{PREFIX}check"  # on the Job of a rollout's check, with the name of the CronJob

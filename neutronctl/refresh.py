@@ -18,7 +18,7 @@ def command(name: str, namespace: str | None, kubeconfig: str | None, context: s
     It sets an annotation, and returns. The refresh runs behind all other work, and ends in the event Refreshed or
     RefreshFailed. What has drifted is repaired, and nothing else is written.
     """
-    from reconcile_loop.controllers.passes.refresh import REFRESH
+    from crds.annotations import REFRESH
 
     with connect(kubeconfig, context) as client:
         namespace = namespace or client.credentials.namespace

@@ -9,10 +9,11 @@ from components.forecast.overlay import Overlay
 from components.forecast.readiness import turned_ready, under_way, written
 from components.plan.child import Child, ChildId, Refusal, Verdict
 from components.plan.outcome import NEXT_PASS
-from components.plan.result import Plan, job_annotation
+from components.plan.result import Plan
 from components.plan.settings import Settings
 from components.plan.view import View
 from components.planner import plan
+from crds.annotations import job_annotation
 from kube.kinds import CLAIM, Json
 from kube.objects import is_terminating, merged
 

@@ -17,11 +17,11 @@ from components.plan.view import ReadError
 from components.workloads.in_use import config_maps_in_use, is_rolling
 from components.workloads.rendering import NEWEST, PRIVATE, WORKLOAD_KINDS, Sections, added_options, rendering_of
 from components.workloads.status import awaits_deletion
+from crds.annotations import CONFIG_BASE_LABEL
 from crds.config.owned_keys import overridden
 from kube.kinds import CONFIG_MAP, DAEMON_SET, Json
 from kube.objects import label
 
-_BASE_LABEL = "cobaltcore.c5c3.io/config-base"
 _HISTORY = 3
 
 
@@ -45,7 +45,7 @@ def publish_renderings(
     def config_of(number: int) -> Json:
         files = {name: split(text).public if number >= PRIVATE else text for name, text in files_of(number).items()}
         name = f"{base}-{framed_digest({name: text.encode() for name, text in files.items()})[:8]}"
-        all_labels = {**(labels or {}), _BASE_LABEL: _label_value(base)}
+        all_labels = {**(labels or {}), CONFIG_BASE_LABEL: _label_value(base)}
         return manifest(CONFIG_MAP, name, all_labels, immutable=True, data=dict(files))
 
     ctx.config_of = config_of
@@ -92,7 +92,7 @@ def _prune(ctx: AnyContext, base: str, current: set[str]) -> None:
         for live in ctx.children.owned(CONFIG_MAP)
         if (name := live["metadata"]["name"]) not in current
         and name.startswith(f"{base}-")
-        and label(live, _BASE_LABEL) == _label_value(base)
+        and label(live, CONFIG_BASE_LABEL) == _label_value(base)
     }
     by_age = sorted(earlier, key=lambda name: (earlier[name]["metadata"].get("creationTimestamp", ""), name))
     leaking = {name for name, live in earlier.items() if any(split(t).secret for t in live.get("data", {}).values())}

@@ -8,6 +8,7 @@ from components.plan.child import pod_template
 from components.plan.context import AnyContext
 from components.plan.digests import framed_digest
 from crds.agent import AgentSpec
+from crds.annotations import digest_annotation
 from crds.config import owned_keys
 from crds.config.owned_keys import as_read
 from crds.config.settings import catalog_of, name_of
@@ -44,10 +45,6 @@ def set_by_old_name(ctx: AnyContext) -> Json:
         if (owned := owned_keys.find(ctx.owner.key.kind, *name)) and not owned.refused:
             found.setdefault(owned.section, {})[owned.key] = None
     return found
-
-
-def digest_annotation(what: str) -> str:
-    return f"neutron.c5c3.io/{what}-hash"
 
 
 def workloads_with(ctx: AnyContext, what: str, digests: Iterable[str]) -> list[Json]:

@@ -7,13 +7,14 @@ from urllib.parse import unquote_to_bytes
 
 from components.inputs.credentials import derive_secret, url_authority
 from components.inputs.ini import flag
-from components.inputs.references import digest_annotation, workloads_with
+from components.inputs.references import workloads_with
 from components.neutron.context import NeutronContext
 from components.neutron.pods import DATABASE_URL, DB_TLS_FOLDER, database_files, database_tls
 from components.plan.child import pod_template
 from components.plan.digests import digest
 from components.plan.outcome import Done, Wait
 from components.plan.view import ReadError
+from crds.annotations import digest_annotation
 from crds.shared import Database
 from kube.kinds import DATABASE, DEPLOYMENT, JOB, MARIADB, SECRET, USER, Json
 from kube.objects import annotation, dig, is_true, merged, secret_data

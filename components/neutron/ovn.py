@@ -12,12 +12,10 @@ from components.plan.digests import framed_digest
 from components.plan.outcome import Done, Fail, Outcome, Wait
 from components.plan.result import Event
 from components.plan.view import MANAGEMENT, ObjectRef, ReadError, cluster_of, describe_cluster
+from crds.annotations import ALLOWED_NAMESPACES
 from crds.neutron import CentralRef
 from kube.kinds import OVN_CENTRAL, SECRET, Json
 from kube.objects import annotation, secret_data, text_at
-
-ALLOWED_NAMESPACES = "neutron.c5c3.io/allowed-namespaces"
-"""On an OVNCentral: the other namespaces whose Neutrons may use it, with commas between them, or `*`."""
 
 
 def ovn_endpoints(ctx: NeutronContext) -> Done[Ovn] | Wait | Fail:

@@ -9,9 +9,10 @@ from components.plan.children import manifest
 from components.plan.outcome import Done, Outcome, Proceed
 from components.plan.ownership import controller_of
 from components.plan.reasons import Reason
-from components.plan.result import Event, job_annotation
+from components.plan.result import Event
 from components.workloads.containers import container, labels
 from components.workloads.rendering import rendered
+from crds.annotations import job_annotation
 from crds.neutron import OvnDbSync
 from kube.kinds import CRON_JOB, JOB, Json
 from kube.objects import annotation, condition, dig, text_at

@@ -4,8 +4,9 @@ from components.neutron.api.deployment import api
 from components.neutron.context import NeutronContext
 from components.neutron.database.upgrade import is_rolling
 from components.neutron.workers import workers
-from components.plan.child import HASH_ANNOTATION, Child, ChildId, pod_template
+from components.plan.child import Child, ChildId, pod_template
 from components.plan.outcome import Done, Outcome, Proceed, Wait
+from crds.annotations import MANIFEST_HASH
 from kube.kinds import DEPLOYMENT
 from kube.objects import annotation, dig
 
@@ -48,4 +49,4 @@ def _is_only_an_edit(ctx: NeutronContext, child: Child) -> bool:
     )
     digests = ((value, running.get(key, value)) for key, value in wanted.items() if key.endswith("-hash"))
     rotated = any(value not in (old, ctx.key.digest(old)) for value, old in digests)
-    return not rotated and annotation(child.manifest, HASH_ANNOTATION) != annotation(child.live, HASH_ANNOTATION)
+    return not rotated and annotation(child.manifest, MANIFEST_HASH) != annotation(child.live, MANIFEST_HASH)

@@ -5,11 +5,9 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
+from crds.annotations import MANIFEST_HASH
 from kube.kinds import CONFIG_MAP, SECRET, Json, Kind
 from kube.objects import annotation, dig
-
-HASH_ANNOTATION = "neutron.c5c3.io/manifest-hash"
-NONCE_ANNOTATION = "neutron.c5c3.io/repair-nonce"
 
 
 class ChildId(NamedTuple):
@@ -53,7 +51,7 @@ class Child:
     @property
     def fingerprint(self) -> str:
         """Names the write that the verdict asks for, so that a refusal is remembered for that write only."""
-        return annotation(self.manifest, HASH_ANNOTATION) or self.verdict.value
+        return annotation(self.manifest, MANIFEST_HASH) or self.verdict.value
 
 
 class Refusal(NamedTuple):

@@ -11,9 +11,10 @@ from dataclasses import dataclass
 
 import orjson
 
-from components.plan.child import HASH_ANNOTATION, NONCE_ANNOTATION, Child, ChildId, Refusal, Verdict
-from components.plan.ownership import RECORD_LABEL, Owner
+from components.plan.child import Child, ChildId, Refusal, Verdict
+from components.plan.ownership import Owner
 from components.plan.view import Namespace, ReadError
+from crds.annotations import MANIFEST_HASH, RECORD_LABEL, REPAIR_NONCE
 from kube.kinds import BY_NAME, CHILD_KINDS, SECRET, Json, Kind
 from kube.managed_fields import covered, owned_part
 from kube.objects import annotation, is_terminating, label, merged
@@ -98,13 +99,13 @@ class Children:
 
         document = self._marked(document)
         digest = _hash(document)
-        current = live is not None and annotation(live, HASH_ANNOTATION) == digest
+        current = live is not None and annotation(live, MANIFEST_HASH) == digest
         in_sync = live is not None and current and not replace and self._owner.owns(live) and _matches(document, live)
-        bookkeeping = {HASH_ANNOTATION: digest}
+        bookkeeping = {MANIFEST_HASH: digest}
         if live and current and not replace:
             # Pulumi sends nothing unless the inputs differ from those of its last write.
-            nonce = annotation(live, NONCE_ANNOTATION) if in_sync else live["metadata"]["resourceVersion"]
-            bookkeeping |= {NONCE_ANNOTATION: nonce} if nonce else {}
+            nonce = annotation(live, REPAIR_NONCE) if in_sync else live["metadata"]["resourceVersion"]
+            bookkeeping |= {REPAIR_NONCE: nonce} if nonce else {}
         document = merged(merged(document, carry) if carry else document, {"metadata": {"annotations": bookkeeping}})
         verdict = Verdict.REPLACE if replace and live else Verdict.DECLARE
         return self._decide(Child(child_id, verdict, live, document, in_sync, scaled, None if in_sync else trim))

@@ -13,6 +13,7 @@ from components.plan.result import Event, FinishedJob
 from components.plan.settings import Settings
 from components.plan.view import MANAGEMENT, Namespace, View
 from crds.agent import AgentSpec
+from crds.annotations import digest_annotation
 from crds.neutron import NeutronSpec
 from kube.kinds import SECRET, Json
 from kube.objects import secret_data
@@ -110,7 +111,7 @@ class PlanContext(Generic[SpecT]):
         return None if secret is None else secret_data(secret)
 
     def roll_on(self, what: str, digest: str) -> None:
-        self.digests[f"neutron.c5c3.io/{what}-hash"] = digest
+        self.digests[digest_annotation(what)] = digest
 
     def env(self, *names: str) -> list[Json]:
         """Those of the named variables that an earlier step provided, in the order given."""

@@ -9,8 +9,9 @@ from functools import cached_property
 
 from components.plan.child import ChildId
 from components.plan.children import manifest
-from components.plan.ownership import RECORD_LABEL, Owner
+from components.plan.ownership import Owner
 from components.plan.view import Namespace, OwnerKey, ReadError
+from crds.annotations import RECORD_LABEL
 from kube.kinds import SECRET, Json
 from kube.objects import is_terminating, merged, secret_data
 

@@ -6,18 +6,12 @@ from dataclasses import dataclass
 
 import orjson
 
-from components.plan.child import HASH_ANNOTATION
 from components.plan.view import OwnerKey, cluster_of
+from crds.annotations import MANIFEST_HASH, RECORD_LABEL, RELEASED, STACK_LABEL
 from kube.kinds import AGENT, API_VERSION, NEUTRON, SECRET, Json
 from kube.objects import annotation, dig, label, text_at
 
 OWNER_LABELS = tuple(f"openstack.c5c3.io/owner-{part}" for part in OwnerKey._fields)
-STACK_LABEL = "neutron.c5c3.io/stack"
-RECORD_LABEL = "neutron.c5c3.io/record"
-"""On the record and the revisions, with the resource's kind."""
-ORPHAN_ANNOTATION = "neutron.c5c3.io/orphan"
-RELEASED_ANNOTATION = "neutron.c5c3.io/released"
-"""On a child that was released on purpose: who may adopt it again, and the status to start from."""
 COMMITMENTS = ("installedRelease", "installedImage", "targetRelease", "upgradePhase")
 
 _LABEL_VALUE_LIMIT = 63
@@ -44,7 +38,7 @@ def _labelled_owner(obj: Json) -> OwnerKey | None:
 
 def _release_note(obj: Json) -> Json:
     try:
-        note = orjson.loads(annotation(obj, RELEASED_ANNOTATION) or "{}")
+        note = orjson.loads(annotation(obj, RELEASED) or "{}")
     except ValueError:
         return {}
     return note if isinstance(note, dict) else {}
@@ -58,7 +52,7 @@ def _restored_owner(obj: Json) -> tuple[str, str] | None:
     name = obj["metadata"]["name"]
     if kind := label(obj, RECORD_LABEL):
         return kind, name.split(".", 2)[-1]
-    if not annotation(obj, HASH_ANNOTATION) or obj.get("kind") == SECRET.name:
+    if not annotation(obj, MANIFEST_HASH) or obj.get("kind") == SECRET.name:
         return None
     kind = AGENT.name if label(obj, "app.kubernetes.io/name") == AGENT.name.lower() else NEUTRON.name
     suffix = _SUFFIXES.get(obj.get("kind", ""))
@@ -137,7 +131,7 @@ class Owner:
                 "uid": metadata["uid"],
                 "ownerReferences": None if label(obj, RECORD_LABEL) else others or None,
                 "labels": dict.fromkeys((*OWNER_LABELS, STACK_LABEL)),
-                "annotations": {RELEASED_ANNOTATION: json.dumps(note, sort_keys=True)},
+                "annotations": {RELEASED: json.dumps(note, sort_keys=True)},
             }
         }
 

@@ -49,10 +49,6 @@ class PlanStop:
         return f"{self.reason}: {self.message}"
 
 
-def job_annotation(suffix: str) -> str:
-    return f"cobaltcore.c5c3.io/last-{suffix}-job-uid"
-
-
 @dataclass
 class Plan:
     owner: Owner

@@ -5,10 +5,9 @@ from dataclasses import asdict, dataclass, fields
 
 import orjson
 
+from crds.annotations import OPERATOR_SETTINGS
 from kube.kinds import Json
 from kube.objects import annotation
-
-SETTINGS_ANNOTATION = "neutron.c5c3.io/operator-settings"
 
 
 @dataclass(frozen=True)
@@ -29,7 +28,7 @@ class Settings:
     def recorded_on(cls, resource: Json) -> "Settings | None":
         """The settings of the operator that runs a resource, which a preview elsewhere must share."""
         try:
-            stored = orjson.loads(annotation(resource, SETTINGS_ANNOTATION))
+            stored = orjson.loads(annotation(resource, OPERATOR_SETTINGS))
             return cls(**{field.name: stored[field.name] for field in fields(cls) if field.name in stored})
         except (ValueError, TypeError):
             return None

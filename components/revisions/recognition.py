@@ -4,13 +4,14 @@ import contextlib
 from collections.abc import Iterator
 from typing import Any
 
-from components.plan.child import HASH_ANNOTATION, Child
+from components.plan.child import Child
 from components.plan.context import AnyContext
 from components.plan.steps import ContextT, Pipeline, StepRunner
 from components.revisions.accept import Revision, revision_of, stored_revision
 from components.revisions.record import Records
 from components.workloads.rendering import WORKLOAD_KINDS
 from components.workloads.template_diff import same_template
+from crds.annotations import MANIFEST_HASH
 from kube.objects import annotation, dig
 
 
@@ -51,7 +52,7 @@ def _runs(pipeline: Pipeline[ContextT], ctx: ContextT, revision: Revision) -> bo
 def _unchanged(ctx: AnyContext, child: Child) -> bool:
     if not (child.manifest and child.live):
         return not child.pending
-    if annotation(child.live, HASH_ANNOTATION) == annotation(child.manifest, HASH_ANNOTATION):
+    if annotation(child.live, MANIFEST_HASH) == annotation(child.manifest, MANIFEST_HASH):
         return True
     wanted: dict[str, Any] = child.manifest["spec"]
     fields = (name for name in ("replicas", "schedule", "suspend") if name in wanted)

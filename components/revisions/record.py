@@ -11,8 +11,9 @@ from pydantic import Field, ValidationError
 
 from components.plan.child import ChildId
 from components.plan.children import manifest
-from components.plan.ownership import COMMITMENTS, RECORD_LABEL, Owner, commitments
+from components.plan.ownership import COMMITMENTS, Owner, commitments
 from components.plan.view import Namespace, OwnerKey
+from crds.annotations import RECORD_LABEL
 from crds.model import Model
 from crds.neutron import NeutronStatus
 from kube.kinds import CONFIG_MAP, SECRET, Json

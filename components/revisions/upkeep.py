@@ -9,7 +9,7 @@ from components.plan.view import ReadError
 from components.revisions.accept import Revision, Revisions, revision_of
 from components.revisions.timeline import accepted_since
 from components.workloads.template_diff import same_template
-from crds.blocks.backup import PAUSED
+from crds.annotations import PAUSED
 from kube.kinds import CONFIG_MAP, CRON_JOB, JOB, SECRET, SQL_KINDS
 from kube.objects import annotation, dig, seconds
 

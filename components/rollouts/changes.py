@@ -8,7 +8,7 @@ from components.revisions.accept import ROLLBACK, is_held, requested_revision, u
 from components.revisions.record import revisions_id
 from components.rollouts import fields, health, preconditions, rollout_status
 from components.rollouts.rollout_status import Entry
-from crds.annotations import ACCEPT
+from crds.annotations import ACCEPT, PATCHED_BY
 from kube.kinds import Json, Kind
 from kube.objects import annotation, text_at
 
@@ -87,7 +87,7 @@ class SpecPatch:
         return preconditions.judged(target, fields.merge(target, self.forward(entry))).reasons
 
     def is_made(self, entry: Entry, target: Json) -> bool:
-        return annotation(target, rollout_status.SIGNATURE) == self._signature
+        return annotation(target, PATCHED_BY) == self._signature
 
     def note_made(self, entry: Entry) -> tuple[str, str]:
         entry.generation = entry.from_generation + 1
@@ -112,7 +112,7 @@ class SpecPatch:
         return f"someone else changed {fields.dotted(edited)}" if edited else ""
 
     def objection(self, entry: Entry, target: Json) -> str:
-        if (signature := annotation(target, rollout_status.SIGNATURE)) not in ("", self._signature):
+        if (signature := annotation(target, PATCHED_BY)) not in ("", self._signature):
             return f"the rollout {signature.partition('/')[0]} has patched it since"
         if edited := fields.changes(target, self.forward(entry)):
             return f"someone else changed {fields.dotted(edited)}"
@@ -130,9 +130,7 @@ class SpecPatch:
         return self._undo(entry, target) is not None and not fields.changes(target, self.backward(entry, target))
 
     def was_redone(self, entry: Entry, target: Json) -> bool:
-        return target["metadata"]["generation"] > entry.from_generation and not annotation(
-            target, rollout_status.SIGNATURE
-        )
+        return target["metadata"]["generation"] > entry.from_generation and not annotation(target, PATCHED_BY)
 
     def undone_news(self, entry: Entry, target: Json) -> str:
         return f"has its earlier values at generation {target['metadata']['generation']}"

@@ -8,12 +8,10 @@ from components.plan.view import MANAGEMENT
 from components.rollouts import rollout_status
 from components.rollouts.context import Address, RolloutContext
 from components.rollouts.rollout_status import Entry, State
+from crds.annotations import CHECK_LABEL
 from crds.rollout import Check
 from kube.kinds import CRON_JOB, JOB, Json
 from kube.objects import condition, dig, text_at
-
-LABEL = "neutron.c5c3.io/check"
-"""On a check's Job, with the name of the CronJob."""
 
 # Neither CronJobs nor these Jobs are watched.
 _POLL_SECONDS = 2.0
@@ -97,7 +95,7 @@ def _job(cron_job: Json, address: Address, entry: Entry, target: Json, timeout: 
     metadata = {
         "name": address.name,
         "namespace": address.namespace,
-        "labels": (dig(template, "metadata", "labels") or {}) | {LABEL: cron_job["metadata"]["name"]},
+        "labels": (dig(template, "metadata", "labels") or {}) | {CHECK_LABEL: cron_job["metadata"]["name"]},
         "annotations": dig(template, "metadata", "annotations") or {},
     }
     spec |= {"template": spec["template"] | {"spec": pod}, "suspend": False}

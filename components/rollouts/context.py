@@ -11,6 +11,7 @@ from components.rollouts.changes import Acceptance, Change, SpecPatch
 from components.rollouts.claims import Claims
 from components.rollouts.rollout_status import Entry, State
 from crds import admission
+from crds.annotations import PATCHED_BY
 from crds.blocks import windows
 from kube.kinds import Json, Kind
 from kube.objects import condition, is_terminating, merged, seconds, timestamp
@@ -128,7 +129,7 @@ class RolloutContext:
 
     def patch(self, entry: Entry, target: Json, change: Json, signature: str | None) -> None:
         metadata = {key: target["metadata"][key] for key in ("uid", "resourceVersion")}
-        body = merged({"metadata": metadata | {"annotations": {rollout_status.SIGNATURE: signature}}}, change)
+        body = merged({"metadata": metadata | {"annotations": {PATCHED_BY: signature}}}, change)
         self.decision.patches.append(Patch(entry.kind, entry.path, body))
 
     def move(self, entry: Entry, state: State, message: str = "", *, reset_clock: bool = False) -> None:

@@ -1,4 +1,4 @@
-"""What a rollout stores in its status, and the annotations that steer it. These names are stored data."""
+"""What a rollout stores in its status. These names are stored data."""
 
 from collections.abc import Iterable
 from enum import StrEnum
@@ -6,20 +6,11 @@ from enum import StrEnum
 from pydantic import BaseModel, ConfigDict
 from pydantic.alias_generators import to_camel
 
+from crds.annotations import ABORT, PROMOTE, RETRY
 from kube.kinds import CLUSTER_ROLLOUT, Json
 from kube.objects import annotation, condition, dig, is_true, text_at
 
-PROMOTE = "neutron.c5c3.io/promote"
-"""On a rollout: the approved waves, with commas between them."""
-ABORT = "neutron.c5c3.io/abort"
-"""On a rollout: `rollback` ends it and restores the targets, and any other value just ends it."""
 HALT, ROLLBACK = "halt", "rollback"
-RETRY = "neutron.c5c3.io/retry"
-"""On a rollout without patches: a new value starts a new round, with the same commit."""
-COMMIT = "neutron.c5c3.io/commit"
-"""On targets, optionally: a round waits until all that have it agree."""
-SIGNATURE = "neutron.c5c3.io/patched-by"
-"""On a target: the rollout that last patched it."""
 FIELD_MANAGER = "neutron-rollout"
 
 STOPPED = "Stopped"

@@ -11,6 +11,7 @@ from components.rollouts import health, rollout_status
 from components.rollouts.context import PhaseStatus, RolloutContext
 from components.rollouts.rollout_status import Entry, State
 from components.rollouts.selection import select
+from crds.annotations import COMMIT
 from crds.values import duration
 from kube.kinds import Json
 from kube.objects import annotation, merged, seconds, timestamp
@@ -77,9 +78,7 @@ def wait_to_start(turn: RolloutContext) -> PhaseStatus | None:
     targets = [(entry, turn.resources[entry.uid]) for entry in turn.entries]
     if unreported := [entry.title for entry, target in targets if not _has_reported(entry, target)]:
         return _settling(f"Waiting for the operator to report on the spec of {', '.join(unreported)}")
-    commits = {
-        commit: entry.title for entry, target in targets if (commit := annotation(target, rollout_status.COMMIT))
-    }
+    commits = {commit: entry.title for entry, target in targets if (commit := annotation(target, COMMIT))}
     if len(commits) > 1:
         named = ", ".join(f"{title} is at {commit[:64]}" for commit, title in commits.items())
         return _settling(f"Waiting for one commit to reach every target: {named}")

@@ -2,15 +2,14 @@
 
 from components.plan.child import Child, pod_spec
 from components.plan.children import Children
-from components.workloads.status import PREVIOUS_GRACE, grace, longest_grace, updated
-from crds.blocks.backup import PAUSED
+from components.workloads.status import grace, longest_grace, updated
+from crds.annotations import PAUSED, PREVIOUS_CONFIG, PREVIOUS_GRACE
 from kube.kinds import BY_NAME, Json
 from kube.managed_fields import owned_part
 from kube.objects import annotation, dig, merged
 
 RESTARTED_AT = "kubectl.kubernetes.io/restartedAt"
 # What the pods of the last complete rollout use. The template no longer says, and they may still run.
-PREVIOUS_CONFIG = "neutron.c5c3.io/previous-config"
 
 
 def declare_workload(children: Children, document: Json, *, scaled: bool = False) -> Child:

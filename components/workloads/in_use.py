@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from components.plan.child import mounted, pod_spec
 from components.plan.children import Children
-from components.workloads.declare import PREVIOUS_CONFIG
 from components.workloads.status import rolled_out
+from crds.annotations import PREVIOUS_CONFIG
 from kube.kinds import CONFIG_MAP, CRON_JOB, DAEMON_SET, DEPLOYMENT, JOB, SECRET, Json
 from kube.objects import annotation, dig, is_true
 

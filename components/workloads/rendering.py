@@ -6,14 +6,13 @@ from typing import Generic, Literal, TypeVar
 
 import orjson
 
-from components.inputs.references import digest_annotation
 from components.plan.child import Child, ChildId, pod_spec, pod_template
 from components.plan.context import AnyContext
 from components.plan.digests import framed_digest
 from components.workloads.containers import mount_secret_options
 from components.workloads.status import count
 from components.workloads.template_diff import same_template
-from crds.annotations import RESTART
+from crds.annotations import RENDERING, RESTART, digest_annotation
 from kube.kinds import BY_NAME, CRON_JOB, DAEMON_SET, DEPLOYMENT, Json
 from kube.objects import annotation, condition, is_true, label, merged, present, seconds, text_at
 
@@ -22,7 +21,6 @@ PRIVATE = 3
 """From this rendering on, no ConfigMap has a secret option, and a pod template's digests are keyed."""
 WORKLOAD_KINDS = (DEPLOYMENT, DAEMON_SET, CRON_JOB)
 
-_RENDERING = "neutron.c5c3.io/rendering"
 _FIRST_STATUS_SECONDS = 5
 _MENDS = {"leaks": "mends a leak", "faults": "mends a fault"}
 
@@ -48,7 +46,7 @@ class Change(Generic[ContextT]):
 
 def rendering_of(workload: Json | None) -> int:
     """Without a note it is the contract's. One that only a later operator knows counts as our newest."""
-    note = annotation(workload, _RENDERING)
+    note = annotation(workload, RENDERING)
     return min(max(int(note), 1), NEWEST) if note.isdecimal() and len(note) < 9 else 1
 
 
@@ -104,7 +102,7 @@ def _render(ctx: AnyContext, contract: Json, number: int, live: Json | None) -> 
             for key, digest in (ctx.digests | digests).items()
             if digest and key in notes
         }
-    return merged(workload, {"metadata": {"annotations": {_RENDERING: str(number)}}}) if number > 1 else workload
+    return merged(workload, {"metadata": {"annotations": {RENDERING: str(number)}}}) if number > 1 else workload
 
 
 def rendered(ctx: AnyContext, contract: Json) -> Json:

@@ -1,11 +1,9 @@
 """How far a Deployment or DaemonSet has rolled out, by its status."""
 
 from components.plan.child import pod_spec
+from crds.annotations import PREVIOUS_GRACE
 from kube.kinds import DAEMON_SET, Json
 from kube.objects import annotation, condition, dig, is_true, seconds, text_at
-
-PREVIOUS_GRACE = "neutron.c5c3.io/previous-grace-seconds"
-"""The grace period of the last complete rollout's pods, which may still run."""
 
 
 def grace(live: Json) -> int:

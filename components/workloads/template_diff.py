@@ -2,9 +2,10 @@
 
 from typing import Any
 
-from components.plan.child import HASH_ANNOTATION, pod_template
+from components.plan.child import pod_template
 from components.plan.context import AnyContext
 from components.workloads.declare import RESTARTED_AT
+from crds.annotations import MANIFEST_HASH
 from kube.kinds import Json
 from kube.managed_fields import FIELD_MANAGER, owned_part
 from kube.objects import annotation, dig
@@ -12,7 +13,7 @@ from kube.objects import annotation, dig
 
 def same_template(ctx: AnyContext, document: Json, live: Json) -> bool:
     """What the server, a policy or a person added does not count."""
-    if annotation(live, HASH_ANNOTATION) == ctx.children.hash_of(document):
+    if annotation(live, MANIFEST_HASH) == ctx.children.hash_of(document):
         return True
     # A policy may have rewritten the image.
     ignored = (

@@ -1,4 +1,4 @@
-"""Backups of a Neutron's database: the spec's block, the requests, and what the status says of them."""
+"""Backups of a Neutron's database: the spec's block, and what the status says of them."""
 
 from typing import Literal
 
@@ -6,14 +6,6 @@ from pydantic import Field
 
 from crds.blocks.workloads import Image
 from crds.model import Int64, Model, ObjectName, Positive
-
-# Annotations on a Neutron. Each new value is acted on once.
-BACK_UP = "neutron.c5c3.io/backup"
-INSPECT = "neutron.c5c3.io/inspect-backups"
-RESTORE = "neutron.c5c3.io/restore"
-
-PAUSED = "neutron.c5c3.io/paused"
-"""On a Deployment or CronJob that is stopped for a restore or a migration, and otherwise left as it was."""
 
 
 class Backup(Model):

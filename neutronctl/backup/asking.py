@@ -11,7 +11,7 @@ from components.neutron.database.backup.requests import Request
 from components.neutron.database.backup.state import BACKUP_READY, ON_REQUEST, RESTORED
 from components.plan.view import cluster_of
 from components.workloads.pod_states import JOB_NAME, explained
-from crds.blocks import backup
+from crds.annotations import BACK_UP, INSPECT_BACKUPS
 from kube.blocking import BlockingClient
 from kube.errors import KubeError
 from kube.kinds import NEUTRON, POD, Json
@@ -96,8 +96,8 @@ class Asker:
                 raise UserError(plain(said["message"]))
             return str(said["message"])
 
-        self.ask(backup.BACK_UP, value := new_suffix())
-        self.follow(backup.BACK_UP, value, state)
+        self.ask(BACK_UP, value := new_suffix())
+        self.follow(BACK_UP, value, state)
         return self.status("backup", "lastDump")
 
     def inspect(self, request: Request | None) -> Json:
@@ -108,8 +108,8 @@ class Asker:
                 return None
             return explained(f"Checking {request.dump}" if request else "Reading the claim", self._pods("db-dumps"))
 
-        self.ask(backup.INSPECT, value := request.value(new_suffix()) if request else f"#{new_suffix()}")
-        self.follow(backup.INSPECT, value, state)
+        self.ask(INSPECT_BACKUPS, value := request.value(new_suffix()) if request else f"#{new_suffix()}")
+        self.follow(INSPECT_BACKUPS, value, state)
         answer = self.status("backup", "inspection")
         if answer.get("error"):
             raise UserError(plain(answer["error"]))

@@ -46,7 +46,7 @@ def command(
     It sets an annotation, and with it the release and the image, as Git can. The API is down until it has ended.
     """
     from components.neutron.database.backup.requests import Request
-    from crds.blocks.backup import RESTORE
+    from crds.annotations import RESTORE
     from neutronctl.backup.asking import Asker, new_suffix, plain
     from neutronctl.common.clusters import RegisteredClusters
 

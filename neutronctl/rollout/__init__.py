@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from crds.annotations import ABORT, PROMOTE, RETRY
 from kube.kinds import ROLLOUT_KINDS, Json, kind_of
 from neutron_base.errors import UserError
 from neutronctl.common.options import cluster_options, connect, file_options, target_options
@@ -109,7 +110,7 @@ def promote(name: str, namespace: str | None, kubeconfig: str | None, context: s
         _annotate(
             client,
             rollout,
-            rollout_status.PROMOTE,
+            PROMOTE,
             ",".join(rollout_status.for_this_round(rollout, wave) for wave in waves),
         )
     click.echo(f"Approved wave {printable(stored['currentWave'])} of {title}")
@@ -134,7 +135,7 @@ def abort(name: str, rollback: bool, namespace: str | None, kubeconfig: str | No
                 advice = f"; undo it with {how}" if phase == "Succeeded" else ", and has nothing left to restore"
             raise UserError(f"{title} has already ended as {phase}{advice}")
         request = rollout_status.for_this_round(rollout, rollout_status.ROLLBACK if rollback else rollout_status.HALT)
-        _annotate(client, rollout, rollout_status.ABORT, request)
+        _annotate(client, rollout, ABORT, request)
     follow = f"neutronctl rollout status {rollout_status.arguments_of(rollout)} --watch"
     click.echo(f"Asked {title} to {'roll back' if rollback else 'stop'}; follow it with `{follow}`")
 
@@ -153,7 +154,7 @@ def retry(name: str, namespace: str | None, kubeconfig: str | None, context: str
             raise UserError(
                 f"{rollout_status.full_title(rollout)} has patches, and so no rounds; delete it and create it again"
             )
-        _annotate(client, rollout, rollout_status.RETRY, rollout_status.for_this_round(rollout, "retry"))
+        _annotate(client, rollout, RETRY, rollout_status.for_this_round(rollout, "retry"))
     click.echo(f"Asked {rollout_status.full_title(rollout)} for round {rollout_status.round_of(rollout) + 1}")
 
 

@@ -5,6 +5,7 @@ from components.plan.outcome import INPUT_WAIT, NEXT_PASS
 from components.plan.ownership import Owner
 from components.plan.result import Event
 from components.planner import blocked
+from crds.annotations import DELETION_MARKER
 from kube.client import Client
 from kube.errors import ApiError, KubeError
 from kube.kinds import AGENT, NEUTRON, SECRET, SQL_KINDS, Json, kind_of
@@ -51,7 +52,7 @@ class Deletions:
     async def _tear_down(self, writer: ResourceWriter, client: Client) -> Result:
         owner = writer.owner
         management = self._manager.fleet.management.client
-        marked = bool(annotation(writer.resource, deletion_marker.ANNOTATION))
+        marked = bool(annotation(writer.resource, DELETION_MARKER))
         orphaned = owner.uid in self._orphaning or (marked and await deletion_marker.was_orphaned(management, owner))
         if finalizers.orphans(writer.resource) or orphaned:
             for live in await _sql_objects(owner, client):

@@ -8,9 +8,6 @@ from components.plan.ownership import Owner
 from kube.client import Client
 from kube.kinds import API_VERSION, LEASE
 
-ANNOTATION = "neutron.c5c3.io/deletion-marker"
-"""On the resource: the UID for which the marker was made."""
-
 
 def _name(owner: Owner) -> str:
     return f"neutron-deletion-marker-{owner.uid}"

@@ -1,7 +1,7 @@
 """Which finalizers a resource carries."""
 
-from components.plan.ownership import ORPHAN_ANNOTATION
-from components.plan.settings import SETTINGS_ANNOTATION, Settings
+from components.plan.settings import Settings
+from crds.annotations import OPERATOR_SETTINGS, ORPHAN
 from kube.errors import ApiError
 from kube.kinds import NEUTRON, Json
 from kube.objects import annotation
@@ -12,7 +12,7 @@ REMOTE_CHILDREN = "openstack.c5c3.io/remote-children"
 
 
 def orphans(resource: Json) -> bool:
-    return annotation(resource, ORPHAN_ANNOTATION) == "true"
+    return annotation(resource, ORPHAN) == "true"
 
 
 async def claim(subject: ResourceWriter, settings: Settings) -> str:
@@ -26,9 +26,9 @@ async def claim(subject: ResourceWriter, settings: Settings) -> str:
     wanted += [REMOTE_CHILDREN] if placed else []
     kept = [name for name in subject.finalizers if name != OWN or name in wanted]
     names = [*kept, *(name for name in wanted if name not in kept)]
-    if names != subject.finalizers or annotation(subject.resource, SETTINGS_ANNOTATION) != settings.dumps():
+    if names != subject.finalizers or annotation(subject.resource, OPERATOR_SETTINGS) != settings.dumps():
         try:
-            await subject.update_metadata(finalizers=names, annotations={SETTINGS_ANNOTATION: settings.dumps()})
+            await subject.update_metadata(finalizers=names, annotations={OPERATOR_SETTINGS: settings.dumps()})
         except ApiError as error:
             if error.status in (404, 409):
                 raise

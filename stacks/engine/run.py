@@ -6,8 +6,9 @@ from collections.abc import Callable, Mapping
 import orjson
 
 from components import urns
-from components.plan.child import HASH_ANNOTATION, NONCE_ANNOTATION, Child, ChildId, Verdict
+from components.plan.child import Child, ChildId, Verdict
 from components.tree import Tree
+from crds.annotations import MANIFEST_HASH, REPAIR_NONCE
 from kube.kinds import SECRET
 from kube.objects import annotation, text_at
 from stacks.engine.protocol import LastWrite, RunResult, SharedUp, Up
@@ -131,7 +132,7 @@ def _state_fits(workspace: Workspace, request: Up) -> bool:
 def _write(child: Child) -> str:
     """Tells one write of a child from another."""
     document = child.manifest or child.live or {}
-    marks = [annotation(document, HASH_ANNOTATION), annotation(document, NONCE_ANNOTATION)]
+    marks = [annotation(document, MANIFEST_HASH), annotation(document, REPAIR_NONCE)]
     return _digest({"marks": marks, "data": document.get("data") if child.id.kind == SECRET else None})
 
 

@@ -12,6 +12,7 @@ import yaml
 from components import urns
 from components.plan.child import Child, ChildId
 from components.plan.view import OwnerKey
+from crds.annotations import SEEDED
 from kube.kinds import DATABASE, SECRET, Json
 from kube.managed_fields import FIELD_MANAGER
 from kube.objects import merged
@@ -106,6 +107,4 @@ def as_written(child: Child) -> Json:
     So the provider applies the whole manifest, and never finds a difference that it would replace the object for.
     """
     inputs = urns.inputs_of(child)
-    return (
-        merged(inputs, {"metadata": {"annotations": {"neutron.c5c3.io/seeded": "true"}}}) if child.pending else inputs
-    )
+    return merged(inputs, {"metadata": {"annotations": {SEEDED: "true"}}}) if child.pending else inputs

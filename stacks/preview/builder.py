@@ -5,9 +5,10 @@ from collections import Counter
 from components import forecast
 from components.actions import operation
 from components.judge import RISKS, Judgement, Risk
-from components.plan.child import HASH_ANNOTATION, Child, Verdict
+from components.plan.child import Child, Verdict
 from components.plan.view import View
 from components.workloads.rendering import pending_lines
+from crds.annotations import MANIFEST_HASH
 from kube.kinds import SECRET, Json
 from kube.managed_fields import covered
 from kube.objects import annotation
@@ -58,7 +59,7 @@ def _drifted(child: Child) -> bool:
     """A Secret's hash leaves out its values, so there a rotation looks the same, but for who wrote last."""
     if child.verdict is not Verdict.DECLARE or not child.live:
         return False
-    same_intent = annotation(child.live, HASH_ANNOTATION) == annotation(child.manifest, HASH_ANNOTATION)
+    same_intent = annotation(child.live, MANIFEST_HASH) == annotation(child.manifest, MANIFEST_HASH)
     return same_intent and (
         child.id.kind != SECRET or bool(child.trim) or not covered(child.manifest or {}, child.live)
     )

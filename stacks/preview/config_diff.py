@@ -8,6 +8,7 @@ from components.plan.child import ChildId, pod_spec
 from components.plan.result import Plan
 from components.plan.view import View
 from components.planner import PIPELINES
+from crds.annotations import RECORD_LABEL
 from kube.kinds import CONFIG_MAP, Json
 from kube.objects import dig, label, text_at
 from stacks.preview.report import FileDiff
@@ -33,7 +34,7 @@ def config_diffs(final: Plan, view: View) -> list[FileDiff]:
 
 
 def _is_config(config_map: Json) -> bool:
-    return not label(config_map, "neutron.c5c3.io/record")
+    return not label(config_map, RECORD_LABEL)
 
 
 def _config_name(workload: Json | None) -> str:

@@ -1,8 +1,9 @@
 """What deleting a resource would do."""
 
-from components.plan.ownership import ORPHAN_ANNOTATION, RECORD_LABEL, Owner
+from components.plan.ownership import Owner
 from components.plan.view import ReadError, View
 from components.workloads.status import count
+from crds.annotations import ORPHAN, RECORD_LABEL
 from kube.errors import KubeError
 from kube.kinds import CHILD_KINDS, DAEMON_SET, DATABASE, DEPLOYMENT, Json, kind_of
 from kube.objects import annotation, dig, label
@@ -12,8 +13,8 @@ from stacks.preview.report import ObjectChange, PodChange, Preview, Stage, Stop
 def preview_deletion(live: Json, view: View) -> Preview:
     owner = Owner.of(live)
     result = Preview(*owner.key, owner.cluster or None, exists=True, deleted=True)
-    if annotation(live, ORPHAN_ANNOTATION) == "true":
-        result.warnings.append(f"{ORPHAN_ANNOTATION} is set, so its children keep running, with nothing to repair them")
+    if annotation(live, ORPHAN) == "true":
+        result.warnings.append(f"{ORPHAN} is set, so its children keep running, with nothing to repair them")
     elif why := view.unavailable(owner.cluster):
         result.stop = Stop("gate", "TargetClusterUnavailable", [why])
     else:

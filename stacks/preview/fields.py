@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from components.masking import MASK, digest_of, is_bookkeeping, masked_name, masked_value
-from components.neutron.database.job_guards import ACCEPTS
 from components.plan.child import Child
+from crds.annotations import ACCEPTS
 from crds.values import quantity
 from kube.kinds import SECRET, Json
 from kube.managed_fields import FIELD_MANAGER, owned_part

@@ -4,7 +4,8 @@ from collections.abc import Mapping
 
 import pulumi
 
-from components.plan.ownership import STACK_LABEL, Owner
+from components.plan.ownership import Owner
+from crds.annotations import STACK_LABEL
 from kube.blocking import BlockingClient, run
 from kube.kinds import SQL_KINDS
 from kube.objects import dig, label

@@ -10,8 +10,9 @@ import orjson
 
 from components.plan.child import Child, ChildId, Verdict
 from components.plan.children import manifest
-from components.plan.ownership import STACK_LABEL, Owner, commitments
+from components.plan.ownership import Owner, commitments
 from components.plan.view import OwnerKey
+from crds.annotations import STACK_LABEL
 from kube.blocking import BlockingClient
 from kube.kinds import CONFIG_MAP, SECRET, Json
 from kube.managed_fields import FIELD_MANAGER

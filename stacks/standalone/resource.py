@@ -6,10 +6,11 @@ from collections.abc import Iterator
 import pulumi
 
 from components.forecast import Forecast, Gate, forecast
-from components.plan.ownership import ORPHAN_ANNOTATION, Owner
+from components.plan.ownership import Owner
 from components.plan.result import PlanStop
 from components.plan.view import OwnerKey, View
 from crds import admission
+from crds.annotations import ORPHAN
 from kube.kinds import NEUTRON, Json
 from kube.objects import annotation, dig
 from neutron_base.errors import UserError
@@ -67,7 +68,7 @@ class StackResource:
     def writer(self, name: str = "", opts: pulumi.ResourceOptions | None = None) -> Writer:
         """Registers the root, with a component's name and options if they are given."""
         guards.keep_schema(self.stored, self.owner, self.client)
-        orphaned = annotation(self.resource, ORPHAN_ANNOTATION) == "true"
+        orphaned = annotation(self.resource, ORPHAN) == "true"
         return Writer(
             self.stored,
             self.client,

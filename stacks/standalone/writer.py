@@ -12,8 +12,9 @@ import pulumi
 
 from components.actions import MOST_WRITES, Action, actions
 from components.placement import Placement
-from components.plan.child import HASH_ANNOTATION, NONCE_ANNOTATION, Child, ChildId
+from components.plan.child import Child, ChildId
 from components.tree import Tree
+from crds.annotations import MANIFEST_HASH, REPAIR_NONCE
 from kube.blocking import BlockingClient
 from kube.kinds import SECRET, Json
 from kube.managed_fields import FIELD_MANAGER
@@ -115,11 +116,11 @@ class Writer:
 
 
 def _marks(obj: Json | None) -> tuple[str, str]:
-    return annotation(obj, HASH_ANNOTATION), annotation(obj, NONCE_ANNOTATION)
+    return annotation(obj, MANIFEST_HASH), annotation(obj, REPAIR_NONCE)
 
 
 def _with_nonce(inputs: Json, nonce: object) -> Json:
-    return merged(inputs, {"metadata": {"annotations": {NONCE_ANNOTATION: nonce}}})
+    return merged(inputs, {"metadata": {"annotations": {REPAIR_NONCE: nonce}}})
 
 
 async def _registered(resources: Iterable[pulumi.CustomResource]) -> None:

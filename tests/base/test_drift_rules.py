@@ -5,7 +5,8 @@ from collections import Counter
 
 import pytest
 
-from components.plan.child import HASH_ANNOTATION, Child, ChildId, Verdict
+from components.plan.child import Child, ChildId, Verdict
+from crds.annotations import MANIFEST_HASH
 from kube import managed_fields
 from kube.kinds import DEPLOYMENT
 from kube.managed_fields import FIELD_MANAGER
@@ -17,7 +18,7 @@ pytestmark = pytest.mark.fast
 
 API, SIDECAR = 'k:{"name":"api"}', 'k:{"name":"sidecar"}'
 MANIFEST = {
-    "metadata": {"name": "it", "annotations": {HASH_ANNOTATION: "1"}},
+    "metadata": {"name": "it", "annotations": {MANIFEST_HASH: "1"}},
     "spec": {"replicas": 1, "paused": True, "containers": [{"name": "api", "image": "ours", "args": ["a"]}]},
 }
 
@@ -31,7 +32,7 @@ ENTRIES = [
     entry(
         FIELD_MANAGER,
         {"f:containers": {API: {".": {}, "f:name": {}, "f:args": {}}}},
-        {"f:annotations": {f"f:{HASH_ANNOTATION}": {}}},
+        {"f:annotations": {f"f:{MANIFEST_HASH}": {}}},
     ),
     entry("scaler", {"f:replicas": {}}, subresource="scale"),
     entry("kubectl-set", {"f:containers": {API: {"f:image": {}}}}),
@@ -58,7 +59,7 @@ def test_added_fields_leave_out_the_status_and_finalizers():
 
 
 def test_a_write_that_the_spec_asks_for_is_no_drift():
-    edited = MANIFEST | {"metadata": {"annotations": {HASH_ANNOTATION: "2"}}}
+    edited = MANIFEST | {"metadata": {"annotations": {MANIFEST_HASH: "2"}}}
     assert not DriftTracker().among([Child(CHILD.id, Verdict.DECLARE, live, edited) for live in (LIVE, None)])
 
 

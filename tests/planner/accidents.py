@@ -2,7 +2,8 @@
 
 import copy
 
-from components.plan.ownership import RECORD_LABEL, Owner, related_to
+from components.plan.ownership import Owner, related_to
+from crds.annotations import RECORD_LABEL
 from kube.kinds import JOB
 from kube.objects import is_true, label
 from tests.support.examples import patched

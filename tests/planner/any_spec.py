@@ -2,7 +2,7 @@
 
 from hypothesis import HealthCheck, settings
 
-from components.neutron.ovn import ALLOWED_NAMESPACES
+from crds.annotations import ALLOWED_NAMESPACES
 from tests.admission.strategies import agents, neutrons
 from tests.planner.bench import NAMESPACE, Bench
 from tests.support import examples

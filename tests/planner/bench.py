@@ -5,14 +5,14 @@ import itertools
 from dataclasses import dataclass, field
 
 from components.forecast.readiness import turned_ready, written
-from components.neutron.database.job_guards import ACCEPTS, CHECK, EXIT_CODES
+from components.neutron.database.job_guards import CHECK, EXIT_CODES
 from components.plan.child import Refusal, Verdict, pod_spec
 from components.plan.memory import MemoryView
 from components.plan.outcome import NEXT_PASS
-from components.plan.result import job_annotation
 from components.plan.settings import Settings
 from components.plan.view import MANAGEMENT, ReadError, cluster_of
 from components.planner import plan
+from crds.annotations import ACCEPTS, job_annotation
 from kube.kinds import CONFIG_MAP, CRON_JOB, DEPLOYMENT, JOB, MANAGEMENT_INPUT_KINDS, SECRET, kind_of
 from kube.objects import annotation, condition, secret_data, timestamp
 from tests.support import examples

@@ -6,7 +6,7 @@ import functools
 from components.neutron.database.jobs import ending
 from components.plan.child import pod_spec
 from components.workloads.pod_states import JOB_NAME
-from crds.blocks.backup import RESTORE
+from crds.annotations import RESTORE
 from kube.kinds import CLAIM, CRON_JOB, DEPLOYMENT, JOB, kind_of
 from kube.objects import timestamp
 from tests.planner.bench import Bench, ended

@@ -7,8 +7,8 @@ from unittest import mock
 import yaml
 
 from components.neutron import ovn_db_sync
-from components.neutron.database.migrations import CREDENTIALS_HASH
 from components.plan.child import pod_spec
+from crds.annotations import CREDENTIALS_HASH
 
 GOLDEN = Path(__file__).with_name("golden")
 _AGENT = next(c for c in yaml.safe_load((GOLDEN / "minimal-agent.yaml").read_text()).values() if pod_spec(c))

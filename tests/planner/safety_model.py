@@ -6,12 +6,13 @@ The model knows nothing of the planner. It reads the children that are written, 
 from dataclasses import dataclass, replace
 from urllib.parse import urlsplit
 
-from components.neutron.database.job_guards import ACCEPTS, Finding
+from components.neutron.database.job_guards import Finding
 from components.neutron.database.jobs import ending
 from components.neutron.pods import DATABASE_URL
 from components.plan.child import ChildId, Verdict, pod_spec
 from components.plan.outcome import NEXT_PASS
 from components.revisions.accept import requested_revision
+from crds.annotations import ACCEPTS
 from kube.kinds import CRON_JOB, DEPLOYMENT, JOB, SECRET, SQL_KINDS
 from kube.objects import annotation, dig, secret_data
 from tests.planner.dumps import JOB_OF_BACKUP, BenchWithDumps, variables

@@ -8,9 +8,8 @@ from components.plan.ownership import Owner
 from components.plan.view import MANAGEMENT
 from components.revisions.accept import YES
 from components.rollouts.machine import decide
-from components.rollouts.rollout_status import ABORT, ROLLBACK
-from crds.annotations import ACCEPT
-from crds.blocks.backup import BACK_UP, RESTORE
+from components.rollouts.rollout_status import ROLLBACK
+from crds.annotations import ABORT, ACCEPT, BACK_UP, RESTORE
 from kube.kinds import CRON_JOB, DEPLOYMENT, JOB, NEUTRON, SECRET
 from kube.objects import annotation, dig
 from stacks.preview.previewer import preview

@@ -1,10 +1,10 @@
 """For each reason that the planner can give, the shortest way to get there."""
 
 from components.neutron.database.job_guards import Finding
-from components.neutron.ovn import ALLOWED_NAMESPACES
 from components.plan.child import ChildId
 from components.plan.settings import Settings
 from components.plan.view import Probe
+from crds.annotations import ALLOWED_NAMESPACES
 from kube.kinds import (
     CLUSTER_SECRET_STORE,
     CONFIG_MAP,

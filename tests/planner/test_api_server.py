@@ -2,9 +2,8 @@
 
 import pytest
 
-from components.neutron.api.deployment import CLUSTER_DOMAIN
 from components.plan.child import ChildId
-from crds.annotations import RESTART
+from crds.annotations import CLUSTER_DOMAIN, RESTART
 from kube.kinds import HTTP_ROUTE
 from tests.planner.bench import neutron
 from tests.planner.released import released

@@ -7,7 +7,7 @@ from components.neutron.database.backup.state import unfinished_request
 from components.plan.child import ChildId, pod_spec
 from components.urns import child_address
 from components.workloads.pod_states import JOB_NAME
-from crds.blocks.backup import BACK_UP, INSPECT
+from crds.annotations import BACK_UP, INSPECT_BACKUPS
 from kube.kinds import CLAIM, CRON_JOB, JOB, POD, SECRET
 from kube.objects import condition, timestamp
 from neutron_base.errors import UserError
@@ -158,9 +158,9 @@ def test_a_failed_scheduled_run_shows_until_the_next_succeeds():
 
 
 def test_the_claim_is_listed_on_request():
-    bench = backed_up(**RELEASE_2).annotate({INSPECT: "#1"}).run()
+    bench = backed_up(**RELEASE_2).annotate({INSPECT_BACKUPS: "#1"}).run()
     assert [dump["name"] for dump in bench.status["backup"]["inspection"]["dumps"]] == ["dump-1"]
-    bench.remove(CLAIM, "dumps").annotate({INSPECT: "#2"}).run()
+    bench.remove(CLAIM, "dumps").annotate({INSPECT_BACKUPS: "#2"}).run()
     assert "openstack/dumps" in bench.status["backup"]["inspection"]["error"]
 
 

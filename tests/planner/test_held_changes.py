@@ -5,8 +5,7 @@ from contextlib import nullcontext
 import pytest
 from click.testing import CliRunner
 
-from crds.annotations import ACCEPT
-from crds.blocks.backup import BACK_UP, RESTORE
+from crds.annotations import ACCEPT, BACK_UP, RESTORE
 from kube.kinds import CONFIG_MAP, DEPLOYMENT
 from neutron_base.errors import UserError
 from neutronctl.revisions import stored, undo

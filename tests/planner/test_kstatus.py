@@ -3,7 +3,7 @@
 import pytest
 
 from components.planner import blocked
-from crds.blocks.backup import BACK_UP
+from crds.annotations import BACK_UP
 from kube.kinds import DEPLOYMENT
 from kube.objects import condition
 from tests.planner.bench import agent, neutron

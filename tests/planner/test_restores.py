@@ -5,11 +5,9 @@ import pytest
 from components.forecast import forecast
 from components.neutron.database.backup.state import unfinished_request
 from components.neutron.database.job_guards import Finding
-from components.neutron.database.migrations import CREDENTIALS_HASH
 from components.plan.digests import digest
 from components.workloads.pod_states import JOB_NAME
-from crds.annotations import ACCEPT, POD_SPEC_HASH
-from crds.blocks.backup import BACK_UP, RESTORE
+from crds.annotations import ACCEPT, BACK_UP, CREDENTIALS_HASH, POD_SPEC_HASH, RESTORE
 from kube.kinds import CLAIM, CRON_JOB, DEPLOYMENT, HPA, JOB, POD
 from kube.objects import annotation
 from stacks.preview import risks

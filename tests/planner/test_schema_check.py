@@ -2,8 +2,9 @@
 
 import pytest
 
-from components.neutron.database.job_guards import ACCEPTS, CHECK, Finding
+from components.neutron.database.job_guards import CHECK, Finding
 from components.plan.child import pod_spec
+from crds.annotations import ACCEPTS
 from kube.kinds import DEPLOYMENT, JOB
 from kube.objects import annotation
 from tests.planner import accidents

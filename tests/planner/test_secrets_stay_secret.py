@@ -8,10 +8,9 @@ from unittest import mock
 import pytest
 from oslo_config import cfg
 
-from components.neutron.ovn import ALLOWED_NAMESPACES
 from components.plan.child import pod_template
 from components.workloads.rendering import pending_lines
-from crds.annotations import RESTART
+from crds.annotations import ALLOWED_NAMESPACES, RESTART
 from kube.kinds import CONFIG_MAP, CRON_JOB, DEPLOYMENT, JOB, OVN_CENTRAL, RABBITMQ, SECRET
 from kube.objects import secret_data
 from tests.planner import accidents

@@ -4,7 +4,7 @@ import pytest
 
 from components.plan.outcome import NEXT_PASS
 from components.revisions.record import content_of
-from crds.blocks.backup import BACK_UP, RESTORE
+from crds.annotations import BACK_UP, RESTORE
 from kube.kinds import CONFIG_MAP
 from kube.objects import dig
 from tests.planner.dumps import backed_up

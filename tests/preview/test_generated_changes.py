@@ -4,12 +4,9 @@ from random import Random
 
 import pytest
 
-from components.plan.ownership import ORPHAN_ANNOTATION
-from components.plan.settings import SETTINGS_ANNOTATION
 from components.plan.view import MANAGEMENT
 from crds import admission
-from crds.annotations import ACCEPT
-from crds.blocks.backup import BACK_UP, RESTORE
+from crds.annotations import ACCEPT, BACK_UP, OPERATOR_SETTINGS, ORPHAN, RESTORE
 from kube.kinds import DAEMON_SET, DEPLOYMENT
 from neutronctl.preview import markdown, text
 from stacks.preview import report
@@ -51,10 +48,7 @@ CHANGES = {
 
 def installed(make, example="minimal", **spec):
     return (
-        make(example, **spec)
-        .put(secret("option", value="private"), claim())
-        .annotate({SETTINGS_ANNOTATION: "{}"})
-        .run()
+        make(example, **spec).put(secret("option", value="private"), claim()).annotate({OPERATOR_SETTINGS: "{}"}).run()
     )
 
 
@@ -140,7 +134,7 @@ def test_the_risk_and_the_exit_status(spec, risk, policy):
 
 
 def test_a_restore_risks_data_and_a_backup_does_not():
-    bench = backed_up().annotate({SETTINGS_ANNOTATION: "{}"})
+    bench = backed_up().annotate({OPERATOR_SETTINGS: "{}"})
     assert previewed(bench, {}, {BACK_UP: "1"}).risk == "none"
     bench.annotate({BACK_UP: "1"}).run()
     assert previewed(bench, {}, {RESTORE: "dump-1#1"}).risk == "data-loss"
@@ -200,7 +194,7 @@ def test_what_follows_an_approval_is_shown():
     [
         ("cobaltcore", {}, "irreversible"),
         ("minimal", {}, "irreversible"),
-        ("cobaltcore", {ORPHAN_ANNOTATION: "true"}, "none"),
+        ("cobaltcore", {ORPHAN: "true"}, "none"),
     ],
 )
 def test_a_deletion(example, annotations, risk):

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from crds.blocks.backup import RESTORE
+from crds.annotations import RESTORE
 from kube.kinds import CLAIM, NEUTRON
 from sandbox.real.cloud import NAME, Cloud, manifest, release_fields
 from sandbox.real.servers import mariadb

@@ -4,7 +4,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from components.rollouts.checks import LABEL
+from crds.annotations import CHECK_LABEL
 from kube.kinds import JOB, NEUTRON, ROLLOUT
 from kube.objects import is_terminating, is_true
 from sandbox.real.cloud import NAME
@@ -27,7 +27,7 @@ def checked(cloud, name):
         return phase in ("Succeeded", "Failed") and phase
 
     phase = observer.wait(ending, f"the rollout {name} to end")
-    (job,) = client.list(JOB, cloud.namespace, labels=LABEL)
+    (job,) = client.list(JOB, cloud.namespace, labels=CHECK_LABEL)
     (pod,) = observer.pods(job["metadata"]["name"])
     log = observer.log(pod)
     client.delete(JOB, cloud.namespace, job["metadata"]["name"])

@@ -12,8 +12,7 @@ from contextlib import ExitStack
 import pytest
 import yaml
 
-from components.rollouts.checks import LABEL
-from crds.annotations import ACCEPT
+from crds.annotations import ACCEPT, CHECK_LABEL
 from kube.kinds import BY_NAME, CLUSTER_ROLLOUT, DEPLOYMENT, EVENT, JOB, NAMESPACE, NEUTRON
 from sandbox import Sandbox
 from sandbox.definitions import project_crds
@@ -152,7 +151,7 @@ def test_a_good_commit_goes_through_all_waves_though_the_operator_is_killed(flee
         assert (later["Ready"]["status"], later["RolledOut"]["reason"]) == ("True", "ChangeHeld")
     fleet.reaches("Succeeded", 1)
 
-    (job,) = fleet.children(JOB, "git-north", labels=LABEL)
+    (job,) = fleet.children(JOB, "git-north", labels=CHECK_LABEL)
     told = environment(job)
     assert (told["TARGET_NAME"], told["TARGET_NAMESPACE"]) == ("neutron", "git-north")
     assert told["TARGET_ENDPOINT"] == fleet.region("git-north")["status"]["endpoint"]

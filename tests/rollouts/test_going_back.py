@@ -5,8 +5,8 @@ import json
 import pytest
 
 from components.neutron.database.job_guards import Finding
-from components.rollouts import fields, rollout_status
-from crds.annotations import ACCEPT
+from components.rollouts import fields
+from crds.annotations import ABORT, ACCEPT, RETRY
 from kube.kinds import SECRET
 from tests.planner import accidents
 from tests.planner.bench import neutron
@@ -80,7 +80,7 @@ def test_an_edit_elsewhere_does_not_start_a_failed_upgrade_again(ending):
     for replicas in (3, 4):
         assert "rollout retry" in fleet.commit("c", deployment={"replicas": replicas}).run().message
     assert fleet.asked == ["a", "a"] and "upgradePhase" not in canary.status
-    (fleet.annotate(rollout_status.RETRY, "1") if ending == "retry" else fleet.commit("a", **DEBUG)).run()
+    (fleet.annotate(RETRY, "1") if ending == "retry" else fleet.commit("a", **DEBUG)).run()
     assert fleet.standing[0] == "Succeeded" and canary.status["installedRelease"] == "2026.2"
 
 
@@ -96,7 +96,7 @@ def test_nor_does_it_bring_back_what_a_person_took_back(how):
     fleet = HeldFleet(planned)
     first = accepted(canary := fleet.targets["a"])
     fleet.commit(**quota(1)).run(until=lambda: how == "abort" and fleet.asked)
-    fleet.annotate(rollout_status.ABORT, "rollback") if how == "abort" else undo(canary, first)
+    fleet.annotate(ABORT, "rollback") if how == "abort" else undo(canary, first)
     assert "Neutron/a still asks" in fleet.run().commit("c", **DEBUG).run().message and accepted(canary) == first
 
 
@@ -116,7 +116,7 @@ def test_an_undo_of_a_patch_stops_the_rollout_and_stands():
     fleet.run(until=lambda: fleet.states["a"] == "Passed")
     undo(canary, first)
     assert "someone else has put revision" in fleet.run().message and fleet.standing[0] == "Failed"
-    assert fleet.annotate(rollout_status.ABORT, "rollback").run().states["a"] == "Kept" and accepted(canary) == first
+    assert fleet.annotate(ABORT, "rollback").run().states["a"] == "Kept" and accepted(canary) == first
 
 
 @pytest.mark.parametrize("patches", [False, True], ids=["held", "patched"])
@@ -137,7 +137,7 @@ def test_a_credential_that_a_patch_removes_stays_out_of_the_status_and_is_restor
     before = fleet.commit(extraConfig={"designate": option}).targets["a"].run().resource["spec"]
     if not readable:
         fleet.read = lambda address: "the cluster is down"
-    fleet.run(until=lambda: fleet.states["a"] == "Passed").annotate(rollout_status.ABORT, "rollback").run()
+    fleet.run(until=lambda: fleet.states["a"] == "Passed").annotate(ABORT, "rollback").run()
     assert "hunter2" not in repr((fleet.rollout, fleet.events))
     assert fleet.states["a"] == ("Restored" if readable else "Kept")
     assert (fleet.targets["a"].resource["spec"] == before) == readable

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from components.rollouts import rollout_status
 from components.rollouts.machine import decide
+from crds.annotations import ABORT, PROMOTE
 from tests.planner.any_spec import seeded
 from tests.rollouts.rollouts import CANARY, DEBUG, REST, entries, labelled, report, rollout
 from tests.support import examples
@@ -48,9 +49,9 @@ class Fleet:
             self.write(name, {"spec": {"logging": {"debug": False}}})
             self.edited.add(name)
         elif event == "promote":
-            notes[rollout_status.PROMOTE] = "rest"
+            notes[PROMOTE] = "rest"
         elif event in ("abort", "rollback"):
-            notes[rollout_status.ABORT] = event
+            notes[ABORT] = event
 
     def write(self, name, patch):
         self.targets[name] = examples.patched(self.targets[name], patch)
@@ -68,8 +69,8 @@ class Fleet:
 
     def check_patch(self, name):
         notes, order = self.rollout["metadata"]["annotations"], list(NAMES)
-        assert name not in self.patched and rollout_status.ABORT not in notes and "Failed" not in self.states.values()
-        assert NAMES[name] == "canary" or rollout_status.PROMOTE in notes
+        assert name not in self.patched and ABORT not in notes and "Failed" not in self.states.values()
+        assert NAMES[name] == "canary" or PROMOTE in notes
         ahead = [other for other in order[: order.index(name)] if "agent" in name or NAMES[other] != NAMES[name]]
         assert all(self.states[other] == "Passed" for other in ahead)
         self.patched.append(name)

@@ -7,7 +7,7 @@ import pytest
 
 from components.rollouts import rollout_status
 from crds import admission
-from crds.annotations import ACCEPT
+from crds.annotations import ABORT, ACCEPT, COMMIT, PROMOTE, RETRY
 from kube.objects import is_true, seconds
 from neutronctl.rollout.progress import draw
 from tests.planner.bench import ended
@@ -64,7 +64,7 @@ def test_a_halted_canary_is_judged_again_before_a_later_commit_passes_it():
     assert fleet.commit("c", **DEBUG).run().standing == ("Failed", 2) and fleet.numbers() == [1, 0, 0]
     fleet.failing = set()
     assert fleet.run().standing == ("Failed", 2)
-    assert fleet.annotate(rollout_status.RETRY, "now").run().standing == ("Succeeded", 3) and fleet.numbers() == [
+    assert fleet.annotate(RETRY, "now").run().standing == ("Succeeded", 3) and fleet.numbers() == [
         1,
         1,
         1,
@@ -96,7 +96,7 @@ def test_a_round_waits_for_targets_that_name_their_commit_to_agree():
     def name(**commits):
         for each, commit in commits.items():
             target = fleet.targets[each]
-            target.resource = patched(target.resource, {"metadata": {"annotations": {rollout_status.COMMIT: commit}}})
+            target.resource = patched(target.resource, {"metadata": {"annotations": {COMMIT: commit}}})
 
     name(a="old", c="new")
     assert "Neutron/a is at old" in fleet.run().message and not fleet.asked
@@ -105,19 +105,17 @@ def test_a_round_waits_for_targets_that_name_their_commit_to_agree():
 
 
 def test_a_commit_in_mid_round_starts_again_at_the_canary_and_needs_its_own_approval():
-    fleet = HeldFleet(waves=[CANARY, MIDDLE | {"requireApproval": True}, REST]).annotate(
-        rollout_status.PROMOTE, "middle"
-    )
+    fleet = HeldFleet(waves=[CANARY, MIDDLE | {"requireApproval": True}, REST]).annotate(PROMOTE, "middle")
     fleet.commit(**quota(1)).run(until=lambda: "b" in fleet.asked)
     assert fleet.commit(**quota(2)).run().standing == ("AwaitingApproval", 2) and fleet.numbers() == [2, 1, 0]
-    assert fleet.annotate(rollout_status.PROMOTE, "middle#1").run().standing == ("AwaitingApproval", 2)
-    assert fleet.annotate(rollout_status.PROMOTE, "middle#2").run().standing == ("Succeeded", 2)
+    assert fleet.annotate(PROMOTE, "middle#1").run().standing == ("AwaitingApproval", 2)
+    assert fleet.annotate(PROMOTE, "middle#2").run().standing == ("Succeeded", 2)
 
 
 def test_an_abort_ends_one_round_and_a_rollout_that_does_not_repeat_has_no_next():
     fleet = HeldFleet().commit(**quota(1))
     fleet.run(until=lambda: fleet.asked)
-    assert fleet.annotate(rollout_status.ABORT, "rollback").run().standing == ("RolledBack", 1) and fleet.numbers() == [
+    assert fleet.annotate(ABORT, "rollback").run().standing == ("RolledBack", 1) and fleet.numbers() == [
         0,
         0,
         0,

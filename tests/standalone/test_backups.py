@@ -1,6 +1,6 @@
 """One update backs up and upgrades, and one restores. The simulated kubelet runs no script, so every Job succeeds."""
 
-from crds.blocks.backup import RESTORE
+from crds.annotations import RESTORE
 from kube.kinds import CRON_JOB, DEPLOYMENT, JOB
 from tests.planner.dumps import SCHEDULED, claim
 from tests.support import examples

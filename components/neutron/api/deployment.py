@@ -11,13 +11,12 @@ from components.workloads.pod_states import JOB_NAME, explained, pods_of
 from components.workloads.rendering import rendered
 from components.workloads.status import available, rolled_out
 from components.workloads.volumes import CONFIG_FOLDER
+from crds.annotations import CLUSTER_DOMAIN
 from crds.neutron import NeutronSpec
 from crds.rules.labels import subdomain_problem
 from crds.values import release
 from kube.kinds import HPA, PDB, SERVICE, Json
 from kube.objects import dig, merged, present
-
-CLUSTER_DOMAIN = "neutron.c5c3.io/cluster-domain"
 
 _COMPONENT = "api"
 _LOG_FORMAT = "%(method) %(uri) => generated %(rsize) bytes in %(msecs) msecs (%(proto) %(status))"

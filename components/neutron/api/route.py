@@ -7,11 +7,10 @@ from components.plan.outcome import WORKLOAD_WAIT, Done, Fail, Outcome, Wait
 from components.plan.view import ReadError, describe_cluster, has_field
 from components.workloads.containers import labels
 from components.workloads.rendering import rendering_of
+from crds.annotations import NO_TIMEOUTS
 from crds.neutron import LONGEST_ROUTE_TIMEOUT, Gateway
 from kube.kinds import DEPLOYMENT, HTTP_ROUTE, Json
 from kube.objects import annotation, condition, dig, entries, merged, present, text_at
-
-_NO_TIMEOUTS = "neutron.c5c3.io/timeouts-unsupported"
 
 
 def http_route(ctx: NeutronContext) -> Outcome:
@@ -58,8 +57,8 @@ def _with_timeout(ctx: NeutronContext, gateway: Gateway, route: Json) -> Json:
     if seconds is None and rendering_of(ctx.children.live(DEPLOYMENT, ctx.name)) >= 3:
         has_one = any("timeouts" in rule for rule in entries(live, "spec", "rules"))
         refused = has_one and any(each.get("reason") == "UnsupportedValue" for each in _verdicts(live))
-        if refused or annotation(live, _NO_TIMEOUTS):
-            return merged(route, {"metadata": {"annotations": {_NO_TIMEOUTS: "true"}}})
+        if refused or annotation(live, NO_TIMEOUTS):
+            return merged(route, {"metadata": {"annotations": {NO_TIMEOUTS: "true"}}})
         if has_one or has_field(ctx.view, ctx.owner.cluster, HTTP_ROUTE, ("spec", "rules", "timeouts")):
             seconds = min(router_seconds(ctx.spec), LONGEST_ROUTE_TIMEOUT)
     if seconds:

@@ -4,11 +4,8 @@ import itertools
 
 from components.neutron.context import NeutronContext
 from components.neutron.database import schema
+from crds.annotations import approval_annotation
 from kube.objects import annotation
-
-
-def approval_annotation(title: str) -> str:
-    return f"neutron.c5c3.io/approve-{title.lower()}"
 
 
 def _image_in(value: str) -> str:

@@ -16,12 +16,11 @@ from components.neutron.script_files import python_command
 from components.plan.child import pod_spec
 from components.workloads.containers import add_temporary_folder
 from components.workloads.pod_states import JOB_NAME, pods_with
+from crds.annotations import ACCEPTS
 from kube.kinds import Json
 from kube.objects import annotation, condition, dig, entries, merged, text_at
 
 CHECK = "check-schema"
-ACCEPTS = "neutron.c5c3.io/accepts"
-"""On a guarded Job: the schemas that it may migrate."""
 
 _CURRENT = "Current"
 _LONGEST_DETAIL = 400

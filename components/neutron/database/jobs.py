@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from components.neutron.context import NeutronContext
 from components.neutron.database.job_guards import OF_THE_SCHEMA, Finding, finding_of
 from components.plan.child import pod_spec
-from components.plan.result import Event, FinishedJob, job_annotation
+from components.plan.result import Event, FinishedJob
 from components.workloads.pod_states import JOB_NAME, explained, failure, has_ended, has_started, pods_with
+from crds.annotations import job_annotation
 from kube.kinds import CRON_JOB, JOB, Json, Kind
 from kube.objects import annotation, condition, dig, is_terminating, is_true, label, seconds, text_at
 

@@ -26,13 +26,11 @@ from components.plan.reasons import Reason
 from components.plan.result import Event
 from components.workloads.containers import container
 from components.workloads.rendering import NEWEST, with_config, with_newest_config
-from crds.annotations import POD_SPEC_HASH
+from crds.annotations import CREDENTIALS_HASH, POD_SPEC_HASH, approval_annotation
 from kube.kinds import JOB, Json
 from kube.objects import annotation, dig, is_terminating, merged, text_at
 
 AWAITING_APPROVAL: Final = "AwaitingApproval"
-
-CREDENTIALS_HASH = "neutron.c5c3.io/db-connection-hash"
 
 
 class Migration(NamedTuple):
@@ -48,7 +46,7 @@ class Migration(NamedTuple):
     @property
     def approval(self) -> str:
         """The annotation that releases it, for the image that is its value."""
-        return approvals.approval_annotation(self.title)
+        return approval_annotation(self.title)
 
 
 DB_SYNC = Migration("DBSync", "db-sync", ("upgrade", "head"), ())

@@ -6,7 +6,7 @@ from components.plan.child import ChildId
 from components.workloads.containers import selector
 from components.workloads.pod_states import has_ended, pods_with
 from components.workloads.status import count, updated
-from crds.blocks.backup import PAUSED
+from crds.annotations import PAUSED
 from kube.kinds import CRON_JOB, DEPLOYMENT, HPA, JOB, Json, Kind
 from kube.managed_fields import owned_part
 from kube.objects import is_terminating, label, merged

@@ -5,8 +5,9 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from components.actions import MOST_WRITES
-from components.plan.child import HASH_ANNOTATION, NONCE_ANNOTATION, Child, ChildId, Refusal, Verdict
+from components.plan.child import Child, ChildId, Refusal, Verdict
 from components.plan.result import Plan
+from crds.annotations import MANIFEST_HASH, REPAIR_NONCE
 from kube import managed_fields
 from kube.kinds import JOB, SECRET
 from kube.managed_fields import Field
@@ -84,7 +85,7 @@ class DriftTracker:
     def _of(self, child: Child) -> Drift | None:
         """None if the write is one that we want. A Job that is gone runs again, which is no repair."""
         live, manifest = child.live, child.manifest
-        unchanged = child.fingerprint in (annotation(live, HASH_ANNOTATION), self._settled.get(child.id))
+        unchanged = child.fingerprint in (annotation(live, MANIFEST_HASH), self._settled.get(child.id))
         if not (manifest and unchanged and child.verdict is Verdict.DECLARE) or child.id.kind == JOB:
             return None
         if live is None:
@@ -120,5 +121,5 @@ class DriftTracker:
 
 def _is_routine(child: Child, field: Field) -> bool:
     """What goes along with a write and never causes one."""
-    carried = field.path.endswith((f'"{NONCE_ANNOTATION}"]', '/restartedAt"]'))
+    carried = field.path.endswith((f'"{REPAIR_NONCE}"]', '/restartedAt"]'))
     return carried or (child.scaled and field.path == "spec.replicas")

@@ -11,6 +11,7 @@ from components.plan.key import key_id
 from components.plan.ownership import commitments
 from components.plan.result import Event, Plan
 from components.planner import blocked, plan
+from crds.annotations import DELETION_MARKER
 from kube.errors import ApiError, KubeError
 from kube.kinds import JOB, kind_of
 from kube.managed_fields import FIELD_MANAGER
@@ -74,7 +75,7 @@ class Reconciliation:
         writer, refusals = self._writer, self._state.refusals
         cluster = self._manager.fleet.get(writer.owner.cluster)
         objection = await finalizers.claim(writer, self._manager.settings) if cluster else ""
-        if cluster and cluster.name and annotation(writer.resource, deletion_marker.ANNOTATION) != writer.owner.uid:
+        if cluster and cluster.name and annotation(writer.resource, DELETION_MARKER) != writer.owner.uid:
             await self._mark()
         planned: Plan | None = await self._plan()
         if cluster and cluster.name and planned and (planned.children or planned.records) and not objection:
@@ -108,7 +109,7 @@ class Reconciliation:
         owner = self._writer.owner
         try:
             await deletion_marker.create(self._manager.fleet.management.client, owner)
-            await self._writer.update_metadata(annotations={deletion_marker.ANNOTATION: owner.uid})
+            await self._writer.update_metadata(annotations={DELETION_MARKER: owner.uid})
         except ApiError as error:
             if error.status in (404, 409):
                 raise

@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from components import urns
 from components.plan.child import Child
 from components.plan.result import Event, Plan
+from crds.annotations import REFRESH, REFRESHED
 from kube.errors import ApiError, KubeError
 from kube.kinds import JOB, SECRET
 from kube.managed_fields import FIELD_MANAGER, Field
@@ -28,10 +29,6 @@ from stacks.preview.fields import differences, spelled
 
 log = logging.getLogger(__name__)
 
-REFRESH = "neutron.c5c3.io/refresh"
-"""On a resource: each new value asks for one refresh."""
-REFRESHED = "neutron.c5c3.io/refreshed"
-"""The last such value that was answered."""
 
 _RETRY_SECONDS = 1.0
 _PLAN_SECONDS = 2.0

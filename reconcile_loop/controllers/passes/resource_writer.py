@@ -4,7 +4,8 @@ import logging
 from collections.abc import Iterable
 
 from components.plan.ownership import Owner
-from components.plan.result import Event, FinishedJob, Plan, job_annotation
+from components.plan.result import Event, FinishedJob, Plan
+from crds.annotations import job_annotation
 from kube.client import Client, path_of
 from kube.errors import ApiError, KubeError
 from kube.kinds import Json, kind_of

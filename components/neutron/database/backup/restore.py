@@ -34,7 +34,8 @@ from components.plan.outcome import WORKLOAD_WAIT, Fail, Wait
 from components.plan.result import Event
 from components.revisions.accept import is_held, revision_of
 from components.workloads.containers import selector
-from crds.blocks.backup import RESTORE, Backup
+from crds.annotations import RESTORE
+from crds.blocks.backup import Backup
 from crds.neutron import NeutronSpec
 from crds.values.release import parse
 from kube.kinds import CRON_JOB, DEPLOYMENT, JOB, POD, Json

@@ -6,7 +6,7 @@ from components.neutron.database.backup.manifests import LOAD
 from components.neutron.database.backup.requests import Request
 from components.neutron.database.backup.state import CANCELLABLE, note_restore, of_backup, of_restore
 from components.plan.digests import digest
-from crds.blocks.backup import PAUSED, RESTORE
+from crds.annotations import PAUSED, RESTORE
 from kube.kinds import DEPLOYMENT, JOB
 from kube.objects import annotation
 

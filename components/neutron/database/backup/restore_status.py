@@ -7,7 +7,7 @@ from components.neutron.database.backup.state import RESTORED, note_restore, of_
 from components.neutron.database.jobs import with_job_trouble
 from components.plan.outcome import DATABASE_WAIT, NEXT_PASS, Fail, Wait
 from components.plan.result import Event
-from crds.blocks.backup import RESTORE
+from crds.annotations import RESTORE
 from kube.kinds import JOB
 from kube.objects import annotation
 

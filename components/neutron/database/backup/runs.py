@@ -8,18 +8,15 @@ from components.neutron.context import NeutronContext
 from components.neutron.database.backup.manifests import FORMER_CLOUD
 from components.neutron.database.backup.reports import is_readable
 from components.neutron.database.jobs import clear_the_way, ending
-from components.neutron.database.migrations import CREDENTIALS_HASH, Progress, credentials, wants_retry
+from components.neutron.database.migrations import Progress, credentials, wants_retry
 from components.plan.child import pod_spec
 from components.plan.digests import digest
 from components.workloads.containers import add_temporary_folder, main_container
 from components.workloads.template_diff import unchanged_template
-from crds.annotations import POD_SPEC_HASH
+from crds.annotations import CREDENTIALS_HASH, POD_SPEC_HASH, RUN
 from crds.blocks.backup import Backup
 from kube.kinds import CLAIM, JOB, Json
 from kube.objects import annotation, is_terminating, merged
-
-RUN = "neutron.c5c3.io/run"
-"""On a Job: which request or attempt it belongs to."""
 
 
 def drive(ctx: NeutronContext, document: Json, run: str, after: Sequence[str] = (), *, start: bool = True) -> Progress:

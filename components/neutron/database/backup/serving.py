@@ -23,7 +23,7 @@ from components.neutron.database.pausing import pause
 from components.plan.digests import digest
 from components.plan.outcome import DATABASE_WAIT, Fail
 from components.plan.result import Event
-from crds.blocks import backup
+from crds.annotations import BACK_UP, INSPECT_BACKUPS
 from crds.blocks.backup import Backup
 from kube.kinds import CRON_JOB, JOB, Json
 from kube.objects import annotation, dig, present
@@ -61,7 +61,7 @@ def _remove(ctx: NeutronContext) -> None:
 
 
 def _back_up_on_request(ctx: NeutronContext, block: Backup) -> None:
-    first, asked = first_run(ctx), annotation(ctx.resource, backup.BACK_UP)
+    first, asked = first_run(ctx), annotation(ctx.resource, BACK_UP)
     if asked in ("", of_backup(ctx, "request")) or take in first.results:
         return
     restoring = of_restore(ctx, "phase") in UNDER_WAY[1:] or restore_holds_workloads(ctx)
@@ -84,7 +84,7 @@ def _back_up_on_request(ctx: NeutronContext, block: Backup) -> None:
 
 
 def _inspect(ctx: NeutronContext, block: Backup) -> None:
-    asked = annotation(ctx.resource, backup.INSPECT)
+    asked = annotation(ctx.resource, INSPECT_BACKUPS)
     if (
         asked not in ("", of_backup(ctx, "inspection", "request"))
         and (answer := _answer(ctx, block, asked)) is not None

@@ -4,7 +4,7 @@ from components.neutron.context import NeutronContext
 from components.neutron.database.backup import manifests
 from components.neutron.database.backup.manifests import BACKUP, LOAD
 from components.neutron.database.backup.reports import report_of
-from components.neutron.database.backup.runs import RUN, drive, missing_claim
+from components.neutron.database.backup.runs import drive, missing_claim
 from components.neutron.database.backup.state import BACKUP_READY, first_run, note_backup, of_backup, tell
 from components.neutron.database.jobs import ending, take_turn, with_job_trouble
 from components.neutron.database.migrations import (
@@ -17,7 +17,8 @@ from components.neutron.database.migrations import (
 )
 from components.plan.outcome import DATABASE_WAIT, INPUT_WAIT, Fail, Wait
 from components.plan.result import Event
-from crds.blocks.backup import BACK_UP, Backup
+from crds.annotations import BACK_UP, RUN
+from crds.blocks.backup import Backup
 from kube.kinds import CLAIM, JOB, Json
 from kube.objects import annotation, condition, present, text_at
 
