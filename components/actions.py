@@ -39,7 +39,7 @@ def _action(child: Child) -> Action:
     if not child.pending:
         return Action(child, "keep", urns.inputs_of(child), ["*"], None)
     op = operation(child)
-    patch = _guarded(child.live, child.trim) if op == "update" and child.trim else None
+    patch = _guarded(child.live, child.pre_patch) if op == "update" and child.pre_patch else None
     return Action(child, op, urns.inputs_of(child), ["spec.replicas"] if child.scaled and child.live else [], patch)
 
 

@@ -7,7 +7,7 @@ from components.urns import Address
 
 
 @dataclass(frozen=True)
-class Placement:
+class TreeName:
     name: str = ""
     """The root's logical name. Empty for `NAMESPACE/NAME`."""
     stored: Mapping[Address, str] = field(default_factory=dict)

@@ -24,7 +24,7 @@ from components.revisions import timeline
 from components.revisions.accept import Revision, Revisions, is_held, report_held, revision_of
 from components.revisions.recognition import has_workloads, recognise
 from components.revisions.record import Records
-from components.revisions.upkeep import keep_up
+from components.revisions.upkeep import run_upkeep
 from components.workloads.rendering import pending_restarts
 from components.workloads.rolled_out import judge_rollout
 from crds import admission
@@ -116,7 +116,7 @@ class PipelineRun(Generic[ContextT]):
         if ctx.status.get("upgradePhase") != dig(ctx.resource, "status", "upgradePhase"):
             plan.after = NEXT_PASS
         obstacle = self._suspend() or runner.unreported
-        if not obstacle and plan.pending and all(map(ctx.conditions.holds, self._pipeline.conditions)):
+        if not obstacle and plan.pending and all(map(ctx.conditions.is_true, self._pipeline.conditions)):
             obstacle = f"{plan.pending[0].id} has not been written yet"
         ctx.conditions.set_ready(self._pipeline.conditions, obstacle)
         if plan.stop and not plan.stop.reason:
@@ -135,7 +135,7 @@ class PipelineRun(Generic[ContextT]):
     def _run(self) -> Revisions | None:
         ctx, plan, runner, pipeline = self._ctx, self._plan, self._runner, self._pipeline
         if why := ctx.view.unavailable(ctx.owner.cluster):
-            runner.record(pipeline.lane[0], Wait("TargetClusterUnavailable", why, INPUT_WAIT))
+            runner.record(pipeline.sequential[0], Wait("TargetClusterUnavailable", why, INPUT_WAIT))
             ctx.conditions.set("RolledOut", False, "TargetClusterUnavailable", why)
             return None
         try:
@@ -145,18 +145,18 @@ class PipelineRun(Generic[ContextT]):
             revisions = self._revisions(records)
             if accepted := revisions.get(revisions.accepted):
                 ctx.use(accepted.spec, in_force.spec if (in_force := revisions.get(revisions.in_force)) else None)
-            pipeline.recall(ctx)
+            pipeline.infer_status(ctx)
         except ReadError as error:
             self._without_record(error)
             return None
         ctx.events += [] if ctx.spec.suspend else revisions.events  # with no record written, each pass has them anew
         if self._refusal:
-            runner.record(pipeline.lane[0], Wait("InvalidSpec", self._refusal, None))
+            runner.record(pipeline.sequential[0], Wait("InvalidSpec", self._refusal, None))
         elif accepted:
             runner.run()
         else:
-            runner.record(pipeline.lane[0], Wait("ChangeHeld", _lost(revisions), None))
-        if second := keep_up(pipeline, runner, revisions, self._timer):
+            runner.record(pipeline.sequential[0], Wait("ChangeHeld", _lost(revisions), None))
+        if second := run_upkeep(pipeline, runner, revisions, self._timer):
             plan.steps = [step for step in second.steps if step.error]
         ctx.children.take_up_inherited()
         plan.children = ctx.children.verdicts()
@@ -175,7 +175,7 @@ class PipelineRun(Generic[ContextT]):
 
     def _without_record(self, error: ReadError) -> None:
         """The first steps give the most exact reason for a cluster that cannot be read. No child is written."""
-        for step in self._pipeline.lane[:2]:
+        for step in self._pipeline.sequential[:2]:
             if not self._runner.run_one(step):
                 break
         else:
@@ -189,7 +189,7 @@ class PipelineRun(Generic[ContextT]):
 
     def _plan_records(self, revisions: Revisions) -> None:
         ctx, plan, records = self._ctx, self._plan, revisions.records
-        done = ctx.conditions.holds("Ready") and ctx.conditions.holds("RolledOut")
+        done = ctx.conditions.is_true("Ready") and ctx.conditions.is_true("RolledOut")
         report_held(ctx, revisions)
         if plan.stop and plan.stop.kind == "suspended":
             return

@@ -23,7 +23,7 @@ from components.neutron.pods import database_files
 from components.plan.child import pod_spec, pod_template
 from components.plan.context import AnyContext
 from components.workloads.containers import add_temporary_folder, main_container
-from components.workloads.rendering import Change
+from components.workloads.rendering import RenderingChange
 from crds.annotations import digest_annotation
 from crds.neutron import NeutronSpec
 from kube.kinds import Json
@@ -88,28 +88,36 @@ def _ovn_identity(ctx: AgentContext) -> list[SecretKeys]:
 
 def _rolls_on(
     since: int, components: tuple[str, ...], what: str, noun: str, files: Callable[[Any], list[SecretKeys]]
-) -> Change[Any]:
+) -> RenderingChange[Any]:
     digests = {what: lambda ctx: files_digest(ctx, files(ctx))}
-    return Change(since, components, f"pods note which {noun} they run with", when=files, digests=digests)
+    return RenderingChange(since, components, f"pods note which {noun} they run with", when=files, digests=digests)
 
 
-def _option(since: int, summary: str, section: str, key: str, value: Callable[[NeutronSpec], object]) -> Change[Any]:
+def _option(
+    since: int, summary: str, section: str, key: str, value: Callable[[NeutronSpec], object]
+) -> RenderingChange[Any]:
     """An option of the API. It changes nothing where its value is empty, or where the user sets it."""
 
     def applies(ctx: AnyContext) -> object:
         ours = isinstance(ctx.spec, NeutronSpec) and value(ctx.spec)
         return ours and (section, key) not in user_options(ctx.spec)
 
-    return Change(since, _API, summary, options=lambda ctx: {section: {key: str(value(ctx.spec))}}, when=applies)
+    return RenderingChange(
+        since, _API, summary, options=lambda ctx: {section: {key: str(value(ctx.spec))}}, when=applies
+    )
 
 
-CHANGES: tuple[Change[Any], ...] = (
+CHANGES: tuple[RenderingChange[Any], ...] = (
     # No stored spec has this field, and a Service must not lead to pods that refuse its second family.
-    Change(1, _API, "the API listens on IPv6 too", uwsgi.listen_on_both_families, when=uwsgi.has_dual_stack_service),
-    Change(2, _API, "requests in flight finish when a pod stops", uwsgi.drain, mends="faults"),
-    Change(2, _API, "a request's URL and headers may take 64 KiB", uwsgi.take_long_requests, mends="faults"),
-    Change(2, _API, "a call that takes over a minute keeps its answer", uwsgi.wait_for_slow_calls, mends="faults"),
-    Change(
+    RenderingChange(
+        1, _API, "the API listens on IPv6 too", uwsgi.listen_on_both_families, when=uwsgi.has_dual_stack_service
+    ),
+    RenderingChange(2, _API, "requests in flight finish when a pod stops", uwsgi.drain, mends="faults"),
+    RenderingChange(2, _API, "a request's URL and headers may take 64 KiB", uwsgi.take_long_requests, mends="faults"),
+    RenderingChange(
+        2, _API, "a call that takes over a minute keeps its answer", uwsgi.wait_for_slow_calls, mends="faults"
+    ),
+    RenderingChange(
         2,
         _API,
         "uWSGI starts with httpKeepAliveTimeout",
@@ -126,8 +134,10 @@ CHANGES: tuple[Change[Any], ...] = (
         "enable_proxy_headers_parsing",
         lambda spec: spec.gateway and "true",
     ),
-    Change(2, _WORKERS, "a pod that crashes at its start replaces no healthy one", _add_startup_probe, mends="faults"),
-    Change(
+    RenderingChange(
+        2, _WORKERS, "a pod that crashes at its start replaces no healthy one", _add_startup_probe, mends="faults"
+    ),
+    RenderingChange(
         2,
         _SERVERS,
         "writes go to MariaDB's primary Service and port",
@@ -139,16 +149,18 @@ CHANGES: tuple[Change[Any], ...] = (
     _rolls_on(2, (*_SERVERS, AGENT), "broker-ca", "broker CA", _broker_ca),
     _rolls_on(2, (AGENT,), "ovn-client", "OVN client certificate", _ovn_identity),
     _rolls_on(2, (AGENT,), "nova-ca", "Nova metadata CA", _nova_ca),
-    Change(
+    RenderingChange(
         2,
         (AGENT,),
         "wait-for-chassis works with any Open vSwitch and system-id, and says why it waits",
         _run_gate_as_root,
         mends="faults",
     ),
-    Change(2, (AGENT,), "the agent ends as soon as its pod is deleted", _stop_on_signal),
-    Change(2, (AGENT,), "a pod that crashes at its start halts the rollout", _set_min_ready_seconds, mends="faults"),
-    Change(
+    RenderingChange(2, (AGENT,), "the agent ends as soon as its pod is deleted", _stop_on_signal),
+    RenderingChange(
+        2, (AGENT,), "a pod that crashes at its start halts the rollout", _set_min_ready_seconds, mends="faults"
+    ),
+    RenderingChange(
         3,
         _API,
         "a request's body may exceed 10 KiB",
@@ -156,15 +168,15 @@ CHANGES: tuple[Change[Any], ...] = (
         when=lambda ctx: not needs_tmp(ctx.spec),
         mends="faults",
     ),
-    Change(3, (*_WORKERS, _OVN_DB_SYNC), "pods can write to /tmp", add_temporary_folder),
-    Change(
+    RenderingChange(3, (*_WORKERS, _OVN_DB_SYNC), "pods can write to /tmp", add_temporary_folder),
+    RenderingChange(
         3,
         _API,
         "a pod that cannot log in to Keystone replaces none that can",
         keystone.probe_with_token,
         mends="faults",
     ),
-    Change(
+    RenderingChange(
         3,
         _API,
         "tokens in memcached are encrypted",
@@ -173,14 +185,14 @@ CHANGES: tuple[Change[Any], ...] = (
         keystone.leaves_token_cache_to_us,
         mends="leaks",
     ),
-    Change(
+    RenderingChange(
         3,
         (AGENT,),
         "a pod is ready only when it serves every network of its node",
         wait_for_every_network,
         mends="faults",
     ),
-    Change(
+    RenderingChange(
         3,
         _API,
         "the API listens on IPv6 too",
@@ -188,7 +200,7 @@ CHANGES: tuple[Change[Any], ...] = (
         when=lambda ctx: not uwsgi.has_dual_stack_service(ctx),
     ),
     # This is the work of the HTTPRoute step.
-    Change(
+    RenderingChange(
         3,
         _API,
         "the route waits as long as uWSGI, where the Gateway API can say so",
@@ -200,7 +212,7 @@ CHANGES: tuple[Change[Any], ...] = (
         components=_WITH_PLUGINS,
         mends="faults",
     ),
-    Change(
+    RenderingChange(
         3,
         (*_WORKERS, _OVN_DB_SYNC),
         "auth_section gets the service user's login",
@@ -208,7 +220,7 @@ CHANGES: tuple[Change[Any], ...] = (
         when=logins.shares_service_user,
         mends="faults",
     ),
-    Change(
+    RenderingChange(
         3,
         _WITH_PLUGINS,
         "the Nova login in extraConfig turns notifications on",
@@ -216,7 +228,7 @@ CHANGES: tuple[Change[Any], ...] = (
         when=logins.has_own_nova_login,
         mends="faults",
     ),
-    Change(
+    RenderingChange(
         3,
         (*_WITH_PLUGINS, AGENT),
         "an option's old name overrides the operator's value",
@@ -225,8 +237,10 @@ CHANGES: tuple[Change[Any], ...] = (
         mends="faults",
     ),
     # These two are the work of `rendering.PRIVATE`.
-    Change(3, (*_SERVERS, AGENT), "pods show no plain hash of a password", when=lambda ctx: ctx.digests, mends="leaks"),
-    Change(
+    RenderingChange(
+        3, (*_SERVERS, AGENT), "pods show no plain hash of a password", when=lambda ctx: ctx.digests, mends="leaks"
+    ),
+    RenderingChange(
         3,
         (*_WITH_PLUGINS, AGENT),
         "passwords in the config move from a ConfigMap to a Secret",

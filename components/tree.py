@@ -6,7 +6,7 @@ import pulumi
 
 from components import urns
 from components.actions import actions
-from components.placement import Placement
+from components.placement import TreeName
 from components.plan.child import Child, ChildId, mounted
 from components.plan.view import OwnerKey
 from kube.kinds import DATABASE, SECRET, Json
@@ -25,11 +25,11 @@ class Tree(pulumi.ComponentResource):
         owner: OwnerKey,
         connection: Mapping[str, str],
         opts: pulumi.ResourceOptions | None = None,
-        placement: Placement | None = None,
+        placement: TreeName | None = None,
         provider: pulumi.ProviderResource | None = None,
     ) -> None:
         root = urns.root_address(owner)
-        self._owner, self._placement = owner, placement or Placement()
+        self._owner, self._placement = owner, placement or TreeName()
         super().__init__(root.token, self._name_of(root), None, self._options_of(root).merge(opts))
         self._components: dict[urns.Address, pulumi.ComponentResource] = {}
         self.children: dict[ChildId, pulumi.CustomResource] = {}

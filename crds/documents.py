@@ -12,7 +12,7 @@ from crds.config.settings import settings
 from crds.faults import DUPLICATE, INVALID, Caution, Fault, Node, Review
 from crds.reading.events import UnreadableError, events, likely_cause
 from crds.reading.sources import Source, named, texts
-from crds.reading.tree import Tree, trees
+from crds.reading.tree import YamlTree, trees
 from crds.rules import envelope
 from crds.schema_faults import with_spelling
 from kube.kinds import SECRET, Json
@@ -24,7 +24,7 @@ class Document:
     file: str
     line: int
     object: Json = field(repr=False)
-    tree: Tree = field(repr=False, compare=False)
+    tree: YamlTree = field(repr=False, compare=False)
 
     @property
     def kind(self) -> str:
@@ -59,7 +59,7 @@ class Finding(NamedTuple):
         return printable(f"{self.file}:{self.line}: {subject}: {self.message}")
 
 
-class Verdict(NamedTuple):
+class DocumentVerdict(NamedTuple):
     faults: list[Finding]
     warnings: list[Finding]
 
@@ -82,7 +82,7 @@ def parse(text: str, file: str) -> list[Document]:
         raise UserError(f"{file}:{error.line}: {error}{likely_cause(text)}") from None
 
 
-def _objects(tree: Tree, file: str, implied: Json) -> Iterator[Document]:
+def _objects(tree: YamlTree, file: str, implied: Json) -> Iterator[Document]:
     if tree.content is None:
         return
     if not isinstance(tree.content, dict):
@@ -107,13 +107,13 @@ def _objects(tree: Tree, file: str, implied: Json) -> Iterator[Document]:
         yield Document(file, tree.line, value | {"metadata": {}} if value.get("metadata") is None else value, tree)
 
 
-def admit(documents: Iterable[Document], *, inputs: bool = False, may_be_stored: bool = False) -> Verdict:
+def admit(documents: Iterable[Document], *, inputs: bool = False, may_be_stored: bool = False) -> DocumentVerdict:
     """What the API server and the webhooks would say to creating our resources, bar what needs a cluster.
 
     Other kinds are passed over. With `inputs`, they must have a name and no repeated key, and a Secret or a ConfigMap
     must hold strings. With `may_be_stored`, a value that earlier releases admitted only draws a warning.
     """
-    verdict = Verdict([], [])
+    verdict = DocumentVerdict([], [])
     for document in documents:
         if not (document.ours or inputs):
             continue

@@ -120,12 +120,12 @@ def command(
     from reconcile_loop.controllers.process import Process
     from reconcile_loop.runtime import logs
     from reconcile_loop.runtime.registration import DNS_LABEL
-    from reconcile_loop.runtime.servers import Address
+    from reconcile_loop.runtime.servers import ListenAddress
 
     for name in ("namespace", "clusters_namespace"):
         if flags[name] and not DNS_LABEL.fullmatch(flags[name]):
             raise UserError(f'invalid --{name.replace("_", "-")} "{flags[name]}": not the name of a namespace')
     console = zap_encoder == "console" if zap_encoder else zap_devel
     logs.configure(zap_log_level or (logging.DEBUG if zap_devel else logging.INFO), console=console)
-    flags |= {name: Address(*found) if found else None for name, found in addresses.items()}
+    flags |= {name: ListenAddress(*found) if found else None for name, found in addresses.items()}
     asyncio.run(Process(Options(**flags), credentials.load(kubeconfig, context)).run())

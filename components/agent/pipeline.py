@@ -10,13 +10,13 @@ from components.plan.steps import Pipeline, Step
 from components.workloads.vpa import vpa_refused
 
 PIPELINE = Pipeline[AgentContext](
-    lane=[
+    sequential=[
         Step("Chassis", "ChassisReady", chassis),
         Step("Secrets", "SecretsReady", secrets),
         Step("Config", "SecretsReady", config, config_refused),
         Step("DaemonSet", "DaemonSetReady", daemon_set, daemon_set_refused),
         Step("AgentVPA", "VPAReady", agent_vpa, vpa_refused),
     ],
-    group=[],
+    independent=[],
     workloads=daemon_sets,
 )

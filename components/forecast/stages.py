@@ -61,7 +61,9 @@ class Forecast:
             first = net.get(child.id, child)
             anew = child.manifest and first.live and {first.verdict, child.verdict} != {Verdict.DECLARE}
             verdict = Verdict.DROP if not child.manifest else Verdict.REPLACE if anew else Verdict.DECLARE
-            net[child.id] = replace(child, live=first.live, verdict=verdict, trim=first.trim or child.trim)
+            net[child.id] = replace(
+                child, live=first.live, verdict=verdict, pre_patch=first.pre_patch or child.pre_patch
+            )
         return [child for child in net.values() if child.live or child.manifest]
 
 

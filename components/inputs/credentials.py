@@ -115,7 +115,7 @@ def derive_secret(ctx: AnyContext, name: str, values: Mapping[str, bytes]) -> No
     foreign = dict.fromkeys(key for key in dig(live, "data") or () if key not in data)
     labels = {"app.kubernetes.io/name": AGENT.name.lower()} if ctx.owner.key.kind == AGENT.name else {}
     document = manifest(SECRET, name, labels, type="Opaque", data=data)
-    ctx.children.declare(document, trim={"data": foreign} if foreign else None)
+    ctx.children.declare(document, pre_patch={"data": foreign} if foreign else None)
 
 
 def retire_secret(ctx: AnyContext, name: str) -> None:

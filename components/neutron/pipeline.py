@@ -9,7 +9,7 @@ from components.neutron.api.route import http_route
 from components.neutron.config import config
 from components.neutron.connection import db_connection_secret
 from components.neutron.context import NeutronContext, deployments
-from components.neutron.database.inference import recall
+from components.neutron.database.inference import infer_status
 from components.neutron.database.step import database, keep_database, likely_in_force, upkeep_spec
 from components.neutron.ovn import mirror_refused, ovn_client_secret, ovn_endpoints
 from components.neutron.ovn_db_sync import ovn_db_sync
@@ -21,7 +21,7 @@ from components.plan.steps import Pipeline, Step
 from components.workloads.vpa import vpa_refused
 
 PIPELINE = Pipeline[NeutronContext](
-    lane=[
+    sequential=[
         Step("Secrets", "SecretsReady", secrets),
         Step("DBConnectionSecret", "SecretsReady", db_connection_secret),
         Step("TransportURLSecret", "SecretsReady", transport_url_secret),
@@ -33,7 +33,7 @@ PIPELINE = Pipeline[NeutronContext](
         Step("Deployment", "DeploymentReady", api, upkeep=keep_api),
         Step("Workers", "WorkersReady", workers, upkeep=keep_workers),
     ],
-    group=[
+    independent=[
         Step("HTTPRoute", "HTTPRouteReady", http_route),
         Step("HealthCheck", "NeutronAPIReady", health_check),
         Step("HPA", "HPAReady", hpa),
@@ -42,7 +42,7 @@ PIPELINE = Pipeline[NeutronContext](
     ],
     workloads=deployments,
     optional_workloads=rpc_servers,
-    recall=recall,
+    infer_status=infer_status,
     likely_in_force=likely_in_force,
     upkeep_spec=upkeep_spec,
 )

@@ -35,7 +35,7 @@ class Child:
     in_sync: bool = False
     scaled: bool = False
     """An autoscaler decides `spec.replicas`."""
-    trim: Json | None = None
+    pre_patch: Json | None = None
     """A merge patch to send first. It removes what someone else added and no apply of ours could."""
 
     @property

@@ -80,10 +80,10 @@ class Children:
         self,
         document: Json,
         *,
-        carry: Json | None = None,
+        extra_fields: Json | None = None,
         replace: bool = False,
         scaled: bool = False,
-        trim: Json | None = None,
+        pre_patch: Json | None = None,
     ) -> Child:
         """Ask for a child. `carry` goes along with a write, but never causes one."""
         child_id = ChildId(BY_NAME[document["kind"]], document["metadata"]["name"])
@@ -106,9 +106,11 @@ class Children:
             # Pulumi sends nothing unless the inputs differ from those of its last write.
             nonce = annotation(live, REPAIR_NONCE) if in_sync else live["metadata"]["resourceVersion"]
             bookkeeping |= {REPAIR_NONCE: nonce} if nonce else {}
-        document = merged(merged(document, carry) if carry else document, {"metadata": {"annotations": bookkeeping}})
+        document = merged(
+            merged(document, extra_fields) if extra_fields else document, {"metadata": {"annotations": bookkeeping}}
+        )
         verdict = Verdict.REPLACE if replace and live else Verdict.DECLARE
-        return self._decide(Child(child_id, verdict, live, document, in_sync, scaled, None if in_sync else trim))
+        return self._decide(Child(child_id, verdict, live, document, in_sync, scaled, None if in_sync else pre_patch))
 
     def _marked(self, document: Json) -> Json:
         return merged(document, self._marks)

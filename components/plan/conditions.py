@@ -48,7 +48,7 @@ class Conditions:
     def message(self, type_: str) -> str:
         return str(self._current[type_]["message"])
 
-    def holds(self, type_: str) -> bool:
+    def is_true(self, type_: str) -> bool:
         """True, and at the current generation."""
         entry = self._current.get(type_, {})
         return entry.get("status") == "True" and entry.get("observedGeneration") == self.generation
@@ -56,7 +56,7 @@ class Conditions:
     def set_ready(self, types: Iterable[str], obstacle: str = "") -> None:
         """`obstacle` is a cause that no condition shows."""
         for type_ in types:
-            if not obstacle and not self.holds(type_):
+            if not obstacle and not self.is_true(type_):
                 entry = self._current.get(type_, {})
                 said = entry.get("status") == "False"
                 obstacle = f"{type_}: {entry['message']}" if said else f"{type_} has not been reached"

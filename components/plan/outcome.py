@@ -49,7 +49,7 @@ class Wait:
     """The migration that waits for an approval."""
     missing: ObjectRef | None = None
     """The input that is absent or incomplete."""
-    brief: bool = False
+    defer_rotation: bool = False
     """It is normally over in seconds."""
 
 

@@ -34,12 +34,12 @@ class Step(Generic[ContextT]):
 
 @dataclass(frozen=True)
 class Pipeline(Generic[ContextT]):
-    lane: Sequence[Step[ContextT]]
+    sequential: Sequence[Step[ContextT]]
     """Run in order, up to the first that waits or fails."""
-    group: Sequence[Step[ContextT]]
-    """Run after the lane, each whatever the others say."""
+    independent: Sequence[Step[ContextT]]
+    """Run after those, each whatever the others say."""
     workloads: Callable[[str], Sequence[ChildId]]
-    recall: Callable[[ContextT], None] = lambda ctx: None
+    infer_status: Callable[[ContextT], None] = lambda ctx: None
     """Completes the status from the children, where neither it nor the record says enough."""
     likely_in_force: Callable[[ContextT], Json | None] = lambda ctx: None
     """A guess at the spec in force, for a cloud that has none stored."""
@@ -52,7 +52,7 @@ class Pipeline(Generic[ContextT]):
 
     @property
     def conditions(self) -> list[str]:
-        return list(dict.fromkeys(step.condition for step in (*self.lane, *self.group)))
+        return list(dict.fromkeys(step.condition for step in (*self.sequential, *self.independent)))
 
 
 class StepRunner(Generic[ContextT]):
@@ -61,13 +61,13 @@ class StepRunner(Generic[ContextT]):
         self.steps: list[StepRecord] = []
         self.stop: PlanStop | None = None
         self.stopped_at: tuple[Step[ContextT], Wait | Fail] | None = None
-        """Where the lane ended early."""
+        """Where the sequential steps ended early."""
         self.unreported = ""
         """An error that no condition shows."""
 
     def run(self) -> None:
-        if all(map(self.run_one, self._pipeline.lane)):
-            for step in self._pipeline.group:
+        if all(map(self.run_one, self._pipeline.sequential)):
+            for step in self._pipeline.independent:
                 self.run_one(step)
 
     def run_one(self, step: Step[ContextT]) -> bool:
@@ -91,7 +91,7 @@ class StepRunner(Generic[ContextT]):
         if isinstance(outcome, Done):
             ctx.results[step.run] = outcome.value
             return
-        if not isinstance(outcome, Proceed) and step in self._pipeline.lane:
+        if not isinstance(outcome, Proceed) and step in self._pipeline.sequential:
             self.stop, self.stopped_at = self._stop(step, outcome), (step, outcome)
         elif not isinstance(outcome, Proceed) or outcome.blocks:
             self.stop = self.stop or self._stop(step, outcome)

@@ -21,7 +21,7 @@ def has_workloads(pipeline: Pipeline[ContextT], ctx: ContextT) -> bool:
 
 
 def recognise(pipeline: Pipeline[ContextT], ctx: ContextT, records: Records) -> Revision | None:
-    pipeline.recall(ctx)
+    pipeline.infer_status(ctx)
     return next((each for each in _candidates(pipeline, ctx, records) if _runs(pipeline, ctx, each)), None)
 
 
@@ -39,7 +39,7 @@ def _runs(pipeline: Pipeline[ContextT], ctx: ContextT, revision: Revision) -> bo
     trial = ctx.for_upkeep(revision.spec)
     trial.stopped = None
     runner = StepRunner(pipeline, trial, lambda: 0.0)
-    for step in pipeline.lane:
+    for step in pipeline.sequential:
         if not (runner.run_one(step) or step.upkeep):
             break
     decided, always = trial.children.decided, pipeline.workloads(ctx.name)

@@ -18,7 +18,7 @@ _ROTATION_DELAY_SECONDS = 60.0
 _OBSERVED = ("endpoint", "desiredNumberScheduled", "numberReady")
 
 
-def keep_up(
+def run_upkeep(
     pipeline: Pipeline[ContextT], first: StepRunner[ContextT], revisions: Revisions, timer: Callable[[], float]
 ) -> StepRunner[ContextT] | None:
     """Runs it if it is due, and takes its verdicts and conditions into the first run's."""
@@ -38,7 +38,7 @@ def keep_up(
         return None
     just_accepted = ctx.view.now - seconds(accepted_since(revisions)) < _ROTATION_DELAY_SECONDS
     if isinstance(outcome, Wait) and (
-        outcome.after == NEXT_PASS or (outcome.brief and just_accepted and _all_exist(ctx, workloads))
+        outcome.after == NEXT_PASS or (outcome.defer_rotation and just_accepted and _all_exist(ctx, workloads))
     ):
         ctx.look_again(_ROTATION_DELAY_SECONDS)
         return None

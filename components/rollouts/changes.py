@@ -16,7 +16,7 @@ Reader = Callable[[str, Kind, str, str], Json | str | None]
 """From a cluster, kind, namespace and name to the object, None if there is none, or why that is not known."""
 
 
-class Change(Protocol):
+class TargetChange(Protocol):
     def obstacles(self, target: Json) -> Iterable[str]: ...
 
     def is_needed(self, entry: Entry, target: Json) -> bool: ...

@@ -32,43 +32,43 @@ def missing(addresses: list[Address]) -> str:
     return f"the CronJob {namespace}/{name} of its wave's checks does not exist on {places}"
 
 
-def obstacles(turn: RolloutContext, entry: Entry, target: Json) -> Iterator[str]:
-    for check in (turn.waves[entry.wave].checks or ()) if entry.wave else ():
-        if isinstance(found := _cron_job(turn, check, entry, target), str):
-            turn.wake_at(turn.now + _MISSING_SECONDS)
+def obstacles(ctx: RolloutContext, entry: Entry, target: Json) -> Iterator[str]:
+    for check in (ctx.waves[entry.wave].checks or ()) if entry.wave else ():
+        if isinstance(found := _cron_job(ctx, check, entry, target), str):
+            ctx.wake_at(ctx.now + _MISSING_SECONDS)
             yield found
 
 
-def advance(turn: RolloutContext, entry: Entry, target: Json) -> tuple[str, str] | None:
+def advance(ctx: RolloutContext, entry: Entry, target: Json) -> tuple[str, str] | None:
     """Runs the checks of a healthy target one after the other. The reason and the message if it has failed."""
-    for check in (turn.waves[entry.wave].checks or [])[entry.checks_passed :]:
+    for check in (ctx.waves[entry.wave].checks or [])[entry.checks_passed :]:
         name, namespace = check.cron_job_ref.name, target["metadata"]["namespace"]
-        run = f"{turn.signature} {rollout_status.round_of(turn.rollout)} {entry.uid} {entry.checks_passed}"
+        run = f"{ctx.signature} {rollout_status.round_of(ctx.rollout)} {entry.uid} {entry.checks_passed}"
         address = Address(entry.cluster, JOB, namespace, f"{name}-{digest(run.encode())[:10]}")
-        job, title = turn.read(address), f"the check {name}, Job {namespace}/{address.name}"
+        job, title = ctx.read(address), f"the check {name}, Job {namespace}/{address.name}"
         if isinstance(job, dict) and ending(job) == "Complete":
             entry.checks_passed += 1
-            turn.say("CheckPassed", f"{entry.title} passed {title}")
+            ctx.say("CheckPassed", f"{entry.title} passed {title}")
             continue
         if isinstance(job, dict) and ending(job):
             logs = f"kubectl logs -n {namespace} job/{address.name}"
             why, where = text_at(condition(job, "Failed"), "message"), entry.cluster and f" on {entry.cluster}"
             return "CheckFailed", f"it failed the check {name}: {why}; see `{logs}`{where}"
-        source = _cron_job(turn, check, entry, target) if job is None else None
+        source = _cron_job(ctx, check, entry, target) if job is None else None
         detail = next((f": {each}" for each in (job, source) if isinstance(each, str)), "")
         if isinstance(source, dict) and entry.state is State.CHECKING:
-            turn.decision.jobs[address] = _job(source, address, entry, target, turn.spec.timeout_seconds)
-        turn.move(entry, State.CHECKING, f"waiting for {title}{detail}")
-        turn.wake_at(turn.now + _POLL_SECONDS)
-        return ("TimedOut", f"not checked within {turn.spec.timeout}: {entry.message}") if turn.overdue(entry) else None
+            ctx.decision.jobs[address] = _job(source, address, entry, target, ctx.spec.timeout_seconds)
+        ctx.move(entry, State.CHECKING, f"waiting for {title}{detail}")
+        ctx.wake_at(ctx.now + _POLL_SECONDS)
+        return ("TimedOut", f"not checked within {ctx.spec.timeout}: {entry.message}") if ctx.overdue(entry) else None
     return None
 
 
-def _cron_job(turn: RolloutContext, check: Check, entry: Entry, target: Json) -> Json | str:
+def _cron_job(ctx: RolloutContext, check: Check, entry: Entry, target: Json) -> Json | str:
     """Or why there is none."""
     addresses = sources(check, entry.cluster, target["metadata"]["namespace"])
     for address in addresses:
-        if isinstance(found := turn.read(address), str):
+        if isinstance(found := ctx.read(address), str):
             return f"the CronJob {address.namespace}/{address.name} cannot be read: {found}"
         if found:
             return found

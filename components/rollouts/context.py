@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from components.plan.result import Event
 from components.rollouts import health, rollout_status
-from components.rollouts.changes import Acceptance, Change, SpecPatch
+from components.rollouts.changes import Acceptance, SpecPatch, TargetChange
 from components.rollouts.claims import Claims
 from components.rollouts.rollout_status import Entry, State
 from crds import admission
@@ -37,14 +37,14 @@ class Patch(NamedTuple):
     body: Json
 
 
-class Refusal(NamedTuple):
+class RefusedWrite(NamedTuple):
     """The API server's answer to a patch. One that is not `final` may pass when tried again."""
 
     message: str
     final: bool
 
 
-class Stop(NamedTuple):
+class RolloutStop(NamedTuple):
     reason: str
     message: str
     roll_back: bool = False
@@ -80,7 +80,7 @@ class RolloutContext:
         targets: Iterable[Json],
         others: Iterable[Json],
         now: float,
-        refusals: Mapping[tuple[str, str], Refusal],
+        refusals: Mapping[tuple[str, str], RefusedWrite],
         watching_since: float,
         reads: Reads | None = None,
     ) -> None:
@@ -93,10 +93,10 @@ class RolloutContext:
         self.signature = rollout_status.signature_of(rollout)
         self._reads = reads or {}
         patches, read = self.spec.patches, lambda *address: self.read(Address(*address))
-        self.change: Change = SpecPatch(patches, self.signature, read) if patches else Acceptance(rollout, read)
+        self.change: TargetChange = SpecPatch(patches, self.signature, read) if patches else Acceptance(rollout, read)
         self._last_place = max((entry.order for entry in self.entries), default=0)
         stopped = condition(rollout, rollout_status.STOPPED)
-        self.stop = Stop(stopped["reason"], stopped["message"]) if stopped else None
+        self.stop = RolloutStop(stopped["reason"], stopped["message"]) if stopped else None
         self.decision = Decision({})
 
     @property
@@ -177,17 +177,17 @@ class RolloutContext:
         return False
 
 
-def pause(turn: RolloutContext) -> tuple[str, str] | None:
+def pause(ctx: RolloutContext) -> tuple[str, str] | None:
     """Its reason and message."""
-    if turn.spec.suspend:
+    if ctx.spec.suspend:
         return "Suspended", "spec.suspend is set, so no target starts"
     openings = []
-    for index, window in enumerate(turn.spec.windows or ()):
+    for index, window in enumerate(ctx.spec.windows or ()):
         try:
-            openings.append(windows.opening(window.schedule, window.duration, window.time_zone, turn.now))
+            openings.append(windows.opening(window.schedule, window.duration, window.time_zone, ctx.now))
         except ValueError as error:
             return "Blocked", f"spec.windows[{index}] never opens: {error}"
-    if not openings or min(openings) <= turn.now:
+    if not openings or min(openings) <= ctx.now:
         return None
-    turn.wake_at(min(openings))
+    ctx.wake_at(min(openings))
     return "OutsideWindow", f"No target starts until the next window opens, at {timestamp(min(openings))}"

@@ -6,14 +6,14 @@ from components.plan import kstatus
 from components.plan.conditions import Conditions
 from components.plan.result import Event
 from components.rollouts import forward, limits, rollback, rollout_status, rounds, start
-from components.rollouts.context import Decision, PhaseStatus, Reads, Refusal, RolloutContext, Stop
+from components.rollouts.context import Decision, PhaseStatus, Reads, RefusedWrite, RolloutContext, RolloutStop
 from components.rollouts.rollout_status import Entry, State
 from crds import admission
 from kube.kinds import Json
 from kube.objects import dig, present, text_at
 
 _LONGEST_MESSAGE = 4096
-_ABORTED = Stop("Aborted", "Aborted on request")
+_ABORTED = RolloutStop("Aborted", "Aborted on request")
 _ABORTED_EARLY = PhaseStatus("Aborted", "Aborted", _ABORTED.message)
 _WARNINGS = ("InvalidSpec", "Blocked", "RollingBack", "Failed", "RolledBack")
 _ANNOUNCED = (*_WARNINGS, rollout_status.AWAITING_PROMOTION, "Succeeded", "Aborted", "Suspended", "OutsideWindow")
@@ -24,7 +24,7 @@ def decide(
     targets: Iterable[Json],
     others: Iterable[Json],
     now: float,
-    refusals: Mapping[tuple[str, str], Refusal] | None = None,
+    refusals: Mapping[tuple[str, str], RefusedWrite] | None = None,
     watching_since: float = 0.0,
     reads: Reads | None = None,
 ) -> Decision:
@@ -41,50 +41,50 @@ def decide(
         if faults := admission.review(rollout).faults:
             invalid = PhaseStatus("Pending", "InvalidSpec", "\n".join(map(str, faults)))
             return _report(rollout, now, Decision({}), invalid, rollout_status.entries_of(rollout))
-    turn = RolloutContext(rollout, targets, others, now, refusals or {}, watching_since, reads)
-    if cause := rounds.cause_for_next(turn):
-        outcome = rounds.begin_next(turn, cause)
+    ctx = RolloutContext(rollout, targets, others, now, refusals or {}, watching_since, reads)
+    if cause := rounds.cause_for_next(ctx):
+        outcome = rounds.begin_next(ctx, cause)
     elif rollout_status.phase_of(rollout) == "Pending":
-        outcome = start.try_to_start(turn)
+        outcome = start.try_to_start(ctx)
         if rollout_status.abort_of(rollout):
-            outcome, turn.stop, turn.decision = _ABORTED_EARLY, _ABORTED, Decision({})
+            outcome, ctx.stop, ctx.decision = _ABORTED_EARLY, _ABORTED, Decision({})
     elif rollout_status.is_over(rollout):
         return Decision(_finished(rollout, now))
     else:
-        outcome = _go_on(turn)
-    decision = _report(turn.rollout, now, turn.decision, outcome, turn.entries, turn.stop)
-    decision.status["waves"] = [_wave(name, turn.entries) for name in turn.waves]
+        outcome = _go_on(ctx)
+    decision = _report(ctx.rollout, now, ctx.decision, outcome, ctx.entries, ctx.stop)
+    decision.status["waves"] = [_wave(name, ctx.entries) for name in ctx.waves]
     return decision
 
 
-def _go_on(turn: RolloutContext) -> PhaseStatus:
-    abort = rollout_status.abort_of(turn.rollout)
-    if turn.stop:
-        rollback.acknowledge(turn)
+def _go_on(ctx: RolloutContext) -> PhaseStatus:
+    abort = rollout_status.abort_of(ctx.rollout)
+    if ctx.stop:
+        rollback.acknowledge(ctx)
         if abort in ("", rollout_status.ROLLBACK):
-            return _roll_back(turn, turn.stop)
-        rollback.wind_down(turn)
-        return PhaseStatus("Aborted", "Aborted", f"{turn.stop.message}\nThe rollback was aborted")
-    forward.acknowledge(turn)
-    if not abort and (outcome := forward.advance(turn)):
+            return _roll_back(ctx, ctx.stop)
+        rollback.wind_down(ctx)
+        return PhaseStatus("Aborted", "Aborted", f"{ctx.stop.message}\nThe rollback was aborted")
+    forward.acknowledge(ctx)
+    if not abort and (outcome := forward.advance(ctx)):
         return outcome
-    stop = turn.stop = turn.stop or _ABORTED._replace(roll_back=abort == rollout_status.ROLLBACK)
-    forward.wind_down(turn)
+    stop = ctx.stop = ctx.stop or _ABORTED._replace(roll_back=abort == rollout_status.ROLLBACK)
+    forward.wind_down(ctx)
     if stop.roll_back:
-        return _roll_back(turn, stop)
+        return _roll_back(ctx, stop)
     phase = _phase_after(stop)
-    return PhaseStatus(phase, phase, stop.message, text_at(turn.rollout, "status", "currentWave"))
+    return PhaseStatus(phase, phase, stop.message, text_at(ctx.rollout, "status", "currentWave"))
 
 
-def _roll_back(turn: RolloutContext, stop: Stop) -> PhaseStatus:
-    if left := rollback.advance(turn):
+def _roll_back(ctx: RolloutContext, stop: RolloutStop) -> PhaseStatus:
+    if left := rollback.advance(ctx):
         awaiting = [entry for entry in left if entry.state is State.AWAITING_APPROVAL]
         lines = [f"Rolling back after: {stop.message}", *(f"{entry.title}: {entry.message}" for entry in awaiting)]
         return PhaseStatus(
             "AwaitingApproval" if awaiting else "Progressing", "RollingBack", "\n".join(lines), left[0].wave
         )
-    restored = sum(entry.state is State.RESTORED for entry in turn.entries)
-    others = [entry for entry in turn.entries if entry.state in (State.KEPT, State.RESTORE_FAILED)]
+    restored = sum(entry.state is State.RESTORED for entry in ctx.entries)
+    others = [entry for entry in ctx.entries if entry.state in (State.KEPT, State.RESTORE_FAILED)]
     lines = [stop.message, f"Restored {restored} target(s)", *(f"{e.title} is {e.state}: {e.message}" for e in others)]
     if any(entry.state is State.RESTORE_FAILED for entry in others):
         return PhaseStatus("Failed", "Failed", "\n".join(lines))
@@ -92,7 +92,7 @@ def _roll_back(turn: RolloutContext, stop: Stop) -> PhaseStatus:
     return PhaseStatus(phase, phase, "\n".join(lines))
 
 
-def _phase_after(stop: Stop) -> str:
+def _phase_after(stop: RolloutStop) -> str:
     return "Aborted" if stop.reason == _ABORTED.reason else "Failed"
 
 
@@ -102,7 +102,7 @@ def _report(
     decision: Decision,
     outcome: PhaseStatus,
     entries: Sequence[Entry] = (),
-    stop: Stop | None = None,
+    stop: RolloutStop | None = None,
 ) -> Decision:
     message = outcome.message
     if len(message) > _LONGEST_MESSAGE:
@@ -134,7 +134,7 @@ def _report(
 
 
 def _report_to_kstatus(conditions: Conditions, outcome: PhaseStatus) -> None:
-    cause = None if conditions.holds("Ready") else (outcome.reason, conditions.message("Ready"))
+    cause = None if conditions.is_true("Ready") else (outcome.reason, conditions.message("Ready"))
     kstatus.report(conditions, cause, failed=outcome.phase in rollout_status.FINISHED)
 
 

@@ -14,15 +14,19 @@ RESTARTED_AT = "kubectl.kubernetes.io/restartedAt"
 
 def declare_workload(children: Children, document: Json, *, scaled: bool = False) -> Child:
     live = children.live(BY_NAME[document["kind"]], document["metadata"]["name"])
-    carry: Json = {"spec": {"replicas": _scaled_replicas(live)}} if scaled else {}
+    extra_fields: Json = {"spec": {"replicas": _scaled_replicas(live)}} if scaled else {}
     if live is None:
-        return children.declare(document, carry=carry, scaled=scaled)
-    carry = merged(carry, {"metadata": {"annotations": _previous(live)}})
+        return children.declare(document, extra_fields=extra_fields, scaled=scaled)
+    extra_fields = merged(extra_fields, {"metadata": {"annotations": _previous(live)}})
     if restarted := annotation(live["spec"]["template"], RESTARTED_AT):
-        carry = merged(carry, {"spec": {"template": {"metadata": {"annotations": {RESTARTED_AT: restarted}}}}})
+        extra_fields = merged(
+            extra_fields, {"spec": {"template": {"metadata": {"annotations": {RESTARTED_AT: restarted}}}}}
+        )
     replace = live["spec"]["selector"] != document["spec"]["selector"]
-    trim = merged(_to_recreate(document, live), _to_secret_variables(document, live))
-    return children.declare(document, carry=carry, replace=replace, scaled=scaled, trim=trim or None)
+    pre_patch = merged(_to_recreate(document, live), _to_secret_variables(document, live))
+    return children.declare(
+        document, extra_fields=extra_fields, replace=replace, scaled=scaled, pre_patch=pre_patch or None
+    )
 
 
 def _scaled_replicas(live: Json | None) -> int:

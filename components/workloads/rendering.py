@@ -29,7 +29,7 @@ Sections = dict[str, dict[str, str]]
 
 
 @dataclass(frozen=True)
-class Change(Generic[ContextT]):
+class RenderingChange(Generic[ContextT]):
     since: int
     components: tuple[str, ...]
     """The workloads that it concerns, by their pods' component label."""
@@ -58,7 +58,7 @@ def added_options(ctx: AnyContext, number: int) -> Json:
     return sections
 
 
-def _changes(ctx: AnyContext, workload: Json) -> list[Change[AnyContext]]:
+def _changes(ctx: AnyContext, workload: Json) -> list[RenderingChange[AnyContext]]:
     component = label(pod_template(workload), "app.kubernetes.io/component")
     return [change for change in ctx.changes if component in change.components and change.when(ctx)]
 
@@ -81,7 +81,7 @@ def with_newest_config(ctx: AnyContext, job: Json) -> Json:
     return with_config(ctx, job, NEWEST)
 
 
-def _digests(ctx: AnyContext, changes: Iterable[Change[AnyContext]]) -> dict[str, str | None]:
+def _digests(ctx: AnyContext, changes: Iterable[RenderingChange[AnyContext]]) -> dict[str, str | None]:
     return {digest_annotation(what): digest(ctx) for change in changes for what, digest in change.digests.items()}
 
 

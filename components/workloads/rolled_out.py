@@ -21,7 +21,7 @@ def judge_rollout(
     behind, rolling = [], []
     for workload in workloads:
         child = children.get(workload)
-        current = child is not None and (child.in_sync if child.manifest else ctx.conditions.holds("RolledOut"))
+        current = child is not None and (child.in_sync if child.manifest else ctx.conditions.is_true("RolledOut"))
         complete = child is not None and rolled_out(child.live)
         behind += [] if current and complete and in_force else [workload.name]
         rolling += [child.live] if child and child.live and not (complete or child.pending) else []

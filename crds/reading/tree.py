@@ -13,9 +13,9 @@ _STEP = re.compile(r"\.([^.\[]*)|\[([^\]]*)\]")
 
 
 @dataclass(slots=True)
-class Tree:
+class YamlTree:
     line: int
-    content: "dict[str, Entry] | list[Tree] | Scalar"
+    content: "dict[str, YamlEntry] | list[YamlTree] | Scalar"
     unquoted: str | None = None
     values: int = 1
     characters: int = 0
@@ -29,7 +29,7 @@ class Tree:
             return [item.value() for item in self.content]
         return self.content
 
-    def find(self, path: str) -> "tuple[int, Tree | None]":
+    def find(self, path: str) -> "tuple[int, YamlTree | None]":
         """The line and the tree of a field path. For an absent field, the line of its nearest parent."""
         tree, line, rest = self, self.line, f".{path}"
         while rest:
@@ -39,7 +39,7 @@ class Tree:
             line, tree, rest = step
         return line, tree
 
-    def _step(self, path: str) -> "tuple[int, Tree, str] | None":
+    def _step(self, path: str) -> "tuple[int, YamlTree, str] | None":
         match = _STEP.match(path)
         if not match:
             return None
@@ -53,7 +53,7 @@ class Tree:
                     return self.content[key].line, self.content[key].tree, after
         return None
 
-    def repeats(self, path: str = "") -> "Iterator[tuple[str, Entry]]":
+    def repeats(self, path: str = "") -> "Iterator[tuple[str, YamlEntry]]":
         """Each entry whose key its map already had. A long path is cut, since all that is below it would repeat it."""
         path = path[: limits.KEY_CHARACTERS]
         if isinstance(self.content, list):
@@ -68,9 +68,9 @@ class Tree:
 
 
 @dataclass(slots=True)
-class Entry:
+class YamlEntry:
     line: int
-    tree: Tree
+    tree: YamlTree
     first_line: int = 0
     """Where the key stood before, if it is repeated."""
 
@@ -78,13 +78,13 @@ class Entry:
 @dataclass(slots=True)
 class _Open:
     start: Event
-    children: list[Tree] = field(default_factory=list)
+    children: list[YamlTree] = field(default_factory=list)
     lines: list[int] = field(default_factory=list)
 
 
-def trees(events: Iterator[Event]) -> Iterator[Tree]:
+def trees(events: Iterator[Event]) -> Iterator[YamlTree]:
     """One for each document. Raises UnreadableError."""
-    anchors: dict[str | None, Tree] = {}
+    anchors: dict[str | None, YamlTree] = {}
     stack: list[_Open] = []
     added_values = added_characters = 0
     for count, event in enumerate(events):
@@ -104,7 +104,7 @@ def trees(events: Iterator[Event]) -> Iterator[Tree]:
         elif event.type == "end":
             event, tree = stack[-1].start, _closed(stack.pop())
         else:
-            tree = Tree(event.line, event.value, event.unquoted, characters=len(str(event.value)))
+            tree = YamlTree(event.line, event.value, event.unquoted, characters=len(str(event.value)))
         if event.anchor:
             anchors[event.anchor] = tree
         if stack:
@@ -126,8 +126,8 @@ def _check_aliases(values: int, characters: int, line: int) -> None:
         raise UnreadableError(line, f"the aliases expand to more than {most}")
 
 
-def _closed(node: _Open) -> Tree:
-    return Tree(
+def _closed(node: _Open) -> YamlTree:
+    return YamlTree(
         node.start.line,
         _entries(node) if node.start.type == "map" else node.children,
         values=1 + sum(child.values for child in node.children),
@@ -136,9 +136,9 @@ def _closed(node: _Open) -> Tree:
     )
 
 
-def _entries(node: _Open) -> dict[str, Entry]:
-    own: dict[str, Entry] = {}
-    merged: dict[str, Entry] = {}
+def _entries(node: _Open) -> dict[str, YamlEntry]:
+    own: dict[str, YamlEntry] = {}
+    merged: dict[str, YamlEntry] = {}
     for key, line, tree in zip(node.children[::2], node.lines[::2], node.children[1::2], strict=True):
         if isinstance(key.content, dict | list):
             raise UnreadableError(line, "a key must be text; quote a value that starts with {, or render the template")
@@ -149,5 +149,5 @@ def _entries(node: _Open) -> dict[str, Entry]:
                 merged = source.content | merged
         else:
             name = as_key(key.content)
-            own[name] = Entry(line, tree, own[name].line if name in own else 0)
+            own[name] = YamlEntry(line, tree, own[name].line if name in own else 0)
     return merged | own

@@ -39,10 +39,10 @@ def create(name: str, timeout: float, namespace: str | None, kubeconfig: str | N
 
     It sets an annotation, as Git can.
     """
-    from neutronctl.backup.asking import Asker
+    from neutronctl.backup.asking import BackupClient
 
     with connect(kubeconfig, context) as client:
-        dump = Asker(client, find_resource(client, name, "neutron", namespace), timeout).back_up()
+        dump = BackupClient(client, find_resource(client, name, "neutron", namespace), timeout).back_up()
     click.echo(f"Wrote {dump['name']}" if dump else "The backup succeeded, and its Job names no dump; see its log")
 
 
@@ -52,10 +52,10 @@ def create(name: str, timeout: float, namespace: str | None, kubeconfig: str | N
 @cluster_options
 def list_(name: str, timeout: float, namespace: str | None, kubeconfig: str | None, context: str | None) -> None:
     """List the dumps on the claim, newest first. A Job reads them."""
-    from neutronctl.backup.asking import Asker, plain
+    from neutronctl.backup.asking import BackupClient, plain
 
     with connect(kubeconfig, context) as client:
-        asker = Asker(client, find_resource(client, name, "neutron", namespace), timeout)
+        asker = BackupClient(client, find_resource(client, name, "neutron", namespace), timeout)
         answer = asker.inspect(None)
     if not answer.get("dumps"):
         click.echo(f"{asker.title} has no dump yet")

@@ -30,7 +30,7 @@ def new_suffix() -> str:
     return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
 
 
-class Asker:
+class BackupClient:
     def __init__(self, client: BlockingClient, resource: Json, timeout: float) -> None:
         self._client, self._timeout, self.resource = client, timeout, resource
         self.namespace, self.name = resource["metadata"]["namespace"], resource["metadata"]["name"]

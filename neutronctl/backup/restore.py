@@ -47,7 +47,7 @@ def command(
     """
     from components.neutron.database.backup.requests import Request
     from crds.annotations import RESTORE
-    from neutronctl.backup.asking import Asker, new_suffix, plain
+    from neutronctl.backup.asking import BackupClient, new_suffix, plain
     from neutronctl.common.clusters import RegisteredClusters
 
     try:
@@ -55,7 +55,7 @@ def command(
     except ValueError as error:
         raise UserError(plain(str(error))) from None
     with connect(kubeconfig, context) as client:
-        asker = Asker(client, find_resource(client, name, "neutron", namespace), timeout)
+        asker = BackupClient(client, find_resource(client, name, "neutron", namespace), timeout)
         (found,) = asker.inspect(request)["dumps"]
         with RegisteredClusters(client, clusters_namespace, contexts, kubeconfig) as view:
             change, judgement = _judged(asker.resource, view, found)

@@ -27,7 +27,7 @@ def settled(resource: Json) -> bool:
 def step_of(resource: Json, type_: str) -> str:
     """The first step that reports on this condition."""
     pipeline = PIPELINES[resource["kind"]]
-    return next(step.name for step in (*pipeline.lane, *pipeline.group) if step.condition == type_)
+    return next(step.name for step in (*pipeline.sequential, *pipeline.independent) if step.condition == type_)
 
 
 def obstacle(resource: Json) -> tuple[str, str]:

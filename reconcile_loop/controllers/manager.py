@@ -12,12 +12,12 @@ from kube.kinds import CHILD_KINDS, JOB, Kind
 from reconcile_loop.controllers.options import Options
 from reconcile_loop.controllers.passes.deleted_jobs import DeletedJobs
 from reconcile_loop.controllers.passes.refresh import Refresher
-from reconcile_loop.controllers.placement import Placements
+from reconcile_loop.controllers.placement import ClusterIdentities
 from reconcile_loop.runtime.cluster import Hooks
 from reconcile_loop.runtime.queue import Key, Queue
 from reconcile_loop.runtime.readers import Readers
 from reconcile_loop.runtime.registry import ClusterRegistry
-from reconcile_loop.runtime.store import Change, Store
+from reconcile_loop.runtime.store import Store, WatchEvent
 from stacks.engine.pool import Engine
 
 
@@ -42,9 +42,9 @@ class Manager:
         self.unresolved_since: dict[str, float] = {}
         """When a deletion first missed each cluster."""
         self.refresher = Refresher(engine, options.refresh_interval, clock)
-        self.placements = Placements()
+        self.placements = ClusterIdentities()
         self.deleted_jobs = DeletedJobs()
-        self._listeners: dict[Kind, list[Callable[[Change], None]]] = {}
+        self._listeners: dict[Kind, list[Callable[[WatchEvent], None]]] = {}
         owned_kinds = {kind for kinds in CHILD_KINDS.values() for kind in kinds}
         hooks = Hooks(related_to, owned_kinds, self._is_reader, self._changed, self._state_changed)
         self.fleet = ClusterRegistry(credentials, options.namespace, options.clusters_namespace, hooks)
@@ -65,14 +65,14 @@ class Manager:
             async with self.planning:
                 await asyncio.sleep(0)
 
-    def listen(self, kind: Kind, listener: Callable[[Change], None]) -> None:
+    def listen(self, kind: Kind, listener: Callable[[WatchEvent], None]) -> None:
         """Hear of changes to one of our own kinds, from either of its caches."""
         self._listeners.setdefault(kind, []).append(listener)
 
     def _is_reader(self, cluster: str, owner: Hashable | None) -> bool:
         return owner in self.readers.of(cluster)
 
-    def _changed(self, cluster: str, change: Change) -> None:
+    def _changed(self, cluster: str, change: WatchEvent) -> None:
         for listener in self._listeners.get(change.kind, ()):
             listener(change)
         if change.initial:

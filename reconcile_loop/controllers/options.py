@@ -3,16 +3,16 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from reconcile_loop.runtime.servers import Address
+from reconcile_loop.runtime.servers import ListenAddress
 
 
 @dataclass(frozen=True)
 class Options:
     """Each field is the flag of the same name."""
 
-    metrics_bind_address: Address | None
-    health_probe_bind_address: Address | None
-    webhook_bind_address: Address | None
+    metrics_bind_address: ListenAddress | None
+    health_probe_bind_address: ListenAddress | None
+    webhook_bind_address: ListenAddress | None
     webhook_cert_dir: Path
     enable_webhooks: bool
     enable_controllers: bool

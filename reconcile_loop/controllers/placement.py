@@ -11,7 +11,7 @@ from reconcile_loop.runtime.cluster import Cluster
 _TRUSTED_SECONDS = 600.0
 
 
-class Placements:
+class ClusterIdentities:
     """What a connection has answered is reused for a while. A changed registration makes a new connection."""
 
     def __init__(self) -> None:

@@ -14,7 +14,7 @@ from reconcile_loop.controllers.passes.reconcile import Reconciliation, Resource
 from reconcile_loop.controllers.passes.resource_writer import ResourceWriter
 from reconcile_loop.runtime.events import Recorder
 from reconcile_loop.runtime.queue import Key, Queue, Result
-from reconcile_loop.runtime.store import Change
+from reconcile_loop.runtime.store import WatchEvent
 from stacks.engine.protocol import stack_name
 
 
@@ -39,7 +39,7 @@ class ResourceController:
         metadata = resource["metadata"]
         return stack_name(OwnerKey(self._kind.name, metadata["namespace"], metadata["name"]), metadata["uid"])
 
-    def _changed(self, change: Change) -> None:
+    def _changed(self, change: WatchEvent) -> None:
         if change.key in self.store.entries:
             self.queue.wake(change.key)
             if change.obj:

@@ -9,7 +9,7 @@ from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
 from components.rollouts import claims, rollout_status
-from components.rollouts.context import Address, Decision, Patch, Refusal
+from components.rollouts.context import Address, Decision, Patch, RefusedWrite
 from components.rollouts.machine import decide
 from kube.errors import ApiError, KubeError
 from kube.kinds import AGENT, BY_NAME, CLUSTER_ROLLOUT, NAMESPACE, NEUTRON, ROLLOUT, ROLLOUT_KINDS, Json, Kind, kind_of
@@ -18,7 +18,7 @@ from reconcile_loop.controllers.manager import Manager
 from reconcile_loop.runtime.cluster import Cluster
 from reconcile_loop.runtime.events import Recorder
 from reconcile_loop.runtime.queue import Key, Queue, Result
-from reconcile_loop.runtime.store import Change, key_of
+from reconcile_loop.runtime.store import WatchEvent, key_of
 
 log = logging.getLogger(__name__)
 
@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 _TRIAL_SECONDS = 30.0
 _FINAL_REFUSALS = (400, 403, 422)
 
-Refusals = dict[tuple[str, str], Refusal]
+Refusals = dict[tuple[str, str], RefusedWrite]
 
 
 class RolloutController:
@@ -51,7 +51,7 @@ class RolloutController:
     def resources(self) -> Iterator[Json]:
         return (obj for store in self._stores.values() for key in store.entries if (obj := store.get(key)))
 
-    def _changed(self, change: Change) -> None:
+    def _changed(self, change: WatchEvent) -> None:
         own = change.kind in self._stores and change.key in self._stores[change.kind].entries
         namespace = change.key.namespace
         concerned = [key for key in self._unfinished if not (key.namespace and namespace) or key.namespace == namespace]
@@ -176,7 +176,7 @@ class RolloutController:
                 refusals[kind, name] = _refusal(error)
         return refusals
 
-    async def _patch(self, key: Key, patch: Patch) -> Refusal | None:
+    async def _patch(self, key: Key, patch: Patch) -> RefusedWrite | None:
         kind, target = BY_NAME[patch.kind], _target_key(key.namespace, patch.name)
         store = self._manager.resources(kind, every_shard=True)
         try:
@@ -198,8 +198,8 @@ def _target_key(namespace: str, path: str) -> Key:
     return Key(namespace, path) if namespace else Key(*path.split("/"))
 
 
-def _refusal(error: ApiError) -> Refusal:
-    return Refusal(str(error)[:1000], error.status in _FINAL_REFUSALS)
+def _refusal(error: ApiError) -> RefusedWrite:
+    return RefusedWrite(str(error)[:1000], error.status in _FINAL_REFUSALS)
 
 
 class RolloutGauges(Collector):

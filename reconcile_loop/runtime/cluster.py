@@ -13,7 +13,7 @@ from kube.credentials import Credentials
 from kube.errors import ApiError, KubeError, TransportError
 from kube.kinds import Json, Kind
 from reconcile_loop.runtime import metrics
-from reconcile_loop.runtime.store import Change, Store
+from reconcile_loop.runtime.store import Store, WatchEvent
 
 log = logging.getLogger(__name__)
 
@@ -36,7 +36,7 @@ class Hooks:
     """Kinds of which most objects are somebody else's, and not worth keeping."""
     is_reader: Callable[[str, Hashable | None], bool]
     """Whether this process works for that owner on that cluster."""
-    on_change: Callable[[str, Change], None]
+    on_change: Callable[[str, WatchEvent], None]
     on_state: Callable[[str], None]
     """Something changed that any read may depend on: the registration, reachability, or a watch's health."""
 

@@ -10,7 +10,7 @@ from prometheus_client.aiohttp import make_aiohttp_handler
 from neutron_base.errors import UserError
 
 
-class Address(NamedTuple):
+class ListenAddress(NamedTuple):
     host: str
     """Empty for all interfaces."""
     port: int
@@ -35,7 +35,7 @@ def health_application(trouble: Callable[[], str | None]) -> web.Application:
 
 
 @asynccontextmanager
-async def serve(application: web.Application, address: Address) -> AsyncIterator[None]:
+async def serve(application: web.Application, address: ListenAddress) -> AsyncIterator[None]:
     runner = web.AppRunner(application, access_log=None, shutdown_timeout=1)
     await runner.setup()
     try:

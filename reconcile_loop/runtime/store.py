@@ -23,13 +23,13 @@ _LONGEST_LAG = 60.0
 _DELETED = float("inf")
 
 
-class Entry(NamedTuple):
+class CacheEntry(NamedTuple):
     version: int
     owner: Hashable | None
     body: bytes | None
 
 
-class Change(NamedTuple):
+class WatchEvent(NamedTuple):
     kind: Kind
     key: Key
     owners: set[Hashable]
@@ -64,13 +64,13 @@ class Store:
         namespace: str | None,
         *,
         owner_of: Callable[[Json], Hashable | None],
-        on_change: Callable[[Change], None],
+        on_change: Callable[[WatchEvent], None],
         on_state: Callable[[], None],
         keeps: Callable[[Hashable | None], bool],
         labels: str = "",
     ) -> None:
         self.kind = kind
-        self.entries: dict[Key, Entry] = {}
+        self.entries: dict[Key, CacheEntry] = {}
         self._client, self._find_owner, self._listener, self._keeps = client, owner_of, on_change, keeps
         self._by_owner: dict[Hashable, set[Key]] = {}
         self._leads: dict[Key, _Lead] = {}
@@ -161,18 +161,18 @@ class Store:
     def _put(self, key: Key, version: int, obj: Json, body: bytes | None) -> None:
         old, owner = self._unindex(key), self._owner_of(obj)
         # A copy, since orjson hands out a buffer of several times the size.
-        self.entries[key] = Entry(version, owner, body and bytes(memoryview(body)))
+        self.entries[key] = CacheEntry(version, owner, body and bytes(memoryview(body)))
         if owner is not None:
             self._by_owner.setdefault(owner, set()).add(key)
         if old is None or old.version != version:
             owners = {owner, old and old.owner} - {None}
-            self._on_change(Change(self.kind, key, owners, obj, not self.informer.answered.is_set()))
+            self._on_change(WatchEvent(self.kind, key, owners, obj, not self.informer.answered.is_set()))
 
     def _remove(self, key: Key, last: Json | None = None) -> None:
         old = self._unindex(key)
         if old or last:
             owners = {old and old.owner, self._owner_of(last) if last else None} - {None}
-            self._on_change(Change(self.kind, key, owners, None, last=last))
+            self._on_change(WatchEvent(self.kind, key, owners, None, last=last))
 
     def _owner_of(self, obj: Json) -> Hashable | None:
         """Anyone may write anything into an object, and one that cannot be read must not end the watch of the rest."""
@@ -182,13 +182,13 @@ class Store:
             log.warning("cannot tell whose %s %s is (%s)", self.kind.name, key_of(obj), type(error).__name__)
             return None
 
-    def _on_change(self, change: Change) -> None:
+    def _on_change(self, change: WatchEvent) -> None:
         try:
             self._listener(change)
         except Exception:
             log.exception("a change of %s %s could not be handled", self.kind.name, change.key)
 
-    def _unindex(self, key: Key) -> Entry | None:
+    def _unindex(self, key: Key) -> CacheEntry | None:
         old = self.entries.pop(key, None)
         if old and old.owner is not None:
             self._by_owner[old.owner].discard(key)

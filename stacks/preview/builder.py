@@ -61,7 +61,7 @@ def _drifted(child: Child) -> bool:
         return False
     same_intent = annotation(child.live, MANIFEST_HASH) == annotation(child.manifest, MANIFEST_HASH)
     return same_intent and (
-        child.id.kind != SECRET or bool(child.trim) or not covered(child.manifest or {}, child.live)
+        child.id.kind != SECRET or bool(child.pre_patch) or not covered(child.manifest or {}, child.live)
     )
 
 

@@ -3,7 +3,7 @@
 import pulumi
 
 from components import urns
-from components.placement import Placement
+from components.placement import TreeName
 from components.plan.child import Child, Verdict
 from components.tree import Tree
 from stacks.standalone.state import Stored
@@ -12,7 +12,7 @@ from stacks.standalone.state import Stored
 def hold(stored: Stored, name: str, opts: pulumi.ResourceOptions) -> Tree:
     """Declares the tree as the state has it, without a look at its cluster."""
     connection = {key: value for key, value in stored.connection.items() if key != "version" and key[0] != "_"}
-    tree = Tree(stored.key, connection, opts, Placement(name, stored.locations))
+    tree = Tree(stored.key, connection, opts, TreeName(name, stored.locations))
     for child, seen in stored.children.items():
         options = pulumi.ResourceOptions(ignore_changes=["*"], protect=False)
         tree.add(child, urns.inputs_of(Child(child, Verdict.HOLD, seen)), options)

@@ -11,7 +11,7 @@ from collections.abc import Iterable
 import pulumi
 
 from components.actions import MOST_WRITES, Action, actions
-from components.placement import Placement
+from components.placement import TreeName
 from components.plan.child import Child, ChildId
 from components.tree import Tree
 from crds.annotations import MANIFEST_HASH, REPAIR_NONCE
@@ -40,7 +40,7 @@ class Writer:
         self._stored, self._client, self._retain = stored, client, retain
         self._namespace = stored.key.namespace
         self.tree = Tree(
-            stored.key, provider_inputs(client.credentials, cluster), opts, Placement(name, stored.locations)
+            stored.key, provider_inputs(client.credentials, cluster), opts, TreeName(name, stored.locations)
         )
         self._previous: list[pulumi.CustomResource] = []
         self._writes: Counter[tuple[ChildId, str]] = Counter()

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 
 from components import urns
-from components.placement import Placement
+from components.placement import TreeName
 from components.plan.child import ChildId
 from components.plan.ownership import Owner
 from components.plan.view import OwnerKey
@@ -20,7 +20,7 @@ CHILDREN = [ChildId(DEPLOYMENT, "neutron"), ChildId(SERVICE, "neutron")]
 
 
 def urn(address, name, parent=""):
-    logical = Placement(name).name_of(urns.root_address(KEY), address)
+    logical = TreeName(name).name_of(urns.root_address(KEY), address)
     return f"urn:pulumi:prod::cloud::{parent}{'$'.join(address.tokens)}::{logical}"
 
 

@@ -11,7 +11,7 @@ from crds.annotations import BACK_UP, INSPECT_BACKUPS
 from kube.kinds import CLAIM, CRON_JOB, JOB, POD, SECRET
 from kube.objects import condition, timestamp
 from neutron_base.errors import UserError
-from neutronctl.backup.asking import Asker
+from neutronctl.backup.asking import BackupClient
 from tests.planner import accidents
 from tests.planner.bench import neutron
 from tests.planner.dumps import BACKUP, JOB_OF_BACKUP, SCHEDULED, backed_up, claim, variables
@@ -191,11 +191,11 @@ def test_each_region_is_a_cloud_of_its_own():
 def test_the_commands_go_by_the_revision_that_the_operator_works_from():
     held = neutron(changePolicy="Held").put(claim()).run().edit(backup=BACKUP).run()
     with pytest.raises(UserError, match="not accepted; run `neutronctl accept -n openstack neutron` first"):
-        Asker(None, held.resource, 0)
+        BackupClient(None, held.resource, 0)
     with pytest.raises(UserError, match="is in a spec that is refused"):
-        Asker(None, held.edit(changePolicy=None, backup={"schedule": "never"}).run().resource, 0)
+        BackupClient(None, held.edit(changePolicy=None, backup={"schedule": "never"}).run().resource, 0)
     removing = backed_up(changePolicy="Held").edit(backup=None).run().annotate({BACK_UP: "1"}).run()
-    assert Asker(None, removing.resource, 0).status("backup")["request"] == "1"
+    assert BackupClient(None, removing.resource, 0).status("backup")["request"] == "1"
 
 
 def test_the_urns_are_frozen():

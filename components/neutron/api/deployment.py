@@ -121,7 +121,7 @@ def _declare_service(ctx: NeutronContext) -> None:
     if block := ctx.spec.service:
         reach = present(type=block.type != "ClusterIP" and block.type, ipFamilyPolicy=block.ip_family_policy)
         document = merged(document, {"metadata": present(annotations=block.annotations), "spec": reach})
-    ctx.children.declare(document, trim={"spec": {"ports": ports}} if displaced else None)
+    ctx.children.declare(document, pre_patch={"spec": {"ports": ports}} if displaced else None)
 
 
 def _budget(ctx: NeutronContext) -> Json:

@@ -11,7 +11,7 @@ from kube.kinds import CONFIG_MAP, JOB, SECRET, SERVICE, Json, Kind
 from kube.objects import secret_data
 
 
-def recall(ctx: NeutronContext) -> None:
+def infer_status(ctx: NeutronContext) -> None:
     """Fills in what the status lacks. Runs before the first step."""
     ctx.set_status("awaitedApproval", None)
     if not ctx.status.get("installedRelease"):

@@ -31,7 +31,7 @@ def count_once(ctx: NeutronContext, suffix: str, job: Json, event: Event | None)
         ctx.finished_jobs.append(FinishedJob(suffix, uid, end == "Complete", duration, event))
 
 
-def clear_the_way(ctx: NeutronContext, names: Sequence[str]) -> bool:
+def no_job_running(ctx: NeutronContext, names: Sequence[str]) -> bool:
     """Whether none of these Jobs, and no pod of one, is under way. A Job that cannot start is dropped for that."""
     jobs = (ctx.children.live(JOB, name) for name in names)
     unfinished = [job for job in jobs if job and not ending(job) and not ctx.owner.objection(job)]
@@ -59,12 +59,12 @@ def scheduled_backups(ctx: NeutronContext) -> list[Json]:
     return [job for job in ctx.children.related(JOB) if label(job, "app.kubernetes.io/component") == "db-backup"]
 
 
-def take_turn(ctx: NeutronContext) -> str:
+def pause_scheduled_backups(ctx: NeutronContext) -> str:
     """Asks for the schedule of backups to pause. It returns what is to be waited for until then, or nothing.
 
     A run that cannot start is not waited for: only its deadline would end it.
     """
-    ctx.results[take_turn] = None
+    ctx.results[pause_scheduled_backups] = None
     name = f"{ctx.name}-db-backup"
     if any(each["metadata"]["name"] == name and not each["spec"].get("suspend") for each in ours(ctx, CRON_JOB)):
         return f"CronJob {name} to pause"
@@ -76,7 +76,7 @@ def take_turn(ctx: NeutronContext) -> str:
 
 
 def has_turn(ctx: NeutronContext) -> bool:
-    return take_turn in ctx.results
+    return pause_scheduled_backups in ctx.results
 
 
 def may_have_run(ctx: NeutronContext, name: str) -> bool:

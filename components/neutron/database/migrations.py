@@ -19,7 +19,14 @@ from components.neutron.database.job_guards import (
     finding_of,
     guarded,
 )
-from components.neutron.database.jobs import clear_the_way, count_once, ending, runs_image, take_turn, with_job_trouble
+from components.neutron.database.jobs import (
+    count_once,
+    ending,
+    no_job_running,
+    pause_scheduled_backups,
+    runs_image,
+    with_job_trouble,
+)
 from components.plan.children import manifest
 from components.plan.digests import digest
 from components.plan.reasons import Reason
@@ -142,15 +149,15 @@ def migrate(
         and not (wants_retry(ctx, live) or _may_have_run_elsewhere(ctx, live) or (again and end == "Failed"))
     ):
         used = _annotated(CREDENTIALS_HASH, annotation(live, CREDENTIALS_HASH))
-        ctx.children.declare(as_it_was_made(ctx, current, live, check=check), carry=used)
+        ctx.children.declare(as_it_was_made(ctx, current, live, check=check), extra_fields=used)
         _note_progress(ctx, migration, live, last if end == "Complete" else "")
         return {"Complete": Progress.DONE, "Failed": Progress.FAILED}.get(end, Progress.RUNNING)
-    obstacle = take_turn(ctx)
-    if not is_terminating(live) and clear_the_way(ctx, _exclusive(ctx)) and not obstacle:
+    obstacle = pause_scheduled_backups(ctx)
+    if not is_terminating(live) and no_job_running(ctx, _exclusive(ctx)) and not obstacle:
         document = with_newest_config(ctx, document)
         document = _hashed(staging.staged(ctx, document) if staging.is_staged(ctx) else document)
         document = guarded(ctx, document, {*(migration.accepts or ()), *accepts}, check=check)
-        ctx.children.declare(document, carry=_annotated(CREDENTIALS_HASH, credentials(ctx)), replace=True)
+        ctx.children.declare(document, extra_fields=_annotated(CREDENTIALS_HASH, credentials(ctx)), replace=True)
         _note_progress(ctx, migration, None, "")
     return Progress.RUNNING
 
@@ -210,7 +217,7 @@ def _note_progress(ctx: NeutronContext, migration: Migration, live: Json | None,
 
 
 def progress_message(ctx: NeutronContext, message: str) -> str:
-    obstacle = take_turn(ctx)
+    obstacle = pause_scheduled_backups(ctx)
     return with_job_trouble(ctx, f"{message}; waiting for {obstacle}" if obstacle else message, _exclusive(ctx))
 
 

@@ -63,7 +63,7 @@ def _defer_rotation(ctx: NeutronContext, outcome: Outcome) -> Outcome:
         return outcome
     current = ctx.key.digest(framed_digest({name: value.encode() for name, value in ctx.digests.items()}))[:8]
     schema.note(ctx, credentials=schema.known(ctx, "credentials") or current)
-    return replace(outcome, brief=schema.known(ctx, "credentials") == current)
+    return replace(outcome, defer_rotation=schema.known(ctx, "credentials") == current)
 
 
 def keep_database(ctx: NeutronContext) -> Outcome:

@@ -26,7 +26,7 @@ from components.neutron.database.backup.state import (
 from components.neutron.database.backup.taking import take
 from components.neutron.database.db_sync import sync
 from components.neutron.database.job_guards import Finding, finding_of
-from components.neutron.database.jobs import clear_the_way, is_under_way, take_turn
+from components.neutron.database.jobs import is_under_way, no_job_running, pause_scheduled_backups
 from components.neutron.database.migrations import AWAITING_APPROVAL, DB_SYNC, Progress, job_name, migration_jobs
 from components.neutron.database.pausing import pause, pause_all, still_running
 from components.neutron.database.progress import schema_as_it_is
@@ -135,7 +135,7 @@ def _back_up(ctx: NeutronContext) -> Wait:
         if outcome:
             return restore_status.waiting(ctx, f"dumping what is there. {outcome.message}")
         note_restore(ctx, undo=of_backup(ctx, "lastDump", "name"))
-    elif (obstacle := take_turn(ctx)) or not clear_the_way(ctx, _conflicting_jobs(ctx)):
+    elif (obstacle := pause_scheduled_backups(ctx)) or not no_job_running(ctx, _conflicting_jobs(ctx)):
         return restore_status.waiting(
             ctx, f"waiting for {obstacle or 'a migration or backup to end'}", *_conflicting_jobs(ctx)
         )

@@ -17,7 +17,7 @@ def _request_id(value: str) -> str:
     return digest(value.encode())[:16]
 
 
-def _recall_a_load(ctx: NeutronContext) -> None:
+def _infer_load(ctx: NeutronContext) -> None:
     """Without a record, workloads that were stopped and a load's Job mean that the database may be half loaded."""
     api = ctx.children.live(DEPLOYMENT, ctx.name)
     if annotation(api, PAUSED) and ctx.children.live(JOB, f"{ctx.name}-{LOAD}"):
@@ -26,7 +26,7 @@ def _recall_a_load(ctx: NeutronContext) -> None:
 
 def take_request(ctx: NeutronContext) -> None:
     if not of_restore(ctx):
-        _recall_a_load(ctx)
+        _infer_load(ctx)
     asked, last = annotation(ctx.resource, RESTORE), of_restore(ctx, "request")
     earlier = of_restore(ctx, "earlier") or []
     if asked == last:

@@ -7,7 +7,7 @@ import orjson
 from components.neutron.context import NeutronContext
 from components.neutron.database.backup.manifests import FORMER_CLOUD
 from components.neutron.database.backup.reports import is_readable
-from components.neutron.database.jobs import clear_the_way, ending
+from components.neutron.database.jobs import ending, no_job_running
 from components.neutron.database.migrations import Progress, credentials, wants_retry
 from components.plan.child import pod_spec
 from components.plan.digests import digest
@@ -39,7 +39,7 @@ def drive(ctx: NeutronContext, document: Json, run: str, after: Sequence[str] = 
             if not same:
                 ctx.children.drop(JOB, name)
             return Progress.RUNNING
-    if clear_the_way(ctx, [name, *after]) and start and not is_terminating(live):
+    if no_job_running(ctx, [name, *after]) and start and not is_terminating(live):
         add_temporary_folder(ctx, document)  # outside the hash, so that a Job that ran without it does not run again
         notes = {RUN: run, POD_SPEC_HASH: spec_hash, CREDENTIALS_HASH: credentials(ctx)}
         ctx.children.declare(merged(document, {"metadata": {"annotations": notes}}), replace=True)

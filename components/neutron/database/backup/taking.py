@@ -6,7 +6,7 @@ from components.neutron.database.backup.manifests import BACKUP, LOAD
 from components.neutron.database.backup.reports import report_of
 from components.neutron.database.backup.runs import drive, missing_claim
 from components.neutron.database.backup.state import BACKUP_READY, first_run, note_backup, of_backup, tell
-from components.neutron.database.jobs import ending, take_turn, with_job_trouble
+from components.neutron.database.jobs import ending, pause_scheduled_backups, with_job_trouble
 from components.neutron.database.migrations import (
     EXPAND,
     Migration,
@@ -52,7 +52,7 @@ def take(ctx: NeutronContext, block: Backup, purpose: str) -> Wait | Fail | None
     if failed and drive(ctx, document, serial, after, start=False) is Progress.FAILED:
         message = f"Backup job {name} failed: {report_of(ctx, live).error}"
         return _set_condition(ctx, Fail("BackupFailed", message, message))
-    obstacle = take_turn(ctx)
+    obstacle = pause_scheduled_backups(ctx)
     if drive(ctx, document, serial, after, start=not obstacle) is Progress.DONE and live:
         note_success(ctx, live)
         note_backup(ctx, run=run | {"done": True}, request=run.get("request") or of_backup(ctx, "request"))
