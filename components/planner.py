@@ -1,7 +1,6 @@
 """`plan`: from a resource and a view of the clusters to its status and a verdict on every child. It is pure."""
 
 from collections.abc import Callable, Collection, Mapping
-from contextlib import closing
 from typing import Any, Generic
 
 import orjson
@@ -23,8 +22,8 @@ from components.renderings import CHANGES
 from components.revisions import timeline
 from components.revisions.accept import Revision, Revisions, is_held, report_held, revision_of
 from components.revisions.recognition import has_workloads, recognise
-from components.revisions.record import Records
-from components.revisions.upkeep import run_upkeep
+from components.revisions.record import VERSION, Records
+from components.revisions.upkeep import revision_in_force, run_upkeep
 from components.workloads.rendering import pending_restarts
 from components.workloads.rolled_out import judge_rollout
 from crds import admission
@@ -60,8 +59,7 @@ def plan(
         AgentContext(resource, spec, *given) if isinstance(spec, AgentSpec) else NeutronContext(resource, spec, *given)
     )
     ctx.changes = CHANGES
-    with closing(ctx):
-        planned = PipelineRun(PIPELINES[resource["kind"]], ctx, timer, refusal).plan()
+    planned = PipelineRun(PIPELINES[resource["kind"]], ctx, timer, refusal).plan()
     planned.records[:0] = () if spec.suspend else ctx.key.writes()
     return planned
 
@@ -104,7 +102,7 @@ class PipelineRun(Generic[ContextT]):
         self, pipeline: Pipeline[ContextT], ctx: ContextT, timer: Callable[[], float], refusal: str = ""
     ) -> None:
         self._pipeline, self._ctx, self._timer, self._refusal = pipeline, ctx, timer, refusal
-        self._restore_phase = dig(ctx.status, "restore", "phase")
+        self._restore_phase = dig(ctx.resource, "status", "restore", "phase")
         self._runner = StepRunner(pipeline, ctx, timer)
         reported = [entry.get("type") for entry in entries(ctx.resource, "status", "conditions")]
         self._plan = Plan(ctx.owner, {}, installed=all(each in reported for each in pipeline.conditions))
@@ -125,7 +123,7 @@ class PipelineRun(Generic[ContextT]):
             self._plan_records(revisions)
         kstatus.report_workload(ctx.conditions)
         plan.status = {
-            **ctx.status,
+            **ctx.dump_status(),
             "conditions": ctx.conditions.as_list(),
             "observedGeneration": ctx.conditions.generation,
         }
@@ -140,8 +138,8 @@ class PipelineRun(Generic[ContextT]):
             return None
         try:
             records = Records(ctx.owner, ctx.home)
-            ctx.status = records.restore(ctx.status)
-            self._restore_phase = dig(ctx.status, "restore", "phase")
+            ctx.load_status(restored := records.restore(ctx.dump_status()))
+            self._restore_phase = dig(restored, "restore", "phase")
             revisions = self._revisions(records)
             if accepted := revisions.get(revisions.accepted):
                 ctx.use(accepted.spec, in_force.spec if (in_force := revisions.get(revisions.in_force)) else None)
@@ -156,6 +154,7 @@ class PipelineRun(Generic[ContextT]):
             runner.run()
         else:
             runner.record(pipeline.sequential[0], Wait("ChangeHeld", _lost(revisions), None))
+        revisions.in_force = revision_in_force(pipeline, ctx, revisions, self._timer)
         if second := run_upkeep(pipeline, runner, revisions, self._timer):
             plan.steps = [step for step in second.steps if step.error]
         ctx.children.take_up_inherited()
@@ -170,8 +169,8 @@ class PipelineRun(Generic[ContextT]):
         may_be_held = is_held(ctx.resource) or "#" in annotation(ctx.resource, ACCEPT)
         installed = may_be_held and not known.get("inForce") and has_workloads(pipeline, ctx)
         found = recognise(pipeline, ctx, records) if installed and requested and not known.get("accepted") else None
-        now = ctx.view.now
-        return Revisions(ctx.resource, requested, ctx.status, records, now, installed=installed, recognised=found)
+        now, status = ctx.view.now, ctx.dump_status()
+        return Revisions(ctx.resource, requested, status, records, now, installed=installed, recognised=found)
 
     def _without_record(self, error: ReadError) -> None:
         """The first steps give the most exact reason for a cluster that cannot be read. No child is written."""
@@ -199,7 +198,7 @@ class PipelineRun(Generic[ContextT]):
             history = timeline.extended(revisions, timeline.ROLLED_OUT if done else self._setback())
             specs = timeline.specs(revisions, history)
             ctx.events += timeline.left_out(records, history, specs)
-            plan.records = records.writes(ctx.status, history, specs)
+            ctx.status[VERSION], plan.records = records.writes(ctx.dump_status(), history, specs)
             if plan.records and before and before != revisions.in_force:
                 plan.after = NEXT_PASS  # what was kept for the earlier revision can go
 
@@ -223,14 +222,15 @@ class PipelineRun(Generic[ContextT]):
         withheld = ", ".join(str(child.id) for child in plan.pending)
         if ctx.status.get("upgradePhase") != stored.get("upgradePhase"):
             withheld = withheld or "the next upgrade phase"
-        if dig(ctx.status, "restore", "phase") != self._restore_phase:
+        if dig(ctx.dump_status(), "restore", "phase") != self._restore_phase:
             withheld = withheld or "the next phase of the restore"
         if plan.after == NEXT_PASS:
             withheld = withheld or "the next step"
         message = "spec.suspend is set, so no child is written"
         if withheld:
             message += f"; withheld: {withheld}"
-            ctx.status, plan.after = dict(stored), None
+            ctx.load_status(stored)
+            plan.after = None
             plan.stop = PlanStop("suspended", "Ready", "Suspended", message)
             ctx.events.clear()
             ctx.conditions.reset()

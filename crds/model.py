@@ -1,6 +1,6 @@
 """The base of every model, and the markers that carry Kubernetes' schema extensions into the CRDs."""
 
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import BaseModel, ConfigDict, Field, GetPydanticSchema
 from pydantic.alias_generators import to_camel
@@ -39,7 +39,9 @@ def shaped_like(shape: Any) -> GetPydanticSchema:
     return GetPydanticSchema(lambda _, handler: handler.generate_schema(shape))
 
 
-def _add_cel_rules(schema: Json, model: type[Any]) -> None:
+def _complete(schema: Json, model: type[Any]) -> None:
+    if always := getattr(model, "always", ()):
+        schema["required"] = list(always)
     if model.cel_rules:
         schema.update(checked_by(*model.cel_rules))
 
@@ -54,7 +56,23 @@ class Model(BaseModel):
         frozen=True,
         defer_build=True,
         hide_input_in_errors=True,
-        json_schema_extra=_add_cel_rules,
+        json_schema_extra=_complete,
     )
 
     cel_rules: ClassVar[tuple[Json, ...]] = ()
+
+
+class State(Model):
+    """A part of a status that a plan changes in place. An unset field is empty, and an empty one is not stored."""
+
+    model_config = ConfigDict(frozen=False)
+
+    always: ClassVar[tuple[str, ...]] = ()
+    """The fields that it has whenever it is stored."""
+
+    @classmethod
+    def parse(cls, stored: object) -> Self:
+        return cls.model_validate(stored or {}, extra="ignore")
+
+    def stored(self) -> Json:
+        return self.model_dump(by_alias=True, exclude_defaults=True)

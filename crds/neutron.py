@@ -19,6 +19,9 @@ _HTTP_URL = r"^https?://"
 LONGEST_ROUTE_TIMEOUT = 99999
 
 
+UpgradePhase = Literal["Expanding", "Migrating", "RollingUpdate", "Contracting"]
+
+
 class CentralRef(Model):
     name: NonEmpty = Field(description="Name of the OVNCentral.")
     namespace: str = Field("", description="Its namespace; that of this resource when unset.")
@@ -193,9 +196,7 @@ class NeutronStatus(SchemaStatus):
     installed_release: str | None = Field(None, description="The release of the schema in the database.")
     installed_image: str | None = Field(None, description="The image that migrated that schema.")
     target_release: str | None = Field(None, description="Set during an upgrade.")
-    upgrade_phase: Literal["Expanding", "Migrating", "RollingUpdate", "Contracting"] | None = Field(
-        None, description="Set during an upgrade."
-    )
+    upgrade_phase: UpgradePhase | None = Field(None, description="Set during an upgrade.")
 
 
 COLUMNS = (

@@ -12,7 +12,7 @@ from kube.objects import merged, present
 
 
 def config(ctx: AgentContext) -> Outcome:
-    return publish_renderings(ctx, lambda added: _files(ctx, added), {"app.kubernetes.io/name": AGENT.name.lower()})
+    return publish_renderings(ctx, _files, {"app.kubernetes.io/name": AGENT.name.lower()})
 
 
 def _files(ctx: AgentContext, added: ini.Sections) -> dict[str, str]:

@@ -3,7 +3,8 @@
 import contextlib
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
-from functools import cache
+from dataclasses import dataclass, field
+from typing import Any
 
 from components.inputs.references import user_options
 from components.inputs.secret_lines import split
@@ -25,9 +26,32 @@ from kube.objects import label
 _HISTORY = 3
 
 
+@dataclass
+class _ConfigMaps:
+    """Makes the ConfigMap of a rendering when it is first asked for. It keeps no context: that would be a cycle."""
+
+    render: Callable[[Any, Sections], Mapping[str, str]]
+    labels: Mapping[str, str]
+    files: dict[int, Mapping[str, str]] = field(default_factory=dict)
+    made: dict[int, Json] = field(default_factory=dict)
+
+    def files_of(self, ctx: AnyContext, number: int) -> Mapping[str, str]:
+        if number not in self.files:
+            self.files[number] = self.render(ctx, added_options(ctx, number))
+        return self.files[number]
+
+    def __call__(self, ctx: AnyContext, number: int) -> Json:
+        if number not in self.made:
+            whole = self.files_of(ctx, number)
+            files = {name: split(text).public if number >= PRIVATE else text for name, text in whole.items()}
+            name = f"{ctx.name}-config-{framed_digest({name: text.encode() for name, text in files.items()})[:8]}"
+            self.made[number] = manifest(CONFIG_MAP, name, dict(self.labels), immutable=True, data=files)
+        return self.made[number]
+
+
 def publish_renderings(
     ctx: AnyContext,
-    render: Callable[[Sections], Mapping[str, str]],
+    render: Callable[[Any, Sections], Mapping[str, str]],
     labels: Mapping[str, str] | None = None,
     tunable: Collection[tuple[str, str]] = (),
 ) -> Outcome:
@@ -37,23 +61,13 @@ def publish_renderings(
     """
     _report_overrides(ctx, tunable)
     base = f"{ctx.name}-config"
-
-    files_of = cache(lambda number: render(added_options(ctx, number)))
-    publish_secret_options(ctx, "".join(split(text).secret for text in files_of(NEWEST).values()))
-
-    @cache
-    def config_of(number: int) -> Json:
-        files = {name: split(text).public if number >= PRIVATE else text for name, text in files_of(number).items()}
-        name = f"{base}-{framed_digest({name: text.encode() for name, text in files.items()})[:8]}"
-        all_labels = {**(labels or {}), CONFIG_BASE_LABEL: _label_value(base)}
-        return manifest(CONFIG_MAP, name, all_labels, immutable=True, data=dict(files))
-
-    ctx.config_of = config_of
+    ctx.config_of = config_of = _ConfigMaps(render, {**(labels or {}), CONFIG_BASE_LABEL: _label_value(base)})
+    publish_secret_options(ctx, "".join(split(text).secret for text in config_of.files_of(ctx, NEWEST).values()))
     try:
-        names = {number: config_of(number)["metadata"]["name"] for number in _renderings_in_use(ctx)}
+        names = {number: config_of(ctx, number)["metadata"]["name"] for number in _renderings_in_use(ctx)}
         ctx.published = {number for number, name in names.items() if ctx.children.live(CONFIG_MAP, name)} or {NEWEST}
         for number in sorted(ctx.published):
-            ctx.children.declare(config_of(number))
+            ctx.children.declare(config_of(ctx, number))
     except ReadError as error:
         return Fail("ConfigError", f"creating config ConfigMap: {error}")
     ctx.config_map = names[max(ctx.published)]

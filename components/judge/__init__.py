@@ -7,9 +7,10 @@ from components.judge import dumps, losses, releases
 from components.judge.judgement import RISKS, Finding, Judgement, Objection, Risk
 from components.judge.losses import database_identity
 from crds.agent import AgentSpec
+from crds.blocks.backup import Dump, RestoreStatus
+from crds.blocks.status import schema_in
 from crds.neutron import NeutronSpec
 from kube.kinds import Json
-from kube.objects import dig, text_at
 
 __all__ = ["RISKS", "Finding", "Judgement", "Objection", "Risk", "database_identity", "judge"]
 
@@ -19,7 +20,7 @@ _BEFORE_LOADED = ("Checking", "BackingUp", "Stopping", "Loading")
 
 
 def judge(
-    before: Spec | None, after: Spec, record: Json, *, dump: Json | None = None, accepted: Spec | None = None
+    before: Spec | None, after: Spec, record: Json, *, dump: Dump | None = None, accepted: Spec | None = None
 ) -> Judgement:
     """`before` is the spec in force, or None if none is known. `record` is the record, or the status that mirrors it.
 
@@ -31,10 +32,10 @@ def judge(
         found = losses.of_agent(before, after) if isinstance(before, AgentSpec) else ()
         return Judgement(tuple(found), restarts=restarts)
     earlier = before if isinstance(before, NeutronSpec) else None
-    installed_in = text_at(record, "schema", "database") or (database_identity(earlier.database) if earlier else "")
+    installed_in = schema_in(record).database or (database_identity(earlier.database) if earlier else "")
     moves = installed_in not in ("", database_identity(after.database))
-    if dump is None and text_at(record, "restore", "phase") in _BEFORE_LOADED:
-        dump = dig(record, "restore", "dump") or {}
+    if dump is None and (restore := RestoreStatus.parse(record.get("restore"))).phase in _BEFORE_LOADED:
+        dump = restore.dump
     findings = list(losses.of_neutron(earlier, after, moves=moves))
     if dump is not None:
         findings[:0] = [losses.restore(dump, installed_in, after)]

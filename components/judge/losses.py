@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from components.judge.judgement import Finding
 from crds.agent import AgentSpec
 from crds.blocks.backends import Database
+from crds.blocks.backup import Dump
 from crds.config.settings import Merged, Name, items_of
 from crds.faults import Node
 from crds.neutron import NeutronSpec, Ovn
-from kube.kinds import Json
 
 _LOADED: tuple[Name, ...] = (
     ("DEFAULT", "core_plugin"),
@@ -36,11 +36,11 @@ def move(installed_in: str, after: NeutronSpec) -> Finding:
     )
 
 
-def restore(dump: Json, installed_in: str, after: NeutronSpec) -> Finding:
+def restore(dump: Dump, installed_in: str, after: NeutronSpec) -> Finding:
     into = database_identity(after.database)
     which = "the whole database" if installed_in in ("", into) else f"all of {into}, which the pods then move to"
     return _loss(
-        f"The restore of {dump.get('name')} stops the API and replaces {which}. "
+        f"The restore of {dump.name} stops the API and replaces {which}. "
         "Whatever was made or changed since that dump is lost, in OVN too."
     )
 

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 from components.judge.judgement import Finding, Objection
 from components.judge.losses import database_identity
+from crds.blocks.status import schema_in
 from crds.neutron import NeutronSpec
 from crds.values import release
 from kube.kinds import Json
-from kube.objects import dig, text_at
+from kube.objects import text_at
 
 
 def objection(spec: NeutronSpec, record: Json, *, moves: bool) -> Objection | None:
@@ -23,7 +24,7 @@ def objection(spec: NeutronSpec, record: Json, *, moves: bool) -> Objection | No
 
 def begins_upgrade(spec: NeutronSpec, record: Json, *, given_up: bool) -> bool:
     """Going on with the image of the upgrade under way begins nothing, unless that was being aborted."""
-    goes_on = record.get("upgradePhase") and spec.image.reference == dig(record, "schema", "upgradeImage")
+    goes_on = record.get("upgradePhase") and spec.image.reference == schema_in(record).upgrade_image
     return _is_newer(spec, record) and (given_up or not goes_on)
 
 
@@ -42,8 +43,8 @@ def migrations(spec: NeutronSpec, record: Json, *, moves: bool) -> Iterator[Find
 def _found(spec: NeutronSpec, record: Json) -> Finding | None:
     """What the check ahead of db-sync has seen in this spec's database."""
     image, database = spec.image.reference, database_identity(spec.database)
-    check = dig(record, "schema", "check") or {}
-    found = check.get("found") if check.get("attempt") == f"{image} on {database}" else None
+    check = schema_in(record).check
+    found = check.found if check.attempt == f"{image} on {database}" else None
     if found == "Empty":
         return Finding("data-loss", f"{database} is empty. If db-sync is approved, Neutron goes on without a network.")
     older = Finding("schema", f"{database} is older than {image}. If db-sync is approved, it migrates that schema.")
@@ -79,8 +80,8 @@ def _during_upgrade(spec: NeutronSpec, record: Json) -> Objection | None:
 
 
 def _contract_started(record: Json) -> bool:
-    """An earlier operator noted only the phase."""
-    started = dig(record, "schema", "started")
+    """A cloud with no record has only the phase."""
+    started = schema_in(record).started
     return "Contract" in started if started else record["upgradePhase"] == "Contracting"
 
 
@@ -133,7 +134,7 @@ def _older_image(spec: NeutronSpec, record: Json) -> Objection | None:
     """A digest names no release, but one that was installed before the schema's last upgrade is known to be older."""
     image = spec.image.reference
     upgrading = record.get("upgradePhase") and image == record.get("installedImage")
-    if not (upgrading or image in (dig(record, "schema", "olderImages") or ())):
+    if not (upgrading or image in schema_in(record).older_images):
         return None
     schema = record.get("targetRelease") or record.get("installedRelease")
     return Objection("ImageReleaseMismatch", f"spec.image ({image}) is of a release before {schema}; change it too")

@@ -24,7 +24,7 @@ _ML2_SECTIONS = frozenset(
 
 def config(ctx: NeutronContext) -> Outcome:
     tunable = [("DEFAULT", key) for key in RPC_OPTIONS] if ctx.spec.rpc else []
-    return publish_renderings(ctx, lambda added: _files(ctx, added), tunable=tunable)
+    return publish_renderings(ctx, _files, tunable=tunable)
 
 
 def _files(ctx: NeutronContext, added: ini.Sections) -> dict[str, str]:

@@ -1,11 +1,15 @@
 """What the steps of a Neutron hand on to later ones."""
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from components.plan.child import ChildId
 from components.plan.context import PlanContext
-from crds.neutron import NeutronSpec
-from kube.kinds import DEPLOYMENT
+from crds.blocks.backup import BackupStatus, RestoreStatus
+from crds.blocks.status import SchemaState
+from crds.neutron import NeutronSpec, UpgradePhase
+from kube.kinds import DEPLOYMENT, Json
+from kube.objects import present
 
 API_PORT = 9696
 WORKERS = ("periodic-workers", "ovn-maintenance-worker")
@@ -29,7 +33,52 @@ class Ovn(NamedTuple):
     """That Secret may not be read, and the pods keep the copy that they have."""
 
 
+@dataclass
+class BackupPass:
+    """What a plan has done about backups so far."""
+
+    inspected: bool = False
+    taking: bool = False
+    """Something asked for the Job `NAME-db-backup`."""
+    reported: bool = False
+    is_news: bool = False
+    """Whether that report changed the condition."""
+
+
 class NeutronContext(PlanContext[NeutronSpec]):
+    provisioned = False
+    """The Database, User and Grant are ready."""
+    pauses_backups = False
+    """A Job needs the schema to itself."""
+
+    def load_status(self, status: Json) -> None:
+        self.status = dict(status)
+        self.schema = SchemaState.parse(self.status.pop("schema", None))
+        self._backup = BackupStatus.parse(self.status.pop("backup", None))
+        self._restore = RestoreStatus.parse(self.status.pop("restore", None))
+        self.backup_pass = BackupPass()
+
+    def dump_status(self) -> Json:
+        parts = {"schema": self.schema, "backup": self.backup, "restore": self.restore}
+        return self.status | present(**{name: part.stored() for name, part in parts.items()})
+
+    @property
+    def first_run(self) -> "NeutronContext":
+        """A run for upkeep shares the state of backups and restores with the run that stopped."""
+        return self.stopped or self
+
+    @property
+    def backup(self) -> BackupStatus:
+        return self.first_run._backup
+
+    @property
+    def restore(self) -> RestoreStatus:
+        return self.first_run._restore
+
+    @property
+    def phase(self) -> UpgradePhase | None:
+        return self.status.get("upgradePhase")
+
     @property
     def upgrade(self) -> str:
         """The releases of the upgrade under way, as messages name them."""

@@ -46,7 +46,7 @@ class PlanContext(Generic[SpecT]):
         self.children = Children(self.owner, self.home, refusals)
         self.key = ResourceKey(self.owner, self.home)
         self.conditions = Conditions(resource, view.now)
-        self.status: Json = dict(resource.get("status") or {})
+        self.load_status(resource.get("status") or {})
         self.events: list[Event] = []
         self.finished_jobs: list[FinishedJob] = []
 
@@ -61,8 +61,8 @@ class PlanContext(Generic[SpecT]):
         """The key of that Secret that has all of this spec's secret options. Empty if the spec has none."""
         self.has_inline_secrets = False
         self.config_map = ""
-        self.config_of: Callable[[int], Json]
-        """The ConfigMap of a rendering. The Config step sets it."""
+        self.config_of: Callable[[Any, int], Json]
+        """From this context and a rendering to its ConfigMap. The Config step sets it."""
         self.published: set[int] = set()
         """The renderings whose ConfigMap the Config step has declared."""
         self.changes: Sequence[Any] = ()
@@ -70,14 +70,14 @@ class PlanContext(Generic[SpecT]):
         self.kept: dict[ChildId, str] = {}
         """The workloads that keep an earlier rendering, each with a digest of the inputs that it does not roll on."""
         self.results: dict[object, Any] = {}
+        """The value of each step that is done, by its function."""
         self.after: float | None = None
-        self._upkeeps: list[Self] = []
 
-    def close(self) -> None:
-        """Breaks the reference cycles, which would keep all that the plan has read until a garbage collection."""
-        while self._upkeeps:
-            self._upkeeps.pop().close()
-        vars(self).pop("config_of", None)
+    def load_status(self, status: Json) -> None:
+        self.status: Json = dict(status)
+
+    def dump_status(self) -> Json:
+        return self.status
 
     def use(self, accepted: Any, in_force: Any) -> None:
         """Plan from these revisions. Suspending is never held."""
@@ -86,9 +86,8 @@ class PlanContext(Generic[SpecT]):
 
     def for_upkeep(self, spec: Any) -> Self:
         upkeep = type(self)(self.resource, spec, self.view, self.settings, self._refusals)
-        upkeep.status = {name: value for name, value in self.status.items() if name != "upgradePhase"}
+        upkeep.load_status({name: value for name, value in self.dump_status().items() if name != "upgradePhase"})
         upkeep.changes, upkeep.in_force, upkeep.stopped, upkeep.key = self.changes, spec, self, self.key
-        self._upkeeps.append(upkeep)
         return upkeep
 
     def look_again(self, seconds: float) -> None:

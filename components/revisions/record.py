@@ -19,8 +19,8 @@ from crds.neutron import NeutronStatus
 from kube.kinds import CONFIG_MAP, SECRET, Json
 from kube.objects import dig, is_terminating, merged, text_at
 
-_VERSION = "recordVersion"
-_MIRRORED = (*COMMITMENTS, "schema", "backup", "restore", "revisions", "pendingRestarts", "hadNodes", _VERSION)
+VERSION = "recordVersion"
+_MIRRORED = (*COMMITMENTS, "schema", "backup", "restore", "revisions", "pendingRestarts", "hadNodes", VERSION)
 
 
 class _HistoryEntry(Model):
@@ -78,7 +78,7 @@ class Records:
 
     def restore(self, status: Json) -> Json:
         """The newer of the two wins. At the same version, a release that differs was corrected by hand."""
-        mine, theirs = self._content.get(_VERSION, 0), status.get(_VERSION, 0)
+        mine, theirs = self._content.get(VERSION, 0), status.get(VERSION, 0)
         if not self._content or (theirs > mine and status.get("revisions")):
             return status
         rest = {name: value for name, value in status.items() if name not in _MIRRORED}
@@ -87,16 +87,17 @@ class Records:
             recorded = {name: recorded[name] for name in recorded if name not in COMMITMENTS} | commitments(status)
         return rest | recorded
 
-    def writes(self, status: Json, history: list[Json], specs: Mapping[str, str]) -> list[Json]:
-        """The objects to apply, in order. It sets the status's version."""
-        version = self._content.get(_VERSION, 0)
-        content = _mirrored(status | {_VERSION: version}) | {"history": history}
+    def writes(self, status: Json, history: list[Json], specs: Mapping[str, str]) -> tuple[int, list[Json]]:
+        """The version that the status is to have, and the objects to apply, in order."""
+        version = self._content.get(VERSION, 0)
+        content = _mirrored(status | {VERSION: version}) | {"history": history}
         if content != self._content:
-            version = max(version + 1, status.get(_VERSION, 0))
-        status[_VERSION] = content[_VERSION] = version
+            version = max(version + 1, status.get(VERSION, 0))
+        content[VERSION] = version
         text = orjson.dumps(content, option=orjson.OPT_SORT_KEYS | orjson.OPT_INDENT_2).decode()
         wanted = {revisions_id(self._owner.key): dict(specs), record_id(self._owner.key): {"record": text}}
-        return [self._manifest(each, data) for each, data in wanted.items() if data and self._differs(each, data)]
+        changed = {each: data for each, data in wanted.items() if data and self._differs(each, data)}
+        return version, [self._manifest(each, data) for each, data in changed.items()]
 
     def _differs(self, each: ChildId, data: Json) -> bool:
         live = self._live.get(each)

@@ -18,17 +18,23 @@ _ROTATION_DELAY_SECONDS = 60.0
 _OBSERVED = ("endpoint", "desiredNumberScheduled", "numberReady")
 
 
+def revision_in_force(
+    pipeline: Pipeline[ContextT], ctx: ContextT, revisions: Revisions, timer: Callable[[], float]
+) -> str:
+    """After the steps have run. A revision is in force once the first workload has been written from it."""
+    main = ctx.children.decided.get(pipeline.workloads(ctx.name)[0])
+    if main and main.in_sync:
+        return revisions.accepted
+    moved = _last_pass_moved_the_pods(pipeline, ctx, revisions, timer)
+    return revisions.last_accepted if moved else revisions.in_force
+
+
 def run_upkeep(
     pipeline: Pipeline[ContextT], first: StepRunner[ContextT], revisions: Revisions, timer: Callable[[], float]
 ) -> StepRunner[ContextT] | None:
     """Runs it if it is due, and takes its verdicts and conditions into the first run's."""
     ctx = first.ctx
     workloads = pipeline.workloads_of(ctx)
-    main = ctx.children.decided.get(workloads[0])
-    if main and main.in_sync:
-        revisions.in_force = revisions.accepted
-    elif _last_pass_moved_the_pods(pipeline, ctx, revisions, timer):
-        revisions.in_force = revisions.last_accepted
     if not first.stopped_at or any(c.pending for c in ctx.children.decided.values() if c.id in workloads):
         return None
     step, outcome = first.stopped_at

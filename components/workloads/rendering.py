@@ -68,7 +68,7 @@ def with_config(ctx: AnyContext, workload: Json, number: int) -> Json:
     copy: Json = orjson.loads(orjson.dumps(workload))
     for volume in pod_spec(copy)["volumes"]:
         if volume["name"] == "config":
-            volume["configMap"]["name"] = ctx.config_of(number)["metadata"]["name"]
+            volume["configMap"]["name"] = ctx.config_of(ctx, number)["metadata"]["name"]
     if number >= PRIVATE and ctx.options_key:
         mount_secret_options(ctx, pod_spec(copy), ctx.options_key)
     return copy
@@ -77,7 +77,7 @@ def with_config(ctx: AnyContext, workload: Json, number: int) -> Json:
 def with_newest_config(ctx: AnyContext, job: Json) -> Json:
     """The same for a Job that is about to start. It also declares the ConfigMap."""
     if NEWEST not in ctx.published:
-        ctx.children.declare(ctx.config_of(NEWEST))
+        ctx.children.declare(ctx.config_of(ctx, NEWEST))
     return with_config(ctx, job, NEWEST)
 
 
@@ -122,7 +122,7 @@ def rendered(ctx: AnyContext, contract: Json) -> Json:
         if undisturbed and (noted or _has_served(ctx, live)):
             number, document, ctx.kept[workload] = running, kept, inputs
     if number not in ctx.published:
-        ctx.children.declare(ctx.config_of(number))
+        ctx.children.declare(ctx.config_of(ctx, number))
     return document
 
 

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from crds.blocks.backup import BackupStatus, RestoreStatus
-from crds.model import INT64_MAX, STORED, Int64, Model
+from crds.model import INT64_MAX, STORED, Int64, Model, State
 from kube.kinds import Json
 
 _QUALIFIED_NAME = (
@@ -68,28 +68,38 @@ class WorkloadStatus(Status):
     )
 
 
-class SchemaCheck(Model):
-    attempt: str = Field(description="The image and the database that this is about.")
+class SchemaCheck(State):
+    always = ("attempt",)
+
+    attempt: str = Field("", description="The image and the database that this is about.")
     found: Literal["Empty", "Older", "Newer"] | None = Field(None, description="Why db-sync stopped at the schema.")
-    detail: str | None = Field(None, description="The same, in the words of the Job.")
-    expired: str | None = Field(None, description="The hash of that Job, if a policy deletes it once it has ended.")
-    approved: bool | None = Field(None, description="db-sync may go on with what was found.")
-    dumped: bool | None = Field(None, description="A backup was taken after the approval.")
+    detail: str = Field("", description="The same, in the words of the Job.")
+    expired: str = Field("", description="The hash of that Job, if a policy deletes it once it has ended.")
+    approved: bool = Field(False, description="db-sync may go on with what was found.")
+    dumped: bool = Field(False, description="A backup was taken after the approval.")
 
 
-class SchemaState(Model):
-    check: SchemaCheck | None = Field(None, description="What db-sync found when it read the schema.")
-    database: str | None = Field(None, description="The server and schema that the release is installed in.")
-    started: dict[str, str] | None = Field(None, description="The image of each migration of the change under way.")
-    used_approvals: list[str] | None = Field(None, description="Approvals that release nothing a second time.")
-    synced: str | None = Field(None, description="The hash of the last db-sync that succeeded.")
-    synced_for: str | None = Field(None, description="The UID of the resource for which that Job is kept.")
-    expanded_to: str | None = Field(None, description="The release to which an aborted upgrade expanded the schema.")
-    upgrade_image: str | None = Field(None, description="The image of an upgrade that has not finished.")
-    older_images: list[str] | None = Field(None, description="Digests of the releases before the installed one.")
-    credentials: str | None = Field(None, description="A digest of the credentials when the running Jobs began.")
-    unknown: bool | None = Field(None, description="Nothing says which release the schema is at.")
-    shared: bool | None = Field(None, description="Not used. Records of release 0.1.0 may have it.")
+class SchemaState(State):
+    check: SchemaCheck = Field(default_factory=SchemaCheck, description="What db-sync found when it read the schema.")
+    database: str = Field("", description="The server and schema that the release is installed in.")
+    started: dict[str, str] = Field(
+        default_factory=dict, description="The image of each migration of the change under way."
+    )
+    used_approvals: list[str] = Field(default_factory=list, description="Approvals that release nothing a second time.")
+    synced: str = Field("", description="The hash of the last db-sync that succeeded.")
+    synced_for: str = Field("", description="The UID of the resource for which that Job is kept.")
+    expanded_to: str = Field("", description="The release to which an aborted upgrade expanded the schema.")
+    upgrade_image: str = Field("", description="The image of an upgrade that has not finished.")
+    older_images: list[str] = Field(
+        default_factory=list, description="Digests of the releases before the installed one."
+    )
+    credentials: str = Field("", description="A digest of the credentials when the running Jobs began.")
+    unknown: bool = Field(False, description="Nothing says which release the schema is at.")
+    shared: bool = Field(False, description="Not used. Records of release 0.1.0 may have it.")
+
+
+def schema_in(status: Json) -> SchemaState:
+    return SchemaState.parse(status.get("schema"))
 
 
 class AwaitedApproval(Model):

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from crds.blocks.backup import Dump
 from kube.kinds import Json
 from kube.objects import dig, merged
 from neutron_base.errors import UserError
@@ -98,10 +99,10 @@ def _judged(resource: Json, view: "RegisteredClusters", dump: Json) -> tuple[Jso
     status = resource.get("status") or {}
     in_force, accepted = (neutron_spec(_version(resource, view, each)) for each in ("inForce", "accepted"))
     change: Json = {}
-    judgement = judge(in_force, accepted, status, dump=dump)
-    if judgement.objection and dump.get("release") and image_for(dump, status):
+    judgement = judge(in_force, accepted, status, dump=Dump.parse(dump))
+    if judgement.objection and dump.get("release") and image_for(Dump.parse(dump), status):
         change = _spec_change(dump)
-        judgement = judge(in_force, neutron_spec(merged(resource, {"spec": change})), status, dump=dump)
+        judgement = judge(in_force, neutron_spec(merged(resource, {"spec": change})), status, dump=Dump.parse(dump))
     if judgement.objection:
         raise UserError(plain(f"to restore {dump['name']}, {judgement.objection.message}, and run this again"))
     return change, judgement

@@ -9,6 +9,7 @@ from components.neutron.database.migrations import CONTRACT, DB_SYNC, EXPAND, MI
 from components.plan.child import Verdict, pod_spec
 from components.plan.result import Plan
 from components.plan.view import View
+from crds.blocks.backup import RestoreStatus
 from kube.kinds import JOB, Json
 from kube.objects import dig
 from stacks.preview import holding
@@ -52,7 +53,7 @@ def judged(live: Json | None, result: Forecast, view: View) -> Judgement:
     if not (after := holding.revision_at(result.resource, result.view, "accepted")):
         return Judgement()
     restores = any(run.migration == _RESTORE for stage in result.stages for run in job_runs(stage.plan, []))
-    dump = dig(result.resource, "status", "restore", "dump") if restores else None
+    dump = RestoreStatus.parse(dig(result.resource, "status", "restore")).dump if restores else None
     record = holding.record_of(live, view) if live else {}
     return judge(before.spec if before else None, after.spec, record, dump=dump)
 

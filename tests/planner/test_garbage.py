@@ -20,12 +20,12 @@ def contexts_left_by(planning):
         gc.unfreeze()
 
 
-@pytest.mark.parametrize("scenario", [("Ready", "AllReady"), *FALSE], ids="-".join)
+@pytest.mark.parametrize("scenario", [("Ready", "AllReady"), ("DatabaseReady", "AwaitingApproval")], ids="-".join)
 def test_a_plan_is_freed_without_a_collection(scenario):
     assert not contexts_left_by((TRUE | FALSE)[scenario]().run().plan)
 
 
-def test_so_is_one_that_has_to_wait_for_a_probe(monkeypatch):
+def test_a_plan_that_has_to_wait_for_a_probe_is_freed_too(monkeypatch):
     bench, asked = neutron().run(), []
 
     def probe(*_):

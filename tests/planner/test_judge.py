@@ -5,6 +5,7 @@ import pytest
 from components.judge import judge
 from components.neutron.database.job_guards import Finding
 from components.revisions.accept import revision_of
+from crds.blocks.backup import Dump
 from tests.planner.bench import agent, neutron
 from tests.planner.scenarios import release
 from tests.support.examples import RELEASE_1, RELEASE_2, patched
@@ -27,9 +28,9 @@ def ovn(**addresses):
     return {"ovn": {"external": addresses}}
 
 
-def judged(bench, spec, **more):
+def judged(bench, spec, dump=None):
     before, after = (revision_of(each).spec for each in (bench.resource, patched(bench.resource, {"spec": spec})))
-    return judge(before, after, bench.status, **more)
+    return judge(before, after, bench.status, dump=dump and Dump.parse(dump))
 
 
 @pytest.fixture(scope="module")

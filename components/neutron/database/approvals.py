@@ -3,7 +3,6 @@
 import itertools
 
 from components.neutron.context import NeutronContext
-from components.neutron.database import schema
 from crds.annotations import approval_annotation
 from kube.objects import annotation
 
@@ -14,14 +13,14 @@ def _image_in(value: str) -> str:
 
 def _used(ctx: NeutronContext) -> list[str]:
     """One whose annotation is gone, or names another image, is forgotten: setting it again is a new approval."""
-    entries = (entry.partition("=") for entry in schema.known(ctx, "usedApprovals") or ())
+    entries = (entry.partition("=") for entry in ctx.schema.used_approvals)
     return [
         f"{t}={v}" for t, _, v in entries if _image_in(annotation(ctx.resource, approval_annotation(t))) == _image_in(v)
     ]
 
 
 def forget_withdrawn(ctx: NeutronContext) -> None:
-    schema.note(ctx, usedApprovals=_used(ctx))
+    ctx.schema.used_approvals = _used(ctx)
 
 
 def is_approved(ctx: NeutronContext, title: str) -> bool:
@@ -31,7 +30,7 @@ def is_approved(ctx: NeutronContext, title: str) -> bool:
 
 def use(ctx: NeutronContext, title: str) -> None:
     if is_approved(ctx, title):
-        schema.note(ctx, usedApprovals=[*_used(ctx), f"{title}={annotation(ctx.resource, approval_annotation(title))}"])
+        ctx.schema.used_approvals = [*_used(ctx), f"{title}={annotation(ctx.resource, approval_annotation(title))}"]
 
 
 def ask(ctx: NeutronContext, title: str) -> str:

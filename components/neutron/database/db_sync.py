@@ -20,28 +20,30 @@ from components.neutron.database.migrations import (
 )
 from components.plan.outcome import DATABASE_WAIT, Done, Fail, Outcome, Wait
 from crds.annotations import POD_SPEC_HASH
+from crds.blocks.status import SchemaCheck
 from kube.kinds import JOB, Json
-from kube.objects import annotation, dig, present
+from kube.objects import annotation, dig
 
 
 def sync(ctx: NeutronContext) -> Outcome:
     image, moved = ctx.spec.image.reference, schema.has_moved(ctx)
     # After an upgrade, this image has already taken the schema to its head.
     new_image = ctx.status.get("installedImage", image) != image and not began_with_this_image(ctx, CONTRACT)
-    in_doubt = bool(schema.known(ctx, "unknown")) or (new_image and image == schema.known(ctx, "upgradeImage"))
+    in_doubt = ctx.schema.unknown or (new_image and image == ctx.schema.upgrade_image)
     risky = new_image or moved or in_doubt
     if risky and (message := approval_wanted(ctx, DB_SYNC, always=in_doubt)):
         return _parked(message)
     # This release does not know the revision that an aborted upgrade left, so its db-sync could only fail.
-    skipped = schema.known(ctx, "expandedTo") and not moved
+    skipped = ctx.schema.expanded_to and not moved
     if not skipped and (unfinished := (before_migration(ctx, DB_SYNC) if risky else None) or _run(ctx)):
         return unfinished
     if skipped or not ctx.status.get("installedImage"):
         approvals.use(ctx, DB_SYNC.title)
     ctx.status |= {"installedRelease": ctx.spec.open_stack_release, "installedImage": image}
     ctx.status.pop("targetRelease", None)
-    forgotten = dict.fromkeys(("started", "unknown", "check", *(("expandedTo",) if moved else ())))
-    schema.note(ctx, database=schema.identity(ctx.spec.database), **forgotten)
+    state = ctx.schema
+    state.database, state.expanded_to = schema.identity(ctx.spec.database), "" if moved else state.expanded_to
+    state.started, state.unknown, state.check = {}, False, SchemaCheck()
     return Done("DatabaseSynced", "Database schema is up to date (revision verified)")
 
 
@@ -51,19 +53,19 @@ def _parked(message: str) -> Wait:
 
 def _run(ctx: NeutronContext) -> Wait | Fail | None:
     live = ctx.children.live(JOB, job_name(ctx, DB_SYNC))
-    accepts = set() if ctx.status.get("installedImage") or schema.known(ctx, "unknown") else {Finding.EMPTY}
+    accepts = set() if ctx.status.get("installedImage") or ctx.schema.unknown else {Finding.EMPTY}
     found = _finding(ctx, live)
     if found and (obstacle := _obstacle(ctx, found)):
         # Unless it is approved, a Job that is to run again only looks again.
-        if _check(ctx).get("approved") or not wants_retry(ctx, live):
+        if _check(ctx).approved or not wants_retry(ctx, live):
             return obstacle
     elif found:
         # The next pod of a Job that began on an empty schema finds the first tables.
         accepts |= {found, Finding.OLDER}
     could_approve = approvals.is_approved(ctx, DB_SYNC.title)
     progress = migrate(ctx, DB_SYNC, accepts, again=bool(found))
-    if could_approve and not approvals.is_approved(ctx, DB_SYNC.title) and not _check(ctx).get("found"):
-        _note(ctx, approved=True)
+    if could_approve and not approvals.is_approved(ctx, DB_SYNC.title) and not _check(ctx).found:
+        _stored_check(ctx).approved = True
     if progress is Progress.FAILED:
         return Fail("DBSyncFailed", failure_message(ctx, DB_SYNC))
     if progress is Progress.RUNNING:
@@ -75,52 +77,54 @@ def _attempt(ctx: NeutronContext) -> str:
     return f"{ctx.spec.image.reference} on {schema.identity(ctx.spec.database)}"
 
 
-def _check(ctx: NeutronContext) -> Json:
-    check = schema.known(ctx, "check") or {}
-    return check if check.get("attempt") == _attempt(ctx) else {}
+def _check(ctx: NeutronContext) -> SchemaCheck:
+    """That of this attempt. To change it, use `_stored_check`."""
+    return ctx.schema.check if ctx.schema.check.attempt == _attempt(ctx) else SchemaCheck()
 
 
-def _note(ctx: NeutronContext, **fields: object) -> None:
-    schema.note(ctx, check=present(**_check(ctx) | {"attempt": _attempt(ctx)} | fields))
+def _stored_check(ctx: NeutronContext) -> SchemaCheck:
+    ctx.schema.check = _check(ctx)
+    ctx.schema.check.attempt = _attempt(ctx)
+    return ctx.schema.check
 
 
 def _finding(ctx: NeutronContext, live: Json | None) -> Finding | None:
     """That of the Job of this spec. Deleting that Job by hand is the way to look again."""
     check = _check(ctx)
     if live is None:
-        expired = check.get("expired") and is_current(ctx, DB_SYNC, check["expired"])
-        return Finding(check["found"]) if expired else None
+        expired = check.expired and is_current(ctx, DB_SYNC, check.expired)
+        return Finding(check.found) if expired and check.found else None
     found, made_from = finding_of(live), annotation(live, POD_SPEC_HASH)
     if not (found and found in OF_THE_SCHEMA and is_current(ctx, DB_SYNC, made_from)):
-        if check.get("expired"):
-            _note(ctx, expired=None)
+        check.expired = ""
         return None
-    if found != check.get("found"):
+    if found != check.found:
         # An approval that was given ahead is one to migrate. Nobody who gave it knew that the data is gone.
-        ahead = found is Finding.OLDER and not check.get("found") and check.get("approved")
+        ahead = found is Finding.OLDER and not check.found and check.approved
         if found is Finding.EMPTY:
             approvals.use(ctx, DB_SYNC.title)
-        _note(ctx, found=found.value, approved=ahead, dumped=None, detail=None)
+        ctx.schema.check = SchemaCheck.parse({"attempt": _attempt(ctx), "found": found.value, "approved": ahead})
     expires = dig(live, "spec", "ttlSecondsAfterFinished") is not None
-    _note(ctx, detail=_check(ctx).get("detail") or detail_of(ctx, live), expired=made_from if expires else None)
+    check = _stored_check(ctx)
+    check.detail, check.expired = check.detail or detail_of(ctx, live), made_from if expires else ""
     return found
 
 
 def _obstacle(ctx: NeutronContext, found: Finding) -> Wait | Fail | None:
     """None once db-sync may change the schema that the check has found."""
-    said = f"In {schema.identity(ctx.spec.database)}, {explain(found, _check(ctx).get('detail', ''))}"
+    said = f"In {schema.identity(ctx.spec.database)}, {explain(found, _check(ctx).detail)}"
     again = f"delete Job {job_name(ctx, DB_SYNC)} to look again"
     if found is Finding.NEWER:
         message = f"{said}. Name the release and image that last ran on it, or restore a dump and {again}"
         return Fail("SchemaNewerThanImage", message, message)
-    if not _check(ctx).get("approved"):
+    if not _check(ctx).approved:
         if not approvals.is_approved(ctx, DB_SYNC.title):
             advice = f". If its data is to be copied there first, do that and {again}" if found is Finding.EMPTY else ""
             return _parked(f"{said}{advice}. {approvals.ask(ctx, DB_SYNC.title)}")
         approvals.use(ctx, DB_SYNC.title)
-        _note(ctx, approved=True)
-    if found is Finding.OLDER and ctx.spec.backup and not _check(ctx).get("dumped"):
+        _stored_check(ctx).approved = True
+    if found is Finding.OLDER and ctx.spec.backup and not _check(ctx).dumped:
         if waiting := take(ctx, ctx.spec.backup, f"{DB_SYNC.title} of an older schema with {_attempt(ctx)}"):
             return waiting
-        _note(ctx, dumped=True)
+        _stored_check(ctx).dumped = True
     return None

@@ -16,11 +16,11 @@ def infer_status(ctx: NeutronContext) -> None:
     ctx.set_status("awaitedApproval", None)
     if not ctx.status.get("installedRelease"):
         for live in ctx.children.related(CONFIG_MAP):
-            ctx.status |= ctx.owner.inherited_status(live)
-    if not (ctx.status.get("installedRelease") or schema.known(ctx, "unknown")):
+            ctx.load_status(ctx.dump_status() | ctx.owner.inherited_status(live))
+    if not (ctx.status.get("installedRelease") or ctx.schema.unknown):
         _infer(ctx)
-    if ctx.status.get("installedImage") and not schema.known(ctx, "database"):
-        schema.note(ctx, database=_connected_to(ctx))
+    if ctx.status.get("installedImage") and not ctx.schema.database:
+        ctx.schema.database = _connected_to(ctx)
 
 
 def _ours(ctx: NeutronContext, kind: Kind, name: str) -> Json | None:
@@ -42,11 +42,13 @@ def _infer(ctx: NeutronContext) -> None:
         images = [synced]
     if not images:
         installed_before = _ours(ctx, SERVICE, ctx.name) and not jobs["sync"]
-        return schema.note(ctx, unknown=bool(installed_before and ctx.spec.approvals))
+        ctx.schema.unknown = bool(installed_before and ctx.spec.approvals)
+        return
     image = min(images, key=lambda image: release_in(image) or Release(0, 0))
     ctx.status["installedImage"] = image
     if (running := release_in(image)) is None:
-        return schema.note(ctx, unknown=True)
+        ctx.schema.unknown = True
+        return
     ctx.status["installedRelease"] = str(running)
     expanded, contracted = (release_in(schema.image_of(jobs[each])) for each in ("expand", "contract"))
     if expanded == running.next():
@@ -63,7 +65,6 @@ def _infer(ctx: NeutronContext) -> None:
             "upgradePhase": phase,
         }
         ctx.set_status("installedImage", synced)
-    return None
 
 
 def _previous(later: Release) -> Release:

@@ -60,11 +60,13 @@ def scheduled_backups(ctx: NeutronContext) -> list[Json]:
 
 
 def pause_scheduled_backups(ctx: NeutronContext) -> str:
-    """Asks for the schedule of backups to pause. It returns what is to be waited for until then, or nothing.
+    """Returns what is to be waited for until they have paused, or nothing."""
+    ctx.pauses_backups = True
+    return scheduled_backup_in_the_way(ctx)
 
-    A run that cannot start is not waited for: only its deadline would end it.
-    """
-    ctx.results[pause_scheduled_backups] = None
+
+def scheduled_backup_in_the_way(ctx: NeutronContext) -> str:
+    """A run that cannot start is not waited for: only its deadline would end it."""
     name = f"{ctx.name}-db-backup"
     if any(each["metadata"]["name"] == name and not each["spec"].get("suspend") for each in ours(ctx, CRON_JOB)):
         return f"CronJob {name} to pause"
@@ -73,10 +75,6 @@ def pause_scheduled_backups(ctx: NeutronContext) -> str:
         if not pods or not all(map(failure, pods)):
             return f"the scheduled backup {run}"
     return ""
-
-
-def has_turn(ctx: NeutronContext) -> bool:
-    return pause_scheduled_backups in ctx.results
 
 
 def may_have_run(ctx: NeutronContext, name: str) -> bool:

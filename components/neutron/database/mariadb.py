@@ -8,6 +8,7 @@ from components.neutron.pods import uwsgi_of
 from components.neutron.rpc import rpc_connections
 from components.plan.children import manifest
 from components.plan.outcome import DATABASE_WAIT, Fail, Wait
+from crds.blocks.status import schema_in
 from crds.neutron import NeutronSpec
 from kube.kinds import DATABASE, GRANT, MARIADB, USER, Json, Kind
 from kube.objects import dig, is_true, text_at
@@ -34,7 +35,7 @@ def provision(ctx: NeutronContext) -> Wait | Fail | None:
     if not ready(DATABASE, {"name": database.database, "characterSet": "utf8", "collate": "utf8_general_ci"}):
         return Wait("WaitingForDatabase", "MariaDB Database CR is not ready", DATABASE_WAIT)
     if database.credentials_mode == "Dynamic":
-        ctx.results[provision] = None
+        ctx.provisioned = True
         return None
     password = {"name": database.secret_ref.name, "key": "password"}
     limit = max(map(_connection_limit, filter(None, (ctx.spec, ctx.in_force))))
@@ -42,7 +43,7 @@ def provision(ctx: NeutronContext) -> Wait | Fail | None:
     grant = {"privileges": ["ALL PRIVILEGES"], "database": database.database, "table": "*", "username": ctx.name}
     if not (ready(USER, user) and ready(GRANT, grant)):
         return Wait("WaitingForDatabase", "MariaDB User or Grant CR is not ready", DATABASE_WAIT)
-    ctx.results[provision] = None
+    ctx.provisioned = True
     return None
 
 
@@ -87,7 +88,7 @@ def _claim(ctx: NeutronContext, server: str) -> Fail | None:
 
 def drop_statements(name: str, status: Json) -> str:
     """The SQL that removes what a deleted Neutron leaves on a managed MariaDB. Empty if it installed nothing there."""
-    found = re.fullmatch(r"MariaDB (\S+?)/(.+)", text_at(status, "schema", "database"))
+    found = re.fullmatch(r"MariaDB (\S+?)/(.+)", schema_in(status).database)
     if not found:
         return ""
     quoted = found[2].replace("`", "``")

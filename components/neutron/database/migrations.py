@@ -25,6 +25,7 @@ from components.neutron.database.jobs import (
     no_job_running,
     pause_scheduled_backups,
     runs_image,
+    scheduled_backup_in_the_way,
     with_job_trouble,
 )
 from components.plan.children import manifest
@@ -91,10 +92,10 @@ def failure_message(ctx: NeutronContext, migration: Migration) -> str:
 
 
 def began_with_this_image(ctx: NeutronContext, migration: Migration) -> bool:
-    """The record knows, also of a Job that has expired or whose image a policy rewrote. Earlier releases kept none."""
+    """The record knows, also of a Job that has expired or whose image a policy rewrote. A takeover has no record."""
     image = ctx.spec.image.reference
-    if (started := schema.known(ctx, "started")) or schema.known(ctx, "synced"):
-        return bool(dig(started, migration.title) == _attempt(ctx))
+    if (started := ctx.schema.started) or ctx.schema.synced:
+        return started.get(migration.title) == _attempt(ctx)
     live = ctx.children.live(JOB, job_name(ctx, migration))
     return runs_image(live, image) and not (is_terminating(live) or schema.has_moved(ctx))
 
@@ -117,10 +118,10 @@ def approval_wanted(ctx: NeutronContext, migration: Migration, *, always: bool =
 
 
 def note_start(ctx: NeutronContext, migration: Migration) -> None:
-    started = schema.known(ctx, "started") or {}
+    started = ctx.schema.started
     if started.get(migration.title) != _attempt(ctx):
         approvals.use(ctx, migration.title)
-        schema.note(ctx, started=started | {migration.title: _attempt(ctx)})
+        ctx.schema.started = started | {migration.title: _attempt(ctx)}
 
 
 def migrate(
@@ -171,7 +172,7 @@ def wants_retry(ctx: NeutronContext, live: Json | None) -> bool:
     """Whether a Job has failed, and either has other credentials now or was asked to run again."""
     if ending(live) != "Failed":
         return False
-    return not _has_this_url(ctx, live) or text_at(live, "metadata", "uid") in (ctx.stopped or ctx).rerun
+    return not _has_this_url(ctx, live) or text_at(live, "metadata", "uid") in ctx.first_run.rerun
 
 
 def _has_this_url(ctx: NeutronContext, live: Json | None) -> bool:
@@ -204,20 +205,20 @@ def _versions(ctx: NeutronContext, document: Json) -> Iterator[Json]:
 
 def _expired(ctx: NeutronContext, migration: Migration) -> str:
     """The hash of a db-sync that succeeded and went by a TTL or in a restore. One deleted by hand runs again."""
-    by_hand = schema.known(ctx, "syncedFor") == (ctx.owner.uid or ctx.owner.stack)
-    return "" if migration is not DB_SYNC or by_hand else schema.known(ctx, "synced") or ""
+    by_hand = ctx.schema.synced_for == (ctx.owner.uid or ctx.owner.stack)
+    return "" if migration is not DB_SYNC or by_hand else ctx.schema.synced
 
 
 def _note_progress(ctx: NeutronContext, migration: Migration, live: Json | None, succeeded: str) -> None:
     if migration is DB_SYNC and succeeded:
         expires = dig(live, "spec", "ttlSecondsAfterFinished") is not None
-        schema.note(ctx, synced=succeeded, syncedFor="" if expires else ctx.owner.uid or ctx.owner.stack)
-    elif ctx.status.get("installedImage") or schema.known(ctx, "unknown"):
+        ctx.schema.synced, ctx.schema.synced_for = succeeded, "" if expires else ctx.owner.uid or ctx.owner.stack
+    elif ctx.status.get("installedImage") or ctx.schema.unknown:
         note_start(ctx, migration)
 
 
 def progress_message(ctx: NeutronContext, message: str) -> str:
-    obstacle = pause_scheduled_backups(ctx)
+    obstacle = scheduled_backup_in_the_way(ctx)
     return with_job_trouble(ctx, f"{message}; waiting for {obstacle}" if obstacle else message, _exclusive(ctx))
 
 

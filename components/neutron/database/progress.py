@@ -8,20 +8,20 @@ from kube.kinds import JOB
 
 
 def contract_started(ctx: NeutronContext) -> bool:
-    if started := schema.known(ctx, "started"):
+    if started := ctx.schema.started:
         return CONTRACT.title in started
-    # An earlier release noted nothing. The Job of the upgrade before this one has the installed release.
+    # A cloud with no record has only its Jobs. The Job of the upgrade before this one has the installed release.
     image = schema.image_of(ctx.children.live(JOB, job_name(ctx, CONTRACT)))
     earlier = (
         image == ctx.status.get("installedImage") or str(schema.release_of(image)) == ctx.status["installedRelease"]
     )
-    return ctx.status["upgradePhase"] == "Contracting" and bool(image) and not earlier
+    return ctx.phase == "Contracting" and bool(image) and not earlier
 
 
 def _contracted_with(ctx: NeutronContext) -> str:
     """The image of a contract that no db-sync has followed. Until one has, `installedImage` is the old release's."""
-    if started := schema.known(ctx, "started"):
-        return str(started.get(CONTRACT.title, "")).partition(" ")[0]
+    if started := ctx.schema.started:
+        return started.get(CONTRACT.title, "").partition(" ")[0]
     installed = ctx.status.get("installedRelease")
     if not installed or str(schema.release_of(ctx.status.get("installedImage", "")) or installed) == installed:
         return ""
@@ -33,19 +33,19 @@ def schema_as_it_is(ctx: NeutronContext) -> tuple[str, str, str]:
 
     What is not known is empty.
     """
-    status, phase = ctx.status, ctx.status.get("upgradePhase")
+    status, phase = ctx.status, ctx.phase
     target = status.get("targetRelease", "")
     if phase and contract_started(ctx):
-        return target, schema.known(ctx, "upgradeImage") or ctx.spec.image.reference, ""
+        return target, ctx.schema.upgrade_image or ctx.spec.image.reference, ""
     if not phase and (contracted := _contracted_with(ctx)):
         return status["installedRelease"], contracted, ""
-    check = schema.known(ctx, "check") or {}
-    checked_with, _, database = check.get("attempt", "").partition(" on ")
-    if not phase and check.get("found") and database == schema.known(ctx, "database"):
-        if checked_with == status.get("installedImage") or check["found"] == Finding.EMPTY:
+    check = ctx.schema.check
+    checked_with, _, database = check.attempt.partition(" on ")
+    if not phase and check.found and database == ctx.schema.database:
+        if checked_with == status.get("installedImage") or check.found == Finding.EMPTY.value:
             return "", "", ""  # the schema is not the one that the record speaks of
-        if check.get("dumped"):
+        if check.dumped:
             return status.get("installedRelease", ""), "", ""  # an approved db-sync may have come halfway
-    expanded = phase and (phase != "Expanding" or EXPAND.title in (schema.known(ctx, "started") or ()))
-    expanded_to = target if expanded else schema.known(ctx, "expandedTo") or ""
+    expanded = phase and (phase != "Expanding" or EXPAND.title in ctx.schema.started)
+    expanded_to = target if expanded else ctx.schema.expanded_to
     return status.get("installedRelease", ""), status.get("installedImage", ""), expanded_to

@@ -6,7 +6,7 @@ from components.plan.outcome import DATABASE_WAIT, Fail, Wait
 
 
 def closed(ctx: NeutronContext) -> Wait | Fail | None:
-    objection = judge(None, ctx.spec, ctx.status).objection
+    objection = judge(None, ctx.spec, ctx.dump_status()).objection
     if objection is None:
         return None
     if objection.incomplete:
@@ -15,4 +15,4 @@ def closed(ctx: NeutronContext) -> Wait | Fail | None:
 
 
 def asks_for_upgrade(ctx: NeutronContext) -> bool:
-    return judge(None, ctx.spec, ctx.status).migrates
+    return judge(None, ctx.spec, ctx.dump_status()).migrates

@@ -1,7 +1,6 @@
-"""What the status and the record say of the schema, and which release an image names."""
+"""Which database a spec names, and which release an image names."""
 
 import contextlib
-from typing import Any
 
 from components.judge import database_identity
 from components.neutron.context import NeutronContext
@@ -10,17 +9,7 @@ from crds.shared import Database
 from crds.values import release
 from crds.values.release import Release
 from kube.kinds import Json
-from kube.objects import dig, present, text_at
-
-
-def known(ctx: NeutronContext, field: str) -> Any:
-    """A field of `status.schema`."""
-    return dig(ctx.status, "schema", field)
-
-
-def note(ctx: NeutronContext, **fields: object) -> None:
-    """Sets fields of `status.schema`. An empty value removes one."""
-    ctx.set_status("schema", present(**(ctx.status.get("schema") or {}) | fields))
+from kube.objects import text_at
 
 
 def identity(database: Database) -> str:
@@ -29,7 +18,7 @@ def identity(database: Database) -> str:
 
 def has_moved(ctx: NeutronContext) -> bool:
     """Whether the spec names another database than the one that the release was installed in."""
-    return known(ctx, "database") not in (None, identity(ctx.spec.database))
+    return ctx.schema.database not in ("", identity(ctx.spec.database))
 
 
 def release_of(image: str) -> Release | None:

@@ -8,7 +8,7 @@ from components.neutron.context import NeutronContext
 from components.neutron.database import approvals, schema, staging, upgrade
 from components.neutron.database.backup import restore
 from components.neutron.database.backup.serving import serve
-from components.neutron.database.backup.state import UNDER_WAY, of_restore, restore_holds_workloads
+from components.neutron.database.backup.state import UNDER_WAY, restore_holds_workloads
 from components.neutron.database.db_sync import sync
 from components.neutron.database.mariadb import has_enough_connections, leaves_pods_free, provision
 from components.neutron.database.migrations import DB_SYNC, is_current
@@ -50,20 +50,20 @@ def _despite(ctx: NeutronContext, waiting: Wait | Fail) -> Outcome:
 
 def _is_synced(ctx: NeutronContext) -> bool:
     installed = (ctx.status.get("installedRelease"), ctx.status.get("installedImage"))
-    busy = ctx.status.get("upgradePhase") or of_restore(ctx, "phase") in UNDER_WAY or restore_holds_workloads(ctx)
+    busy = ctx.phase or ctx.restore.phase in UNDER_WAY or restore_holds_workloads(ctx)
     if installed != (ctx.spec.open_stack_release, ctx.spec.image.reference) or busy or staging.is_staged(ctx):
         return False
-    return not schema.known(ctx, "unknown") and is_current(ctx, DB_SYNC, schema.known(ctx, "synced") or "")
+    return not ctx.schema.unknown and is_current(ctx, DB_SYNC, ctx.schema.synced)
 
 
 def _defer_rotation(ctx: NeutronContext, outcome: Outcome) -> Outcome:
     """A rotation that came with the edit waits for the edit's Jobs. One that comes while they run does not."""
     if not (isinstance(outcome, Wait) and outcome.reason in _RUNNING):
-        schema.note(ctx, credentials=None)
+        ctx.schema.credentials = ""
         return outcome
     current = ctx.key.digest(framed_digest({name: value.encode() for name, value in ctx.digests.items()}))[:8]
-    schema.note(ctx, credentials=schema.known(ctx, "credentials") or current)
-    return replace(outcome, defer_rotation=schema.known(ctx, "credentials") == current)
+    ctx.schema.credentials = ctx.schema.credentials or current
+    return replace(outcome, defer_rotation=ctx.schema.credentials == current)
 
 
 def keep_database(ctx: NeutronContext) -> Outcome:
@@ -72,7 +72,7 @@ def keep_database(ctx: NeutronContext) -> Outcome:
     if restore_holds_workloads(ctx):
         ctx.children.withdraw(lambda child: True)
         return Wait(None, "", None)
-    provisioned = provision in ctx.stopped.results and ctx.stopped.spec.database.cluster_ref
+    provisioned = ctx.stopped.provisioned and ctx.stopped.spec.database.cluster_ref
     waiting = None if provisioned else provision(ctx)
     serve(ctx, requests=not waiting)
     if waiting and waiting.reason and leaves_pods_free(ctx, waiting):
@@ -86,7 +86,7 @@ def likely_in_force(ctx: NeutronContext) -> Json | None:
     installed, image = ctx.status.get("installedRelease"), ctx.status.get("installedImage", "")
     if not (installed and image) or schema.has_moved(ctx):
         return None
-    if ctx.status.get("upgradePhase") in ("RollingUpdate", "Contracting"):
+    if ctx.phase in ("RollingUpdate", "Contracting"):
         return spec if spec.get("openStackRelease") == ctx.status.get("targetRelease") else None
     named, _, digest = image.partition("@")
     found = re.fullmatch(r"(.*):([^/:]+)", named)
@@ -104,6 +104,6 @@ def upkeep_spec(ctx: NeutronContext, in_force: NeutronSpec) -> NeutronSpec:
 
 
 def _migrate(ctx: NeutronContext) -> Outcome:
-    if ctx.status.get("upgradePhase"):
+    if ctx.phase:
         return upgrade.advance(ctx)
     return closed(ctx) or (upgrade.begin(ctx) if asks_for_upgrade(ctx) else sync(ctx))

@@ -6,7 +6,6 @@ A pass that changes the phase does nothing of the new one, so a phase is always 
 from components.neutron.context import NeutronContext
 from components.neutron.database import schema
 from components.neutron.database.backup import restore_approvals
-from components.neutron.database.backup.state import note_restore, of_restore
 from components.neutron.database.backup.taking import before_migration
 from components.neutron.database.jobs import may_have_run
 from components.neutron.database.migrations import (
@@ -27,16 +26,16 @@ from components.neutron.database.progress import contract_started
 from components.neutron.database.release_gate import closed
 from components.plan.outcome import DATABASE_WAIT, NEXT_PASS, Done, Fail, Outcome, Proceed, Wait
 from components.plan.result import Event
+from crds.neutron import UpgradePhase
 from kube.kinds import JOB
-from kube.objects import dig
 
 
 def begin(ctx: NeutronContext) -> Outcome:
     ctx.status["targetRelease"] = ctx.spec.open_stack_release
-    schema.note(ctx, started=None)
+    ctx.schema.started = {}
     # A record of release 0.1.0 names the image that a restore went back from only as that of an unfinished upgrade.
-    if of_restore(ctx, "phase") == "Complete" and not schema.known(ctx, "expandedTo"):
-        restore_approvals.note_going_back(ctx, schema.known(ctx, "upgradeImage"))
+    if ctx.restore.phase == "Complete" and not ctx.schema.expanded_to:
+        restore_approvals.note_going_back(ctx, ctx.schema.upgrade_image)
     _enter(ctx, "Expanding", "UpgradeInitiated", f"Upgrade initiated: {ctx.upgrade}")
     return Wait("ExpandInProgress", f"Upgrade detected: {ctx.upgrade} (phase: Expanding)", NEXT_PASS)
 
@@ -46,13 +45,13 @@ def advance(ctx: NeutronContext) -> Outcome:
         return _abort(ctx)
     if refusal := closed(ctx):
         return refusal
-    schema.note(ctx, upgradeImage=ctx.spec.image.reference)
-    if ctx.status["upgradePhase"] != "Expanding" and _needs_expand_again(ctx):
+    ctx.schema.upgrade_image = ctx.spec.image.reference
+    if ctx.phase != "Expanding" and _needs_expand_again(ctx):
         _enter(
             ctx, "Expanding", "UpgradeInitiated", f"Upgrade starts again for another image or database: {ctx.upgrade}"
         )
         return Wait("ExpandInProgress", f"Upgrade detected: {ctx.upgrade} (phase: Expanding)", NEXT_PASS)
-    match phase := ctx.status["upgradePhase"]:
+    match phase := ctx.phase:
         case "Expanding":
             return _unfinished(ctx, EXPAND) or _expanded(ctx)
         case "Migrating":
@@ -66,14 +65,14 @@ def advance(ctx: NeutronContext) -> Outcome:
 
 def _needs_expand_again(ctx: NeutronContext) -> bool:
     """No pod may run an image, or use a database, that has skipped the expand phase and its approval."""
-    expanded = dig(schema.known(ctx, "started"), EXPAND.title)
+    expanded = ctx.schema.started.get(EXPAND.title)
     other_image = expanded is not None and expanded.partition(" ")[0] != ctx.spec.image.reference
     gated = EXPAND.title in (ctx.spec.approvals or ()) or bool(restore_approvals.cause_for_expand(ctx))
     return schema.has_moved(ctx) or (other_image and gated)
 
 
 def is_rolling(ctx: NeutronContext) -> bool:
-    return ctx.status.get("upgradePhase") == "RollingUpdate"
+    return ctx.phase == "RollingUpdate"
 
 
 def finish_rolling(ctx: NeutronContext) -> None:
@@ -107,9 +106,8 @@ def _unfinished(ctx: NeutronContext, migration: Migration) -> Outcome | None:
 
 def _expanded(ctx: NeutronContext) -> Outcome:
     started = {EXPAND.title: ctx.spec.image.reference}
-    schema.note(
-        ctx, database=schema.identity(ctx.spec.database), started=(schema.known(ctx, "started") or {}) | started
-    )
+    ctx.schema.database = schema.identity(ctx.spec.database)
+    ctx.schema.started = ctx.schema.started | started
     _enter(ctx, "Migrating", "ExpandComplete", f"Expand phase complete: {ctx.upgrade}")
     return Wait("MigrateInProgress", f"Expand complete, starting migrate: {ctx.upgrade}", NEXT_PASS)
 
@@ -122,9 +120,10 @@ def _migrated(ctx: NeutronContext) -> Outcome:
 def _contracted(ctx: NeutronContext) -> Outcome:
     upgrade = ctx.upgrade
     ctx.status["installedRelease"] = ctx.status["targetRelease"]
-    older = [*(schema.known(ctx, "olderImages") or ()), ctx.status.get("installedImage", "")]
-    schema.note(ctx, olderImages=[image for image in older if "@" in image][-3:], expandedTo=None, upgradeImage=None)
-    note_restore(ctx, wentBackFrom=None, edit=None)
+    older = [*ctx.schema.older_images, ctx.status.get("installedImage", "")]
+    ctx.schema.older_images, ctx.schema.expanded_to = [image for image in older if "@" in image][-3:], ""
+    ctx.schema.upgrade_image = ""
+    ctx.restore.went_back_from, ctx.restore.edit = [], ""
     _leave(ctx, "UpgradeComplete", f"Upgrade complete: {upgrade}")
     return Done("DatabaseSynced", f"Database schema is up to date (upgraded {upgrade})")
 
@@ -132,18 +131,18 @@ def _contracted(ctx: NeutronContext) -> Outcome:
 def _abort(ctx: NeutronContext) -> Outcome:
     """The Jobs go first: left behind, they would count as done in the next attempt."""
     expand = job_name(ctx, EXPAND)
-    if ctx.status["upgradePhase"] != "Expanding" or (schema.known(ctx, "started") and may_have_run(ctx, expand)):
-        schema.note(ctx, expandedTo=ctx.status.get("targetRelease"))
+    if ctx.phase != "Expanding" or (ctx.schema.started and may_have_run(ctx, expand)):
+        ctx.schema.expanded_to = ctx.status.get("targetRelease", "")
     remaining = [ctx.children.drop(JOB, job_name(ctx, migration)) for migration in (EXPAND, MIGRATE, CONTRACT)]
     if any(remaining):
         return Wait(None, "", DATABASE_WAIT)
-    schema.note(ctx, started=None)
+    ctx.schema.started = {}
     cause = f"spec release reverted to installed release {ctx.status['installedRelease']}"
     _leave(ctx, "UpgradeAborted", f"Upgrade {ctx.upgrade} aborted: {cause}")
     return Wait(None, "", NEXT_PASS)
 
 
-def _enter(ctx: NeutronContext, phase: str, reason: str, message: str) -> None:
+def _enter(ctx: NeutronContext, phase: UpgradePhase, reason: str, message: str) -> None:
     ctx.status["upgradePhase"] = phase
     ctx.events.append(Event("Normal", reason, message))
 

@@ -10,14 +10,14 @@ from components.neutron.connection import db_connection_secret
 from components.neutron.context import NeutronContext
 from components.neutron.database import progress, schema, staging
 from components.neutron.database.backup.requests import Request
-from components.neutron.database.backup.state import UNDER_WAY, first_run, of_backup, of_restore
+from components.neutron.database.backup.state import UNDER_WAY
 from components.neutron.ovn_db_sync import ONE_POD_AT_A_TIME, sync_template
 from components.plan.children import manifest
 from components.plan.digests import digest
 from components.workloads import volumes
 from components.workloads.containers import container, image_fields, labels
 from components.workloads.rendering import with_config
-from crds.blocks.backup import Backup
+from crds.blocks.backup import Backup, Dump
 from kube.kinds import CRON_JOB, JOB, Json
 from kube.objects import present
 
@@ -104,11 +104,11 @@ def _job(ctx: NeutronContext, suffix: str, template: Json, retries: int) -> Json
 
 
 def _dump_template(ctx: NeutronContext, block: Backup, component: str = "") -> Json:
-    release, image, expanded_to = progress.schema_as_it_is(first_run(ctx))
-    if schema.known(first_run(ctx), "database") != schema.identity(ctx.spec.database):
+    release, image, expanded_to = progress.schema_as_it_is(ctx.first_run)
+    if ctx.first_run.schema.database != schema.identity(ctx.spec.database):
         release = image = expanded_to = ""  # the record speaks of another database
-    restoring = of_restore(ctx, "phase") in UNDER_WAY
-    needed = (of_backup(ctx, "beforeUpgrade"), of_restore(ctx, "dump", "name") if restoring else "")
+    restoring = ctx.restore.phase in UNDER_WAY
+    needed = (ctx.backup.before_upgrade, ctx.restore.dump.name if restoring else "")
     keep = "" if restoring and not component else str(block.keep)
     values = {"RELEASE": release, "IMAGE": image, "EXPANDED_TO": expanded_to, "KEEP": keep}
     return _template(ctx, block, BACKUP, "dump", component, **values, PROTECTED=" ".join(filter(None, needed)))
@@ -135,21 +135,21 @@ def inspect_job(ctx: NeutronContext, block: Backup, request: Request | None) -> 
     return _job(ctx, INSPECT, _template(ctx, block, INSPECT, "check" if request else "list", **values), retries=0)
 
 
-def _restore_variables(ctx: NeutronContext, request: Request, request_id: str, dump: Json) -> dict[str, str]:
+def _restore_variables(ctx: NeutronContext, request: Request, request_id: str, dump: Dump) -> dict[str, str]:
     """The Job fails without an error for a dump of another release or image than these."""
-    release, image = dump.get("release") or ctx.spec.open_stack_release, dump.get("image") or ctx.spec.image.reference
+    release, image = dump.release or ctx.spec.open_stack_release, dump.image or ctx.spec.image.reference
     return _dump_variables(ctx, request) | {"REQUEST": request_id, "RELEASE": release, "IMAGE": image}
 
 
 def check_job(ctx: NeutronContext, block: Backup, request: Request, request_id: str) -> Json:
-    dump = of_restore(ctx, "dump")
+    dump = ctx.restore.dump
     # A dump whose image does not count is checked against its own header, and any other against the spec.
-    values = _restore_variables(ctx, request, request_id, {} if image_for(dump, ctx.status) else dump)
+    values = _restore_variables(ctx, request, request_id, Dump() if image_for(dump, ctx.dump_status()) else dump)
     return _job(ctx, CHECK, _template(ctx, block, CHECK, "check", **values), retries=0)
 
 
 def load_job(ctx: NeutronContext, block: Backup, request: Request, request_id: str) -> Json:
-    values = _restore_variables(ctx, request, request_id, of_restore(ctx, "dump"))
+    values = _restore_variables(ctx, request, request_id, ctx.restore.dump)
     return _job(ctx, LOAD, _template(ctx, block, LOAD, "load", **values), retries=2)
 
 

@@ -6,14 +6,15 @@ from components.neutron.context import NeutronContext
 from components.neutron.database.jobs import ending
 from components.plan.child import pod_spec
 from components.workloads.pod_states import JOB_NAME, has_ended, pods_with
+from crds.blocks.backup import Dump
 from kube.kinds import Json
-from kube.objects import condition, dig, entries, label, present, text_at
+from kube.objects import condition, dig, entries, label, text_at
 
 _JOB_UID = "batch.kubernetes.io/controller-uid"
 
 
 class Report(NamedTuple):
-    dumps: list[Json]
+    dumps: list[Dump]
     differences: list[str]
     """Examples of what OVN and Neutron still disagree on."""
     total: int
@@ -63,10 +64,10 @@ def _number(text: str) -> int:
     return int(text) if text.isdecimal() and len(text) < 19 else 0
 
 
-def _dump(line: str) -> Json | None:
+def _dump(line: str) -> Dump | None:
     match line.split("|"):
         case [name, cloud, release, expanded_to, size, image] if name:
-            return present(
-                name=name, cloud=cloud, release=release, expandedTo=expanded_to, size=_number(size), image=image
-            )
+            dump = Dump(name=name, cloud=cloud, release=release, size=_number(size), image=image)
+            dump.expanded_to = expanded_to
+            return dump
     return None

@@ -18,9 +18,6 @@ from components.neutron.database.backup.runs import drive, missing_claim
 from components.neutron.database.backup.state import (
     CANCELLABLE,
     UNDER_WAY,
-    note_restore,
-    of_backup,
-    of_restore,
     restore_holds_workloads,
 )
 from components.neutron.database.backup.taking import take
@@ -35,21 +32,22 @@ from components.plan.result import Event
 from components.revisions.accept import is_held, revision_of
 from components.workloads.containers import selector
 from crds.annotations import RESTORE
-from crds.blocks.backup import Backup
+from crds.blocks.backup import Backup, Dump, RestorePhase
+from crds.blocks.status import SchemaState
 from crds.neutron import NeutronSpec
 from crds.values.release import parse
-from kube.kinds import CRON_JOB, DEPLOYMENT, JOB, POD, Json
+from kube.kinds import CRON_JOB, DEPLOYMENT, JOB, POD
 from kube.objects import annotation, dig
 
 
 def advance(ctx: NeutronContext) -> Wait | Fail | None:
     """None where the Database step is to go on: no restore is under way, or only its start is left."""
     take_request(ctx)
-    act = _PHASES.get(of_restore(ctx, "phase"))
+    act = _PHASES.get(ctx.restore.phase)
     outcome = act(ctx) if act else None
-    phase = of_restore(ctx, "phase")
-    if phase not in UNDER_WAY and of_restore(ctx, "overwritten"):
-        cause = of_restore(ctx, "refusal") or "it was cancelled"
+    phase = ctx.restore.phase
+    if phase not in UNDER_WAY and ctx.restore.overwritten:
+        cause = ctx.restore.refusal or "it was cancelled"
         message = (
             f"An earlier restore has overwritten the database and did not end, and the next did not begin: {cause}"
         )
@@ -62,22 +60,22 @@ def advance(ctx: NeutronContext) -> Wait | Fail | None:
 
 def keep_stopped(ctx: NeutronContext) -> None:
     """Ends the Database step. It overrules what earlier steps said of CronJobs."""
-    starting = of_restore(ctx, "phase") == "Starting" and not _spec_mismatch(ctx)
+    starting = ctx.restore.phase == "Starting" and not _spec_mismatch(ctx)
     if restore_holds_workloads(ctx) and not starting:
         pause_all(ctx)
         for type_ in ("DeploymentReady", "WorkersReady", "NeutronAPIReady"):
             ctx.conditions.set(type_, False, "RestoreInProgress", "The workloads are stopped for a restore")
-    elif (of_restore(ctx) or annotation(ctx.resource, RESTORE)) and not ctx.status.get("installedImage"):
+    elif (ctx.restore.request or annotation(ctx.resource, RESTORE)) and not ctx.status.get("installedImage"):
         pause(ctx, CRON_JOB, f"{ctx.name}-ovn-db-sync")  # nobody has said yet that OVN is to follow this schema
 
 
 def _spec_mismatch(ctx: NeutronContext) -> Wait | None:
-    dump, database = of_restore(ctx, "dump"), of_restore(ctx, "database")
+    dump, database = ctx.restore.dump, ctx.restore.database
     accepted, requested = schema.identity(ctx.spec.database), revision_of(ctx.resource).spec
     assert isinstance(requested, NeutronSpec)
     accept = ", and accept that" if is_held(ctx.resource) or dig(ctx.status, "revisions", "pinned") else ""
-    begun = of_restore(ctx, "phase") not in CANCELLABLE
-    if objection := judge(None, ctx.spec, ctx.status, dump=dump).objection:
+    begun = ctx.restore.phase not in CANCELLABLE
+    if objection := judge(None, ctx.spec, ctx.dump_status(), dump=dump).objection:
         advice = objection.message + accept
     elif begun and database != accepted:
         advice = f"point spec.database at {database} again{accept}"
@@ -107,8 +105,11 @@ def _check(ctx: NeutronContext) -> Wait:
     if progress is Progress.FAILED and (report.error or not report.dumps):
         return restore_status.refuse(ctx, report.error)
     # Without a report it is the spec's, since the Job fails for any other.
-    assumed = {"release": ctx.spec.open_stack_release, "image": ctx.spec.image.reference} | of_restore(ctx, "dump")
-    note_restore(ctx, dump=report.dumps[0] if report.dumps else assumed, database=schema.identity(ctx.spec.database))
+    assumed = ctx.restore.dump.model_copy()
+    assumed.release = assumed.release or ctx.spec.open_stack_release
+    assumed.image = assumed.image or ctx.spec.image.reference
+    ctx.restore.dump = report.dumps[0] if report.dumps else assumed
+    ctx.restore.database = schema.identity(ctx.spec.database)
     if mismatch := _spec_mismatch(ctx):
         return mismatch
     if progress is Progress.FAILED:
@@ -120,7 +121,7 @@ def _check(ctx: NeutronContext) -> Wait:
 
 def _still_as_checked(ctx: NeutronContext) -> Backup | None:
     """None after an edit that matters. The restore then begins again, with the workloads running."""
-    moved = of_restore(ctx, "database") != schema.identity(ctx.spec.database)
+    moved = ctx.restore.database != schema.identity(ctx.spec.database)
     return None if moved or _spec_mismatch(ctx) else ctx.spec.backup
 
 
@@ -128,13 +129,13 @@ def _back_up(ctx: NeutronContext) -> Wait:
     if not (block := _still_as_checked(ctx)):
         return restore_status.enter(ctx, "Checking", "checking the dump")
     request, run = current_request(ctx)
-    if request.backup and not of_restore(ctx, "overwritten"):
-        outcome = take(ctx, block, f"Restore {run} of {of_restore(ctx, 'database')}")
+    if request.backup and not ctx.restore.overwritten:
+        outcome = take(ctx, block, f"Restore {run} of {ctx.restore.database}")
         if outcome and outcome.reason != "BackupInProgress":
             return restore_status.refuse(ctx, f"what is in the database now could not be dumped. {outcome.message}")
         if outcome:
             return restore_status.waiting(ctx, f"dumping what is there. {outcome.message}")
-        note_restore(ctx, undo=of_backup(ctx, "lastDump", "name"))
+        ctx.restore.undo = ctx.backup.last_dump.name
     elif (obstacle := pause_scheduled_backups(ctx)) or not no_job_running(ctx, _conflicting_jobs(ctx)):
         return restore_status.waiting(
             ctx, f"waiting for {obstacle or 'a migration or backup to end'}", *_conflicting_jobs(ctx)
@@ -151,7 +152,7 @@ def _stop(ctx: NeutronContext) -> Wait:
         return restore_status.enter(ctx, "Checking", "checking the dump")
     if running := still_running(ctx):
         return restore_status.waiting(ctx, f"waiting for {running} to stop", after=WORKLOAD_WAIT)
-    note_restore(ctx, overwritten=True)
+    ctx.restore.overwritten = True
     return restore_status.enter(ctx, "Loading", "loading the dump")
 
 
@@ -159,7 +160,7 @@ def _load(ctx: NeutronContext) -> Wait | Fail:
     name, (request, run) = f"{ctx.name}-{LOAD}", current_request(ctx)
     if ctx.spec.backup is None:
         return Wait("RestoreAwaitingSpec", f"{restore_status.title(ctx)} waits for spec.backup to be set again", None)
-    if of_restore(ctx, "database") != schema.identity(ctx.spec.database) and (mismatch := _spec_mismatch(ctx)):
+    if ctx.restore.database != schema.identity(ctx.spec.database) and (mismatch := _spec_mismatch(ctx)):
         return mismatch
     document = manifests.load_job(ctx, ctx.spec.backup, request, run)
     match drive(ctx, document, run, _conflicting_jobs(ctx), start=not still_running(ctx)):
@@ -169,31 +170,31 @@ def _load(ctx: NeutronContext) -> Wait | Fail:
             return restore_status.failed(ctx, name)
     if ctx.children.drop(JOB, job_name(ctx, DB_SYNC)):  # it ran on the overwritten schema, and would count as done
         return restore_status.waiting(ctx, "loading the dump")
-    _record_loaded_schema(ctx, next(iter(report_of(ctx, ctx.children.live(JOB, name)).dumps), of_restore(ctx, "dump")))
+    _record_loaded_schema(ctx, next(iter(report_of(ctx, ctx.children.live(JOB, name)).dumps), ctx.restore.dump))
     return restore_status.enter(ctx, "SyncingOVN", "bringing OVN in line")
 
 
-def _record_loaded_schema(ctx: NeutronContext, dump: Json) -> None:
+def _record_loaded_schema(ctx: NeutronContext, dump: Dump) -> None:
     """The image that is left behind counts as an unfinished upgrade's, so that no migration runs it unasked."""
     release, image, _ = schema_as_it_is(ctx)
-    older, upgrade_image = schema.known(ctx, "olderImages") or [], schema.known(ctx, "upgradeImage")
-    loaded_release = dump.get("release") or ctx.spec.open_stack_release
-    loaded_image = image_for(dump, ctx.status) or ctx.spec.image.reference
+    before, older = ctx.schema, ctx.schema.older_images
+    loaded_release = dump.release or ctx.spec.open_stack_release
+    loaded_image = image_for(dump, ctx.dump_status()) or ctx.spec.image.reference
     went_back = loaded_release < release
     ran = ctx.in_force.image.reference if ctx.in_force and ctx.in_force.open_stack_release > loaded_release else ""
-    upgrading = upgrade_image if ctx.status.get("upgradePhase") else ""
+    upgrading = before.upgrade_image if ctx.phase else ""
     restore_approvals.note_going_back(ctx, image if went_back else "", ran, upgrading)
-    kept = {
-        "database": of_restore(ctx, "database"),
-        "expandedTo": dump.get("expandedTo"),
-        "upgradeImage": image if went_back else upgrade_image,
-        "olderImages": older[: older.index(loaded_image)] if loaded_image in older else [] if went_back else older,
-    }
-    schema.note(ctx, **dict.fromkeys(("started", "synced", "syncedFor", "unknown", "check")), **kept)
+    ctx.schema = SchemaState()
+    ctx.schema.database, ctx.schema.expanded_to = ctx.restore.database, dump.expanded_to
+    ctx.schema.used_approvals, ctx.schema.credentials = before.used_approvals, before.credentials
+    ctx.schema.upgrade_image = image if went_back else before.upgrade_image
+    ctx.schema.older_images = (
+        older[: older.index(loaded_image)] if loaded_image in older else [] if went_back else older
+    )
     ctx.status |= {"installedRelease": loaded_release, "installedImage": loaded_image}
     for field in ("targetRelease", "upgradePhase"):
         ctx.set_status(field, None)
-    note_restore(ctx, dump=dump, edit=None)
+    ctx.restore.dump, ctx.restore.edit = dump, ""
 
 
 def _sync_ovn(ctx: NeutronContext) -> Wait | Fail:
@@ -221,7 +222,7 @@ def _sync_ovn(ctx: NeutronContext) -> Wait | Fail:
 
 
 def _names_its_image(ctx: NeutronContext) -> bool:
-    return bool(of_restore(ctx, "dump", "release") and image_for(of_restore(ctx, "dump"), ctx.status))
+    return bool(ctx.restore.dump.release and image_for(ctx.restore.dump, ctx.dump_status()))
 
 
 def _note_installed(ctx: NeutronContext) -> None:
@@ -234,25 +235,26 @@ def _start(ctx: NeutronContext) -> Wait | None:
     """It ends once the dump's release is in force: until then, upkeep would bring the other back."""
     if mismatch := _spec_mismatch(ctx):
         return mismatch
-    if not (of_restore(ctx, "dump", "release") or schema.known(ctx, "synced")):
+    if not (ctx.restore.dump.release or ctx.schema.synced):
         _note_installed(ctx)  # the spec may be corrected until db-sync has accepted the schema
     if _names_its_image(ctx) and finding_of(ctx.children.live(JOB, job_name(ctx, DB_SYNC))) is Finding.NEWER:
         # This image served on the schema when it was dumped. Only the record of an aborted upgrade was lost by then.
-        schema.note(ctx, expandedTo=str(parse(ctx.spec.open_stack_release).next()))
+        ctx.schema.expanded_to = str(parse(ctx.spec.open_stack_release).next())
     api, in_force = ctx.children.live(DEPLOYMENT, ctx.name), ctx.in_force
-    loaded = of_restore(ctx, "dump") | {"release": ctx.status["installedRelease"]}
-    there = in_force and schema.identity(in_force.database) == of_restore(ctx, "database")
+    loaded = ctx.restore.dump.model_copy()
+    loaded.release = ctx.status["installedRelease"]
+    there = in_force and schema.identity(in_force.database) == ctx.restore.database
     if (
         dig(api, "spec", "replicas")
         and in_force
         and there
-        and not judge(None, in_force, ctx.status, dump=loaded).objection
+        and not judge(None, in_force, ctx.dump_status(), dump=loaded).objection
     ):
-        note_restore(ctx, overwritten=None)
+        ctx.restore.overwritten = False
         restore_status.announce(ctx, "Complete", "RestoreComplete", "is complete")
     return None
 
 
-_PHASES: dict[str, Callable[[NeutronContext], Wait | Fail | None]] = dict(
+_PHASES: dict[RestorePhase | None, Callable[[NeutronContext], Wait | Fail | None]] = dict(
     zip(UNDER_WAY, (_check, _back_up, _stop, _load, _sync_ovn, _start), strict=True)
 )

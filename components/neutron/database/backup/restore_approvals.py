@@ -7,7 +7,6 @@ to go ahead alone. If it succeeds, Git may still hold the release that it went b
 from components.judge.dumps import same_build
 from components.neutron.context import NeutronContext
 from components.neutron.database import approvals, schema
-from components.neutron.database.backup.state import note_restore, of_restore
 from components.neutron.database.migrations import AWAITING_APPROVAL, DB_SYNC, EXPAND, Migration, approval_wanted
 from components.plan.outcome import Wait
 
@@ -23,40 +22,40 @@ def _edit(ctx: NeutronContext) -> str:
 
 def note_edit(ctx: NeutronContext) -> None:
     """For a restore that ends without having loaded anything. Whoever approved ahead counted on the dump."""
-    note_restore(ctx, edit=(edit := _edit(ctx)))
-    for migration in (DB_SYNC, EXPAND) if edit else ():
+    ctx.restore.edit = _edit(ctx)
+    for migration in (DB_SYNC, EXPAND) if ctx.restore.edit else ():
         approvals.use(ctx, migration.title)
 
 
 def edit_is_left(ctx: NeutronContext) -> bool:
     """Correcting the image or the address does not release the edit. Taking it back, or seeing it through, does."""
-    if of_restore(ctx, "edit") and not _edit(ctx):
-        note_restore(ctx, edit=None)
-    return bool(of_restore(ctx, "edit"))
+    if ctx.restore.edit and not _edit(ctx):
+        ctx.restore.edit = ""
+    return bool(ctx.restore.edit)
 
 
 def hold_db_sync(ctx: NeutronContext) -> Wait | None:
     """An edit of the release is left to the release gate and to `cause_for_expand`."""
     same_release = ctx.status.get("installedRelease") in (None, ctx.spec.open_stack_release)
-    if not (edit_is_left(ctx) and same_release) or ctx.status.get("upgradePhase"):
+    if not (edit_is_left(ctx) and same_release) or ctx.phase:
         return None
     return wait_for_approval(ctx, DB_SYNC, _left_alone(ctx))
 
 
 def _left_alone(ctx: NeutronContext) -> str:
-    how = f"refused: {refusal}" if (refusal := of_restore(ctx, "refusal")) else "cancelled"
+    how = f"refused: {refusal}" if (refusal := ctx.restore.refusal) else "cancelled"
     target = f"{schema.identity(ctx.spec.database)} as it is, even if it is empty"
     return f"The restore that came with this spec was {how}. Ask for another, or approve the use of {target}. "
 
 
 def note_going_back(ctx: NeutronContext, *images: str) -> None:
-    known = dict.fromkeys([*(of_restore(ctx, "wentBackFrom") or ()), *filter(None, images)])
-    note_restore(ctx, wentBackFrom=list(known)[-_IMAGES_KEPT:])
+    known = dict.fromkeys([*ctx.restore.went_back_from, *filter(None, images)])
+    ctx.restore.went_back_from = list(known)[-_IMAGES_KEPT:]
 
 
 def cause_for_expand(ctx: NeutronContext) -> str:
     """Why Expand needs an approval, or nothing."""
-    if any(same_build(each, ctx.spec.image.reference) for each in of_restore(ctx, "wentBackFrom") or ()):
+    if any(same_build(each, ctx.spec.image.reference) for each in ctx.restore.went_back_from):
         return "A restore went back from this image. "
     return _left_alone(ctx) if edit_is_left(ctx) else ""
 

@@ -3,40 +3,41 @@
 from components.neutron.context import NeutronContext
 from components.neutron.database.backup.reports import report_of
 from components.neutron.database.backup.restore_approvals import note_edit
-from components.neutron.database.backup.state import RESTORED, note_restore, of_restore, tell
+from components.neutron.database.backup.state import RESTORED, tell
 from components.neutron.database.jobs import with_job_trouble
 from components.plan.outcome import DATABASE_WAIT, NEXT_PASS, Fail, Wait
 from components.plan.result import Event
 from crds.annotations import RESTORE
+from crds.blocks.backup import RestorePhase
 from kube.kinds import JOB
 from kube.objects import annotation
 
 
 def title(ctx: NeutronContext) -> str:
-    return f"The restore of {name}" if (name := of_restore(ctx, "dump", "name")) else "The restore"
+    return f"The restore of {name}" if (name := ctx.restore.dump.name) else "The restore"
 
 
-def announce(ctx: NeutronContext, phase: str, reason: str, what: str) -> None:
-    note_restore(ctx, phase=phase)
+def announce(ctx: NeutronContext, phase: RestorePhase, reason: str, what: str) -> None:
+    ctx.restore.phase = phase
     if phase in ("Refused", "Cancelled"):
         note_edit(ctx)
     tell(ctx, Event("Warning" if phase == "Refused" else "Normal", reason, f"{title(ctx)} {what}"))
 
 
-def enter(ctx: NeutronContext, phase: str, doing: str) -> Wait:
+def enter(ctx: NeutronContext, phase: RestorePhase, doing: str) -> Wait:
     announce(ctx, phase, f"Restore{phase}", f"is {doing}")
     return waiting(ctx, doing, after=NEXT_PASS)
 
 
 def refuse(ctx: NeutronContext, cause: str) -> Wait:
     """For good: a restore must not begin by itself days later, when the cause has gone."""
-    note_restore(ctx, refusal=cause)
+    ctx.restore.refusal = cause
     announce(ctx, "Refused", "RestoreRefused", f"was refused: {cause}")
     return Wait(None, "", NEXT_PASS)
 
 
 def set_condition(ctx: NeutronContext, outcome: Wait | Fail | None) -> None:
-    phase, current = of_restore(ctx, "phase"), annotation(ctx.resource, RESTORE) == of_restore(ctx, "request")
+    phase, current = ctx.restore.phase, annotation(ctx.resource, RESTORE) == ctx.restore.request
     if outcome and outcome.reason:
         ctx.conditions.set(RESTORED, False, outcome.reason, outcome.message)
     elif phase == "Starting":
@@ -44,7 +45,7 @@ def set_condition(ctx: NeutronContext, outcome: Wait | Fail | None) -> None:
     elif phase == "Complete" and current:
         ctx.conditions.set(RESTORED, True, "RestoreComplete", f"{title(ctx)} is complete")
     elif phase == "Refused" and current:
-        message = f"{title(ctx)} was refused, and nothing was stopped or overwritten: {of_restore(ctx, 'refusal')}"
+        message = f"{title(ctx)} was refused, and nothing was stopped or overwritten: {ctx.restore.refusal}"
         ctx.conditions.set(RESTORED, False, "RestoreRefused", message)
     else:
         ctx.conditions.remove(RESTORED)

@@ -5,7 +5,7 @@ from components.neutron.database.backup import manifests
 from components.neutron.database.backup.manifests import BACKUP, LOAD
 from components.neutron.database.backup.reports import report_of
 from components.neutron.database.backup.runs import drive, missing_claim
-from components.neutron.database.backup.state import BACKUP_READY, first_run, note_backup, of_backup, tell
+from components.neutron.database.backup.state import BACKUP_READY, tell
 from components.neutron.database.jobs import ending, pause_scheduled_backups, with_job_trouble
 from components.neutron.database.migrations import (
     EXPAND,
@@ -18,9 +18,9 @@ from components.neutron.database.migrations import (
 from components.plan.outcome import DATABASE_WAIT, INPUT_WAIT, Fail, Wait
 from components.plan.result import Event
 from crds.annotations import BACK_UP, RUN
-from crds.blocks.backup import Backup
+from crds.blocks.backup import Backup, BackupRun, Dump
 from kube.kinds import CLAIM, JOB, Json
-from kube.objects import annotation, condition, present, text_at
+from kube.objects import annotation, condition, text_at
 
 
 def before_migration(ctx: NeutronContext, migration: Migration) -> Wait | Fail | None:
@@ -29,24 +29,23 @@ def before_migration(ctx: NeutronContext, migration: Migration) -> Wait | Fail |
         return None
     outcome = take(ctx, ctx.spec.backup, attempt_of(ctx, migration))
     if outcome is None and migration is EXPAND:
-        note_backup(ctx, beforeUpgrade=of_backup(ctx, "beforeUpgrade") or of_backup(ctx, "lastDump", "name"))
+        ctx.backup.before_upgrade = ctx.backup.before_upgrade or ctx.backup.last_dump.name
     return outcome
 
 
 def take(ctx: NeutronContext, block: Backup, purpose: str) -> Wait | Fail | None:
     """None once it has succeeded. That counts for as long as every pass asks for the same purpose."""
-    first_run(ctx).results[take] = purpose
-    name, asked = f"{ctx.name}-{BACKUP}", annotation(ctx.resource, BACK_UP)
-    live, run = ctx.children.live(JOB, name), of_backup(ctx, "run") or {}
-    if run.get("purpose") == purpose and run.get("done"):
+    ctx.first_run.backup_pass.taking = True
+    name, asked, state = f"{ctx.name}-{BACKUP}", annotation(ctx.resource, BACK_UP), ctx.backup
+    live = ctx.children.live(JOB, name)
+    if state.run.purpose == purpose and state.run.done:
         return None
-    asked_again = ending(live) == "Failed" and asked not in ("", run.get("request"))
-    if run.get("purpose") != purpose or asked_again:
+    if state.run.purpose != purpose or (ending(live) == "Failed" and asked not in ("", state.run.request)):
         last = annotation(live, RUN)
-        serial = max(of_backup(ctx, "serial") or 0, int(last) if last.isdecimal() and len(last) < 10 else 0) + 1
-        note_backup(ctx, serial=serial, run=(run := present(purpose=purpose, request=asked)))
+        state.serial = max(state.serial, int(last) if last.isdecimal() and len(last) < 10 else 0) + 1
+        state.run = BackupRun(purpose=purpose, request=asked)
 
-    after, serial = [*migration_jobs(ctx), f"{ctx.name}-{LOAD}"], str(of_backup(ctx, "serial"))
+    after, serial = [*migration_jobs(ctx), f"{ctx.name}-{LOAD}"], str(ctx.backup.serial)
     failed = annotation(live, RUN) == serial and ending(live) == "Failed"
     document = manifests.backup_job(ctx, block)
     if failed and drive(ctx, document, serial, after, start=False) is Progress.FAILED:
@@ -55,7 +54,7 @@ def take(ctx: NeutronContext, block: Backup, purpose: str) -> Wait | Fail | None
     obstacle = pause_scheduled_backups(ctx)
     if drive(ctx, document, serial, after, start=not obstacle) is Progress.DONE and live:
         note_success(ctx, live)
-        note_backup(ctx, run=run | {"done": True}, request=run.get("request") or of_backup(ctx, "request"))
+        state.run.done, state.request = True, state.run.request or state.request
         return None
     # The Job is there all the same, and starts by itself once the claim is.
     if missing := missing_claim(ctx, block):
@@ -68,19 +67,10 @@ def take(ctx: NeutronContext, block: Backup, purpose: str) -> Wait | Fail | None
 
 def _set_condition(ctx: NeutronContext, outcome: Wait | Fail) -> Wait | Fail:
     assert outcome.reason
-    first_run(ctx).results[_set_condition] = first_run(ctx).conditions.set(
-        BACKUP_READY, False, outcome.reason, outcome.message
-    )
+    first = ctx.first_run
+    first.backup_pass.reported = True
+    first.backup_pass.is_news = first.conditions.set(BACKUP_READY, False, outcome.reason, outcome.message)
     return outcome
-
-
-def is_shown(ctx: NeutronContext) -> bool:
-    """Whether this pass has set the condition."""
-    return _set_condition in first_run(ctx).results
-
-
-def is_news(ctx: NeutronContext) -> bool:
-    return bool(first_run(ctx).results.get(_set_condition))
 
 
 def ended_at(job: Json) -> str:
@@ -88,7 +78,8 @@ def ended_at(job: Json) -> str:
 
 
 def note_success(ctx: NeutronContext, job: Json) -> None:
-    dump = next(iter(report_of(ctx, job).dumps), None)
-    note_backup(ctx, lastSuccessTime=max(ended_at(job), of_backup(ctx, "lastSuccessTime") or ""), lastDump=dump)
-    wrote = f"wrote {dump['name']}" if dump else "succeeded"
+    dump = next(iter(report_of(ctx, job).dumps), Dump())
+    ctx.backup.last_success_time = max(ended_at(job), ctx.backup.last_success_time)
+    ctx.backup.last_dump = dump
+    wrote = f"wrote {dump.name}" if dump.name else "succeeded"
     tell(ctx, Event("Normal", "BackupComplete", f"Backup job {job['metadata']['name']} {wrote}"))
