@@ -1,7 +1,7 @@
-"""How each rendering differs from the one before it.
+"""How each rendering differs from the one before it. `components.workloads.rendering` applies this table.
 
-The steps render the contract, which is rendering 1. Whatever would change a running cloud's pod template or config
-file goes into this table, under a rendering that no release has had. `components.workloads.rendering` applies it.
+The steps build today's pods. Whatever would change a running cloud's pod template needs a row, under a rendering that
+no release has had, which takes the change out again for earlier ones. New options and digests are in their row alone.
 """
 
 from collections.abc import Callable
@@ -11,20 +11,19 @@ from typing import Any
 from components.agent.chassis import chassis
 from components.agent.context import COMPONENT as AGENT
 from components.agent.context import AgentContext
-from components.agent.daemon_set import gate_script
-from components.agent.readiness import wait_for_every_network
+from components.agent.daemon_set import running_script
 from components.inputs.references import IDENTITY, SecretKeys, bundle, files_digest, set_by_old_name, user_options
 from components.neutron import logins
-from components.neutron.api import keystone, uwsgi
-from components.neutron.api.deployment import needs_tmp
-from components.neutron.connection import DIGEST, db_connection_secret
+from components.neutron.api import uwsgi
+from components.neutron.api.uwsgi import keeps_files_in_tmp
 from components.neutron.context import RPC_SERVER, WORKERS, NeutronContext
-from components.neutron.pods import database_files
+from components.neutron.pods import database_files, uwsgi_of
 from components.plan.child import pod_spec, pod_template
 from components.plan.context import AnyContext
-from components.workloads.containers import add_temporary_folder, main_container
+from components.workloads.containers import RESTRICTED, main_container
 from components.workloads.rendering import RenderingChange
-from crds.annotations import digest_annotation
+from components.workloads.volumes import STATE_FOLDER, writable
+from crds.annotations import CREDENTIALS_HASH
 from crds.neutron import NeutronSpec
 from kube.kinds import Json
 
@@ -33,43 +32,74 @@ _WORKERS = (*WORKERS, RPC_SERVER)
 _SERVERS = (*_API, *_WORKERS)
 _OVN_DB_SYNC = "ovn-db-sync"
 _WITH_PLUGINS = (*_SERVERS, _OVN_DB_SYNC)
-# A process with a bad configuration takes several seconds to import Neutron and exit.
-_SETTLE_SECONDS = 10
+
+Undo = Callable[[Any, Json], None]
 
 
-def _add_startup_probe(ctx: NeutronContext, worker: Json) -> None:
-    """A worker serves nothing to probe. The probe can only run in a container that has outlived the delay."""
-    alive = {"exec": {"command": ["/bin/sh", "-c", "kill -0 1"]}, "periodSeconds": 2, "timeoutSeconds": 5}
-    main_container(worker)["startupProbe"] = {**alive, "initialDelaySeconds": _SETTLE_SECONDS, "failureThreshold": 30}
-    worker["spec"]["minReadySeconds"] = _SETTLE_SECONDS
+def _replace_arguments(workload: Json, old: list[str], new: list[str]) -> None:
+    command = main_container(workload)["command"]
+    at = command.index(old[0])
+    command[at : at + len(old)] = new
 
 
-def _primary_address_differs(ctx: NeutronContext) -> bool:
-    found = ctx.results.get(db_connection_secret)
-    return bool(found and found.digest != found.first_digest)
+def _without_flag(flag: str) -> Undo:
+    return lambda ctx, api: _replace_arguments(api, [flag, "VALUE"], [])
 
 
-def _roll_on_primary_address(ctx: NeutronContext, server: Json) -> None:
-    pod_template(server)["metadata"]["annotations"][digest_annotation(DIGEST)] = ctx.result(db_connection_secret).digest
+def _without_variables(variables: Callable[[NeutronContext], list[Json]]) -> Undo:
+    def undo(ctx: NeutronContext, workload: Json) -> None:
+        for entry in variables(ctx):
+            main_container(workload)["env"].remove(entry)
+
+    return undo
 
 
-def _run_gate_as_root(ctx: AgentContext, agent: Json) -> None:
-    """Open vSwitch's socket belongs to root or to its own user, and others may not open it."""
+def _without_tmp(ctx: NeutronContext, workload: Json) -> None:
+    volume, mount = writable("tmp", "/tmp")
+    pod_spec(workload)["volumes"].remove(volume)
+    main_container(workload)["volumeMounts"].remove(mount)
+
+
+def _idle_seconds(ctx: NeutronContext) -> int | None:
+    server = uwsgi_of(ctx.spec)
+    return server.http_keep_alive_timeout if server.http_keep_alive else None
+
+
+def _with_unknown_flag(ctx: NeutronContext, api: Json) -> None:
+    flags = ["--http-keepalive", "--http-keepalive-timeout", str(_idle_seconds(ctx))]
+    _replace_arguments(api, uwsgi.keep_alive(ctx.spec), flags)
+
+
+def _has_one_family(ctx: NeutronContext) -> bool:
+    """No stored spec has a dual-stack Service, and that must not lead to pods that refuse its second family."""
+    return not ctx.spec.service or ctx.spec.service.ip_family_policy in (None, "SingleStack")
+
+
+def _probe_root(ctx: NeutronContext, api: Json) -> None:
+    main = main_container(api)
+    del main["startupProbe"]["exec"]
+    main["startupProbe"]["httpGet"] = main["livenessProbe"]["httpGet"]
+
+
+def _ready_at_once(ctx: AnyContext, workload: Json) -> None:
+    main_container(workload).pop("startupProbe", None)
+    del workload["spec"]["minReadySeconds"]
+
+
+def _roll_on_first_address(ctx: NeutronContext, server: Json) -> None:
+    pod_template(server)["metadata"]["annotations"][CREDENTIALS_HASH] = ctx.digests[CREDENTIALS_HASH]
+
+
+def _first_gate(ctx: AgentContext, agent: Json) -> None:
+    """The Go operator's script is not known, so the DaemonSet keeps whichever it was made with."""
     (gate,) = pod_spec(agent)["initContainers"]
-    gate["command"][2] = gate_script(identity=bool(ctx.result(chassis).client_secret))
-    gate["terminationMessagePolicy"] = "FallbackToLogsOnError"
-    capabilities = {"drop": ["ALL"], "add": ["DAC_OVERRIDE"]}
-    gate["securityContext"] |= {"runAsNonRoot": False, "runAsUser": 0, "runAsGroup": 0, "capabilities": capabilities}
+    gate["command"][2], gate["securityContext"] = running_script(ctx), RESTRICTED
+    del gate["terminationMessagePolicy"]
 
 
-def _stop_on_signal(ctx: AgentContext, agent: Json) -> None:
-    """Linux withholds a signal from a PID 1 that has no handler for it. With this, the pod's sandbox is PID 1."""
-    pod_spec(agent)["shareProcessNamespace"] = True
-
-
-def _set_min_ready_seconds(ctx: AgentContext, agent: Json) -> None:
-    """The socket that the readiness probe looks for outlives a crash."""
-    agent["spec"]["minReadySeconds"] = _SETTLE_SECONDS
+def _probe_socket(ctx: AgentContext, agent: Json) -> None:
+    probe = {"exec": {"command": ["test", "-S", f"{STATE_FOLDER}/metadata_proxy"]}, "timeoutSeconds": 5}
+    main_container(agent)["readinessProbe"] |= probe
 
 
 def _broker_ca(ctx: AnyContext) -> list[SecretKeys]:
@@ -107,25 +137,19 @@ def _option(
     )
 
 
+def _fault(
+    since: int, components: tuple[str, ...], summary: str, undo: Undo, when: Callable[[Any], object] = lambda ctx: True
+) -> RenderingChange[Any]:
+    return RenderingChange(since, components, summary, undo, when=when, mends="faults")
+
+
 CHANGES: tuple[RenderingChange[Any], ...] = (
-    # No stored spec has this field, and a Service must not lead to pods that refuse its second family.
-    RenderingChange(
-        1, _API, "the API listens on IPv6 too", uwsgi.listen_on_both_families, when=uwsgi.has_dual_stack_service
-    ),
-    RenderingChange(2, _API, "requests in flight finish when a pod stops", uwsgi.drain, mends="faults"),
-    RenderingChange(2, _API, "a request's URL and headers may take 64 KiB", uwsgi.take_long_requests, mends="faults"),
-    RenderingChange(
-        2, _API, "a call that takes over a minute keeps its answer", uwsgi.wait_for_slow_calls, mends="faults"
-    ),
-    RenderingChange(
-        2,
-        _API,
-        "uWSGI starts with httpKeepAliveTimeout",
-        uwsgi.close_idle_connections,
-        when=uwsgi.idle_seconds,
-        mends="faults",
-    ),
-    _option(2, "the OVN hash ring is cached", "DEFAULT", "api_workers", uwsgi.api_workers),
+    _fault(2, _API, "requests in flight finish when a pod stops", _without_flag("--hook-master-start")),
+    _fault(2, _API, "a request's URL and headers may take 64 KiB", _without_flag("--buffer-size")),
+    _fault(2, _API, "a call that takes over a minute keeps its answer", _without_flag("--http-timeout")),
+    _fault(2, _API, "uWSGI starts with httpKeepAliveTimeout", _with_unknown_flag, _idle_seconds),
+    # Releases from 2026.2 on ignore it, and so an upgrade needs no other config.
+    _option(2, "the OVN hash ring is cached", "DEFAULT", "api_workers", lambda spec: uwsgi_of(spec).processes),
     _option(2, "credentials with access rules work", "keystone_authtoken", "service_type", lambda spec: "network"),
     _option(
         2,
@@ -134,70 +158,47 @@ CHANGES: tuple[RenderingChange[Any], ...] = (
         "enable_proxy_headers_parsing",
         lambda spec: spec.gateway and "true",
     ),
-    RenderingChange(
-        2, _WORKERS, "a pod that crashes at its start replaces no healthy one", _add_startup_probe, mends="faults"
-    ),
-    RenderingChange(
+    _fault(2, _WORKERS, "a pod that crashes at its start replaces no healthy one", _ready_at_once),
+    _fault(
         2,
         _SERVERS,
         "writes go to MariaDB's primary Service and port",
-        _roll_on_primary_address,
-        when=_primary_address_differs,
-        mends="faults",
+        _roll_on_first_address,
+        lambda ctx: ctx.connection_digest != ctx.digests.get(CREDENTIALS_HASH, ""),
     ),
     _rolls_on(2, _SERVERS, "db-tls", "database certificates", lambda ctx: database_files(ctx.spec.database)),
     _rolls_on(2, (*_SERVERS, AGENT), "broker-ca", "broker CA", _broker_ca),
     _rolls_on(2, (AGENT,), "ovn-client", "OVN client certificate", _ovn_identity),
     _rolls_on(2, (AGENT,), "nova-ca", "Nova metadata CA", _nova_ca),
+    _fault(
+        2, (AGENT,), "wait-for-chassis works with any Open vSwitch and system-id, and says why it waits", _first_gate
+    ),
     RenderingChange(
         2,
         (AGENT,),
-        "wait-for-chassis works with any Open vSwitch and system-id, and says why it waits",
-        _run_gate_as_root,
-        mends="faults",
+        "the agent ends as soon as its pod is deleted",
+        lambda ctx, agent: pod_spec(agent).pop("shareProcessNamespace"),
     ),
-    RenderingChange(2, (AGENT,), "the agent ends as soon as its pod is deleted", _stop_on_signal),
-    RenderingChange(
-        2, (AGENT,), "a pod that crashes at its start halts the rollout", _set_min_ready_seconds, mends="faults"
-    ),
-    RenderingChange(
-        3,
-        _API,
-        "a request's body may exceed 10 KiB",
-        add_temporary_folder,
-        when=lambda ctx: not needs_tmp(ctx.spec),
-        mends="faults",
-    ),
-    RenderingChange(3, (*_WORKERS, _OVN_DB_SYNC), "pods can write to /tmp", add_temporary_folder),
-    RenderingChange(
-        3,
-        _API,
-        "a pod that cannot log in to Keystone replaces none that can",
-        keystone.probe_with_token,
-        mends="faults",
-    ),
+    _fault(2, (AGENT,), "a pod that crashes at its start halts the rollout", _ready_at_once),
+    _fault(3, _API, "a request's body may exceed 10 KiB", _without_tmp, lambda ctx: not keeps_files_in_tmp(ctx.spec)),
+    RenderingChange(3, (*WORKERS, _OVN_DB_SYNC), "pods can write to /tmp", _without_tmp),
+    _fault(3, _API, "a pod that cannot log in to Keystone replaces none that can", _probe_root),
     RenderingChange(
         3,
         _API,
         "tokens in memcached are encrypted",
-        keystone.give_token_cache_key,
-        keystone.token_cache_options,
-        keystone.leaves_token_cache_to_us,
+        _without_variables(logins.token_cache_key),
+        lambda ctx: {"keystone_authtoken": {"memcache_security_strategy": "ENCRYPT"}},
+        logins.encrypts_token_cache,
         mends="leaks",
     ),
-    RenderingChange(
-        3,
-        (AGENT,),
-        "a pod is ready only when it serves every network of its node",
-        wait_for_every_network,
-        mends="faults",
-    ),
+    _fault(3, (AGENT,), "a pod is ready only when it serves every network of its node", _probe_socket),
     RenderingChange(
         3,
         _API,
         "the API listens on IPv6 too",
-        uwsgi.listen_on_both_families,
-        when=lambda ctx: not uwsgi.has_dual_stack_service(ctx),
+        lambda ctx, api: _replace_arguments(api, uwsgi.ON_BOTH_FAMILIES, uwsgi.ON_IPV4),
+        when=_has_one_family,
     ),
     # This is the work of the HTTPRoute step.
     RenderingChange(
@@ -216,7 +217,7 @@ CHANGES: tuple[RenderingChange[Any], ...] = (
         3,
         (*_WORKERS, _OVN_DB_SYNC),
         "auth_section gets the service user's login",
-        logins.give_service_login,
+        _without_variables(logins.shared_login),
         when=logins.shares_service_user,
         mends="faults",
     ),

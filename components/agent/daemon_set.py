@@ -12,6 +12,7 @@ from components.agent.context import (
     SHARED_SECRET,
     AgentContext,
 )
+from components.agent.readiness import serves_every_network
 from components.inputs.ini import templates
 from components.inputs.messaging import TRANSPORT_URL, broker_ca
 from components.plan.child import ChildId, pod_spec
@@ -19,12 +20,21 @@ from components.plan.children import Failure, manifest
 from components.plan.outcome import WORKLOAD_WAIT, Done, Fail, Outcome, Wait
 from components.plan.view import ReadError
 from components.workloads import volumes
-from components.workloads.containers import container, labels, pod, resources, selector, template
+from components.workloads.containers import (
+    RESTRICTED,
+    SETTLE_SECONDS,
+    container,
+    labels,
+    pod,
+    resources,
+    selector,
+    template,
+)
 from components.workloads.declare import declare_workload
 from components.workloads.pod_states import explained, pods_of
 from components.workloads.rendering import rendered
 from components.workloads.status import at_rest, count, rolled_out
-from components.workloads.volumes import CONFIG_FOLDER, OVN_TLS_FOLDER, STATE_FOLDER, Mount
+from components.workloads.volumes import CONFIG_FOLDER, OVN_TLS_FOLDER, STATE_FOLDER, Mount, secret_options_path
 from components.workloads.vpa import vertical_autoscalers
 from kube.kinds import DAEMON_SET, Json
 
@@ -37,6 +47,13 @@ _PRIVILEGED = {
     "readOnlyRootFilesystem": True,
     "runAsNonRoot": False,
     "runAsUser": 0,
+}
+# Open vSwitch's socket belongs to root or to its own user, and others may not open it.
+_OPENS_ANY_SOCKET = RESTRICTED | {
+    "runAsNonRoot": False,
+    "runAsUser": 0,
+    "runAsGroup": 0,
+    "capabilities": {"drop": ["ALL"], "add": ["DAC_OVERRIDE"]},
 }
 
 
@@ -78,10 +95,11 @@ def gate_script(*, identity: bool = True) -> str:
     return script.render(ovs_socket=OVS_SOCKET, tls=tls, timeout=5, period=2, patience=60)
 
 
-def _running_script(ctx: AgentContext) -> str:
-    """The contract leaves the script open, so rendering 1 has whichever the DaemonSet was made with."""
+def running_script(ctx: AgentContext) -> str:
+    """The gate's script in the DaemonSet that exists, or else today's."""
     gates = pod_spec(ctx.children.live(*daemon_sets(ctx.name)[0])).get("initContainers") or ()
-    return next((str(gate["command"][-1]) for gate in gates if gate["name"] == _GATE and gate.get("command")), "")
+    found = next((str(gate["command"][-1]) for gate in gates if gate["name"] == _GATE and gate.get("command")), "")
+    return found or gate_script(identity=bool(ctx.result(chassis).client_secret))
 
 
 def _from_host(name: str, path: str, **options: str) -> Mount:
@@ -109,21 +127,23 @@ def _daemon_set(ctx: AgentContext) -> Json:
     gate = container(
         ctx,
         _GATE,
-        ["/bin/sh", "-c", _running_script(ctx) or gate_script(identity=bool(identity))],
+        ["/bin/sh", "-c", gate_script(identity=bool(identity))],
         [ovs, *identity],
         env=[{"name": "OVN_SB_CONNECTION", "value": nodes.southbound}],
         resources=sized,
+        securityContext=_OPENS_ANY_SOCKET,
+        terminationMessagePolicy="FallbackToLogsOnError",
     )
-    socket_is_open = {"exec": {"command": ["test", "-S", f"{STATE_FOLDER}/metadata_proxy"]}}
+    config_file = f"{CONFIG_FOLDER}/{CONFIG_FILE}"
     main = container(
         ctx,
         COMPONENT,
-        ["neutron-ovn-metadata-agent", "--config-file", f"{CONFIG_FOLDER}/{CONFIG_FILE}"],
+        ["neutron-ovn-metadata-agent", "--config-file", config_file],
         used,
         env=ctx.env(TRANSPORT_URL, SHARED_SECRET),
         resources=sized,
         securityContext=_PRIVILEGED,
-        readinessProbe={**socket_is_open, "initialDelaySeconds": 5, "periodSeconds": 5, "timeoutSeconds": 5},
+        readinessProbe=serves_every_network([config_file, *([secret_options_path(ctx)] if ctx.options_key else [])]),
     )
     pod_spec = pod(
         ctx,
@@ -131,6 +151,7 @@ def _daemon_set(ctx: AgentContext) -> Json:
         used,
         initContainers=[gate],
         hostNetwork=True,
+        shareProcessNamespace=True,  # as PID 1, the agent would get no signal that it has no handler for
         dnsPolicy="ClusterFirstWithHostNet",
         terminationGracePeriodSeconds=30,
         securityContext={"seccompProfile": {"type": "RuntimeDefault"}},
@@ -141,6 +162,7 @@ def _daemon_set(ctx: AgentContext) -> Json:
     spec = {
         "selector": {"matchLabels": selector(ctx, COMPONENT)},
         "updateStrategy": ctx.spec.update_strategy or _ONE_NODE_AT_A_TIME,
+        "minReadySeconds": SETTLE_SECONDS,
         "template": template(ctx, pod_spec, COMPONENT, ctx.digests),
     }
     return manifest(DAEMON_SET, f"{ctx.name}-{COMPONENT}", labels(ctx, COMPONENT), spec=spec)

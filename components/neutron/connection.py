@@ -59,6 +59,7 @@ def db_connection_secret(ctx: NeutronContext) -> Done[Connection] | Wait:
 
     derive_secret(ctx, _secret_name(ctx), {"connection": url})
     ctx.roll_on(DIGEST, found.first_digest)
+    ctx.connection_digest = found.digest
     ctx.secret_env[DATABASE_URL] = {"name": _secret_name(ctx), "key": "connection"}
     return Done(value=found)
 

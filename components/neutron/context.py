@@ -46,6 +46,8 @@ class BackupPass:
 
 
 class NeutronContext(PlanContext[NeutronSpec]):
+    connection_digest = ""
+    """Of the database's URL. That in `digests` is of its first address, which Jobs and the first rendering go by."""
     provisioned = False
     """The Database, User and Grant are ready."""
     pauses_backups = False

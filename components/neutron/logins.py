@@ -1,13 +1,15 @@
-"""What later renderings do for the logins that `extraConfig` sets up for other services."""
+"""What the pods need for Keystone beyond the service user's login: for other services' logins, and the token cache."""
 
 from components.inputs.references import user_options
 from components.neutron.context import NeutronContext
 from components.neutron.pods import SERVICE_LOGIN
 from components.plan.context import AnyContext
-from components.workloads.containers import main_container
+from components.plan.key import TOKEN_CACHE
+from components.workloads.volumes import secret_options_name
 from crds.config.settings import NOTIFY_NOVA, NOVA_LOGINS
 from crds.neutron import NeutronSpec
 from kube.kinds import Json
+from kube.objects import dig
 
 
 def shares_service_user(ctx: NeutronContext) -> bool:
@@ -17,8 +19,22 @@ def shares_service_user(ctx: NeutronContext) -> bool:
     return hidden or any("keystone_authtoken" in line.lower() or "$" in line for line in inline)
 
 
-def give_service_login(ctx: NeutronContext, workload: Json) -> None:
-    main_container(workload)["env"] += ctx.env(*SERVICE_LOGIN)
+def shared_login(ctx: NeutronContext) -> list[Json]:
+    """The variables of the service user's login, for the pods that are not the API's."""
+    own = (name for name in SERVICE_LOGIN if dig(ctx.secret_env, name, "name") != secret_options_name(ctx))
+    return ctx.env(*own) if shares_service_user(ctx) else []
+
+
+def encrypts_token_cache(ctx: AnyContext) -> bool:
+    chosen = ("keystone_authtoken", "memcache_security_strategy") in user_options(ctx.spec)
+    return isinstance(ctx.spec, NeutronSpec) and not chosen
+
+
+def token_cache_key(ctx: NeutronContext) -> list[Json]:
+    if not encrypts_token_cache(ctx) or ("keystone_authtoken", "memcache_secret_key") in user_options(ctx.spec):
+        return []
+    source = {"secretKeyRef": {"name": ctx.key.id.name, "key": TOKEN_CACHE}}
+    return [{"name": "OS_KEYSTONE_AUTHTOKEN__MEMCACHE_SECRET_KEY", "valueFrom": source}]
 
 
 def has_own_nova_login(ctx: AnyContext) -> bool:

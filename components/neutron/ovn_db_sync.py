@@ -4,6 +4,7 @@ from components.neutron import pods
 from components.neutron.context import NeutronContext
 from components.neutron.database.backup.reports import Report, is_readable, logs_of, report_of
 from components.neutron.database.jobs import count_once, ending
+from components.neutron.logins import shared_login
 from components.neutron.script_files import python_command
 from components.plan.children import manifest
 from components.plan.outcome import Done, Outcome, Proceed
@@ -83,13 +84,13 @@ def _failure(job: str, report: Report) -> str:
 
 def sync_template(ctx: NeutronContext, name: str, script: str, mode: str, component: str = "") -> Json:
     """The pod of one run. `name` is its container's, and `script` the file in `scripts` that runs the tool."""
-    used = pods.mounts(ctx)
+    used = pods.mounts(ctx, tmp=bool(component))  # a Job of our own gets it outside its hash
     main = container(
         ctx,
         name,
         [*python_command(script), *pods.command("neutron-ovn-db-sync-util", "--ovn-neutron_sync_mode", mode)],
         used,
-        env=ctx.env(*pods.WORKER_VARIABLES),
+        env=[*ctx.env(*pods.WORKER_VARIABLES), *(shared_login(ctx) if component else ())],
         resources=pods.job_resources(ctx, "256Mi", limit_memory=False),
     )
     return pods.job_template(ctx, main, used, component)

@@ -10,6 +10,7 @@ from components.plan.children import manifest
 from components.workloads import volumes
 from components.workloads.containers import NEUTRON_ID, container, labels, pod, resources, selector, template
 from components.workloads.volumes import CONFIG_FOLDER, OVN_TLS_FOLDER, STATE_FOLDER, Mount
+from crds.annotations import CREDENTIALS_HASH
 from crds.blocks.workloads import DEFAULT_GRACE_SECONDS, DEFAULT_PRE_STOP_SECONDS
 from crds.neutron import NeutronSpec
 from crds.shared import Database, DatabaseTls, Deployment, Jobs, Uwsgi
@@ -63,7 +64,7 @@ def _database_mounts(database: Database) -> list[Mount]:
     return [volumes.read_only("db-tls", DB_TLS_FOLDER, projected={"defaultMode": _OWNER_READS, "sources": sources})]
 
 
-def mounts(ctx: NeutronContext, *, migration: bool = False, tmp: bool = False) -> list[Mount]:
+def mounts(ctx: NeutronContext, *, migration: bool = False, tmp: bool = True) -> list[Mount]:
     identity = {"secretName": f"{ctx.name}-ovn-client", "defaultMode": _OWNER_READS}
     return [
         volumes.config(ctx),
@@ -71,7 +72,7 @@ def mounts(ctx: NeutronContext, *, migration: bool = False, tmp: bool = False) -
         *([] if migration else [volumes.writable("state", STATE_FOLDER)]),
         *_database_mounts(ctx.spec.database),
         *([] if migration else broker_ca(ctx.spec.messaging)),
-        *([volumes.writable("tmp", "/tmp")] if tmp else []),
+        *([volumes.writable("tmp", "/tmp")] if tmp and not migration else []),
         *volumes.extra_mounts(ctx),
     ]
 
@@ -142,6 +143,6 @@ def deployment(
         **({} if scaled else {"replicas": block.replicas}),
         "selector": matching,
         "strategy": _DEFAULT_STRATEGY if block.strategy is None else block.strategy,
-        "template": template(ctx, pod_spec, component, ctx.digests),
+        "template": template(ctx, pod_spec, component, ctx.digests | {CREDENTIALS_HASH: ctx.connection_digest}),
     }
     return manifest(DEPLOYMENT, name, labels(ctx, component), spec=spec)

@@ -1,12 +1,9 @@
 """The RPC server, which DHCP, SR-IOV and bare-metal agents call. The Workers step declares it."""
 
-from components.neutron import pods
 from components.neutron.context import RPC_SERVER, NeutronContext
 from components.plan.child import ChildId
-from components.workloads.containers import resources
 from crds.neutron import NeutronSpec
-from crds.shared import Deployment
-from kube.kinds import DEPLOYMENT, Json
+from kube.kinds import DEPLOYMENT
 
 RPC_OPTIONS = {"rpc_workers": "1", "rpc_state_report_workers": "1", "dhcp_agent_notification": "true"}
 
@@ -35,15 +32,5 @@ def rpc_connections(spec: NeutronSpec) -> int:
     return (spec.rpc.deployment.replicas + 1) * _processes(spec) * _POOL_SIZE if spec.rpc else 0
 
 
-def rpc_deployment(ctx: NeutronContext, block: Deployment) -> Json:
-    used = pods.mounts(ctx, tmp=True)
-    main = pods.serving_container(
-        ctx,
-        RPC_SERVER,
-        pods.command("neutron-rpc-server"),
-        used,
-        block,
-        env=ctx.env(*pods.WORKER_VARIABLES),
-        resources=resources(block.resources, pods.CPU_REQUEST, f"{16 + 352 * _processes(ctx.spec)}Mi"),
-    )
-    return pods.deployment(ctx, rpc_server(ctx.name).name, RPC_SERVER, block, main, used)
+def rpc_memory(spec: NeutronSpec) -> str:
+    return f"{16 + 352 * _processes(spec)}Mi"

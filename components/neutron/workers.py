@@ -4,20 +4,23 @@ from components.neutron import pods
 from components.neutron.context import RPC_SERVER, WORKERS, NeutronContext
 from components.neutron.database.old_pods import old_pods
 from components.neutron.database.upgrade import finish_rolling, is_rolling
-from components.neutron.rpc import rpc_deployment, rpc_server
+from components.neutron.logins import shared_login
+from components.neutron.rpc import rpc_memory, rpc_server
 from components.plan.outcome import WORKLOAD_WAIT, Done, Outcome, Wait
-from components.workloads.containers import resources
+from components.workloads.containers import SETTLE_SECONDS, resources
 from components.workloads.declare import declare_workload
 from components.workloads.pod_states import explained, pods_of
 from components.workloads.rendering import rendered
 from components.workloads.status import available
+from crds.blocks.workloads import Deployment
 from kube.kinds import Json
+from kube.objects import merged
 
 
 def workers(ctx: NeutronContext) -> Outcome:
-    documents = {component: _deployment(ctx, component) for component in WORKERS}
+    documents = {each: _deployment(ctx, each, ctx.spec.workers.deployment, pods.PROCESS_MEMORY) for each in WORKERS}
     if ctx.spec.rpc:
-        documents[RPC_SERVER] = rpc_deployment(ctx, ctx.spec.rpc.deployment)
+        documents[RPC_SERVER] = _deployment(ctx, RPC_SERVER, ctx.spec.rpc.deployment, rpc_memory(ctx.spec))
     else:
         ctx.children.drop(*rpc_server(ctx.name))
     settled = [declare_workload(ctx.children, rendered(ctx, document)).settled for document in documents.values()]
@@ -33,15 +36,19 @@ def workers(ctx: NeutronContext) -> Outcome:
     return Done("WorkersReady", f"The {title} are available")
 
 
-def _deployment(ctx: NeutronContext, component: str) -> Json:
-    block, used = ctx.spec.workers.deployment, pods.mounts(ctx)
+def _deployment(ctx: NeutronContext, component: str, block: Deployment, memory: str) -> Json:
+    """A worker serves nothing to probe. Its startup probe can only run in a container that has outlived the delay."""
+    alive = {"exec": {"command": ["/bin/sh", "-c", "kill -0 1"]}, "periodSeconds": 2, "timeoutSeconds": 5}
+    used = pods.mounts(ctx)
     main = pods.serving_container(
         ctx,
         component,
         pods.command(f"neutron-{component}"),
         used,
         block,
-        env=ctx.env(*pods.WORKER_VARIABLES),
-        resources=resources(block.resources, pods.CPU_REQUEST, pods.PROCESS_MEMORY),
+        env=[*ctx.env(*pods.WORKER_VARIABLES), *shared_login(ctx)],
+        resources=resources(block.resources, pods.CPU_REQUEST, memory),
+        startupProbe={**alive, "initialDelaySeconds": SETTLE_SECONDS, "failureThreshold": 30},
     )
-    return pods.deployment(ctx, f"{ctx.name}-{component}", component, block, main, used)
+    document = pods.deployment(ctx, f"{ctx.name}-{component}", component, block, main, used)
+    return merged(document, {"spec": {"minReadySeconds": SETTLE_SECONDS}})

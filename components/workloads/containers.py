@@ -5,13 +5,22 @@ from typing import Any
 
 from components.plan.child import pod_spec
 from components.plan.context import AnyContext
-from components.workloads.volumes import SECRET_OPTIONS_FILE, Mount, secret_options, secret_options_name, writable
+from components.workloads.volumes import (
+    SECRET_OPTIONS_FILE,
+    Mount,
+    secret_options,
+    secret_options_name,
+    secret_options_path,
+    writable,
+)
 from crds.shared import Image
 from crds.values.quantity import canonical
 from kube.kinds import Json
 from kube.objects import present
 
 NEUTRON_ID = 42424
+SETTLE_SECONDS = 10
+"""A process with a bad configuration takes several seconds to import Neutron and exit."""
 CONFIG_FILES = "OS_NEUTRON_CONFIG_FILES"
 
 RESTRICTED: Json = {
@@ -86,7 +95,7 @@ def mount_secret_options(ctx: AnyContext, pod: Json, key: str) -> None:
     if mounted := next((each for each in pod["volumes"] if each["name"] == volume["name"]), None):
         mounted |= volume
         return
-    command, path = list(main["command"]), f"{mount['mountPath']}/{SECRET_OPTIONS_FILE}"
+    command, path = list(main["command"]), secret_options_path(ctx)
     if flags := [index for index, word in enumerate(command) if word == "--config-file"]:
         command[flags[-1] + 2 : flags[-1] + 2] = ["--config-file", path]
     names = [name for name, ref in ctx.secret_env.items() if ref["name"] == secret_options_name(ctx)]

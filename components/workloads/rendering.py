@@ -34,8 +34,8 @@ class RenderingChange(Generic[ContextT]):
     components: tuple[str, ...]
     """The workloads that it concerns, by their pods' component label."""
     summary: str
-    edit: Callable[[ContextT, Json], None] | None = None
-    """Changes a workload's manifest in place."""
+    undo: Callable[[ContextT, Json], None] | None = None
+    """Takes the change out of a workload's manifest, in place."""
     options: Callable[[ContextT], Json] | None = None
     """Options by section, which `extraConfig` overrides. None takes one away. Only `when` limits where they apply."""
     when: Callable[[ContextT], object] = lambda ctx: True
@@ -45,7 +45,7 @@ class RenderingChange(Generic[ContextT]):
 
 
 def rendering_of(workload: Json | None) -> int:
-    """Without a note it is the contract's. One that only a later operator knows counts as our newest."""
+    """Without a note it is the first. One that only a later operator knows counts as our newest."""
     note = annotation(workload, RENDERING)
     return min(max(int(note), 1), NEWEST) if note.isdecimal() and len(note) < 9 else 1
 
@@ -85,16 +85,16 @@ def _digests(ctx: AnyContext, changes: Iterable[RenderingChange[AnyContext]]) ->
     return {digest_annotation(what): digest(ctx) for change in changes for what, digest in change.digests.items()}
 
 
-def _render(ctx: AnyContext, contract: Json, number: int, live: Json | None) -> Json:
-    workload = with_config(ctx, contract, number)
-    changes = [change for change in _changes(ctx, workload) if change.since <= number]
-    digests = _digests(ctx, changes)
+def _render(ctx: AnyContext, built: Json, number: int, live: Json | None) -> Json:
+    workload = with_config(ctx, built, number)
+    changes = _changes(ctx, workload)
+    digests = _digests(ctx, (change for change in changes if change.since <= number))
     for key, digest in digests.items():
         if value := digest or annotation(pod_template(live), key):
             pod_template(workload)["metadata"].setdefault("annotations", {})[key] = value
     for change in changes:
-        if change.edit:
-            change.edit(ctx, workload)
+        if change.undo and change.since > number:
+            change.undo(ctx, workload)
     if number >= PRIVATE:
         notes = pod_template(workload)["metadata"].get("annotations", {})
         notes |= {
@@ -105,19 +105,19 @@ def _render(ctx: AnyContext, contract: Json, number: int, live: Json | None) -> 
     return merged(workload, {"metadata": {"annotations": {RENDERING: str(number)}}}) if number > 1 else workload
 
 
-def rendered(ctx: AnyContext, contract: Json) -> Json:
-    """The manifest to declare, given the contract's. It also declares the ConfigMap that this manifest mounts."""
-    workload = ChildId(BY_NAME[contract["kind"]], contract["metadata"]["name"])
+def rendered(ctx: AnyContext, built: Json) -> Json:
+    """The manifest to declare, given its step's. It also declares the ConfigMap that this manifest mounts."""
+    workload = ChildId(BY_NAME[built["kind"]], built["metadata"]["name"])
     live = ctx.children.live(*workload)
     # Taking the annotation off the resource restarts nothing.
     if request := annotation(ctx.resource, RESTART) or annotation(pod_template(live), RESTART):
-        template = pod_template(contract)
+        template = pod_template(built)
         template["metadata"] = merged(template["metadata"], {"annotations": {RESTART: request}})
-    number, document = NEWEST, _render(ctx, contract, NEWEST, live)
+    number, document = NEWEST, _render(ctx, built, NEWEST, live)
     if live and (running := rendering_of(live)) < NEWEST:
-        kept = _render(ctx, contract, running, live)
+        kept = _render(ctx, built, running, live)
         noted = _noted_inputs(ctx, workload)
-        inputs = _later_inputs(ctx, contract, running) or noted
+        inputs = _later_inputs(ctx, built, running) or noted
         undisturbed = same_template(ctx, kept, live) and noted in ("", inputs)
         if undisturbed and (noted or _has_served(ctx, live)):
             number, document, ctx.kept[workload] = running, kept, inputs

@@ -39,6 +39,10 @@ def secret_options_name(ctx: AnyContext) -> str:
     return f"{ctx.name}-{'secret-config' if ctx.owner.key.kind == AGENT.name else 'secret-options'}"
 
 
+def secret_options_path(ctx: AnyContext) -> str:
+    return f"{secret_options(ctx, SECRET_OPTIONS_FILE).mount['mountPath']}/{SECRET_OPTIONS_FILE}"
+
+
 def secret_options(ctx: AnyContext, key: str) -> Mount:
     """A spec without `extraConfigFrom` may have a mount of its own in the usual folder."""
     taken = any(f"{each.mount_path}/".startswith(f"{SECRET_OPTIONS_FOLDER}/") for each in ctx.spec.extra_mounts or ())

@@ -15,7 +15,6 @@ from pathlib import Path
 import psutil
 import pytest
 
-from components.agent.readiness import wait_for_every_network
 from components.workloads.containers import main_container
 from kube.kinds import DAEMON_SET
 from sandbox.real.requirements import SYSTEM_PATH
@@ -76,7 +75,6 @@ class Node:
             f"[ovs]\novsdb_connection = unix:{self.folder}/ovs.sock\n[ovn]\novn_sb_connection = {southbound}\n{no_tls}"
         )
         workload = bench.get(DAEMON_SET, "agent-metadata-agent")
-        wait_for_every_network(None, workload)
         *command, path = main_container(workload)["readinessProbe"]["exec"]["command"]
         self.command = [*command, Path(path).name, "here.conf"]
 

@@ -1,8 +1,11 @@
 """The Deployment step: the API's Deployment, Service and PodDisruptionBudget."""
 
 from components.neutron import pods
+from components.neutron.api import uwsgi
 from components.neutron.context import API_PORT, NeutronContext
 from components.neutron.database.upgrade import is_rolling
+from components.neutron.logins import token_cache_key
+from components.neutron.script_files import python_command
 from components.plan.children import manifest
 from components.plan.outcome import WORKLOAD_WAIT, Done, Outcome, Wait
 from components.workloads.containers import CONFIG_FILES, labels, resources, selector
@@ -14,14 +17,10 @@ from components.workloads.volumes import CONFIG_FOLDER
 from crds.annotations import CLUSTER_DOMAIN
 from crds.neutron import NeutronSpec
 from crds.rules.labels import subdomain_problem
-from crds.values import release
 from kube.kinds import HPA, PDB, SERVICE, Json
 from kube.objects import dig, merged, present
 
 _COMPONENT = "api"
-_LOG_FORMAT = "%(method) %(uri) => generated %(rsize) bytes in %(msecs) msecs (%(proto) %(status))"
-# From this release on, the API keeps its start time and its first worker in files under /tmp.
-_NEEDS_TMP = release.Release(2026, 2)
 
 
 def api(ctx: NeutronContext) -> Outcome:
@@ -56,40 +55,17 @@ def fewest_replicas(spec: NeutronSpec) -> int:
     return (spec.autoscaling and spec.autoscaling.min_replicas) or spec.deployment.replicas
 
 
-def needs_tmp(spec: NeutronSpec) -> bool:
-    try:
-        return release.parse(spec.open_stack_release) >= _NEEDS_TMP
-    except ValueError:
-        return False
-
-
-def _command(spec: NeutronSpec) -> list[str]:
-    uwsgi = pods.uwsgi_of(spec)
-    argv = ["uwsgi", "--http", f":{API_PORT}"]
-    if uwsgi.http_keep_alive:
-        argv.append("--http-keepalive")
-        if uwsgi.http_keep_alive_timeout:
-            argv += ["--http-keepalive-timeout", str(uwsgi.http_keep_alive_timeout)]
-    argv += ["--log-master", "--log-format", _LOG_FORMAT]
-    argv += ["--module", "neutron.wsgi.api", "--master", "--lazy-apps", "--need-app"]
-    argv += ["--processes", str(uwsgi.processes), "--threads", str(uwsgi.threads)]
-    argv += ["--ini", f"{CONFIG_FOLDER}/uwsgi.ini"]
-    if needs_tmp(spec):
-        argv += ["--hook-asap", "exec:rm -f /tmp/neutron_start_time* /tmp/neutron_first_worker*"]
-    if uwsgi.harakiri:
-        argv += ["--harakiri", str(uwsgi.harakiri)]
-    return argv
-
-
 def _deployment(ctx: NeutronContext, scaled: bool) -> Json:
-    block, uwsgi = ctx.spec.deployment, pods.uwsgi_of(ctx.spec)
-    used = pods.mounts(ctx, tmp=needs_tmp(ctx.spec))
-    memory = 16 + uwsgi.processes * (352 + 32 * (uwsgi.threads - 1))
+    block, server = ctx.spec.deployment, pods.uwsgi_of(ctx.spec)
+    used = pods.mounts(ctx)
+    memory = 16 + server.processes * (352 + 32 * (server.threads - 1))
     root = {"httpGet": {"path": "/", "port": API_PORT}}
+    # Only at the start: as a liveness or readiness probe, it would take the pods down with Keystone.
+    with_token = {"exec": {"command": [*python_command("token_probe"), str(API_PORT)]}}
     main = pods.serving_container(
         ctx,
         "neutron-api",
-        _command(ctx.spec),
+        uwsgi.command(ctx.spec),
         used,
         block,
         ports=[{"name": "neutron-api", "containerPort": API_PORT}],
@@ -97,9 +73,10 @@ def _deployment(ctx: NeutronContext, scaled: bool) -> Json:
             {"name": "OS_NEUTRON_CONFIG_DIR", "value": CONFIG_FOLDER},
             {"name": CONFIG_FILES, "value": "neutron.conf;ml2_conf.ini"},
             *ctx.env(*pods.WORKER_VARIABLES, *pods.SERVICE_LOGIN),
+            *token_cache_key(ctx),
         ],
         resources=resources(block.resources, pods.CPU_REQUEST, f"{memory}Mi"),
-        startupProbe={**root, "periodSeconds": 10, "timeoutSeconds": 8, "failureThreshold": 30},
+        startupProbe={**with_token, "periodSeconds": 10, "timeoutSeconds": 8, "failureThreshold": 30},
         livenessProbe={**root, "initialDelaySeconds": 15, "periodSeconds": 20, "timeoutSeconds": 10},
         readinessProbe={
             **root,

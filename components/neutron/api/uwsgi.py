@@ -1,59 +1,55 @@
-"""What later renderings change in the API's uWSGI command, and in the options that go with it."""
+"""The API's command."""
 
-from components.neutron.context import API_PORT, NeutronContext
+from components.neutron.context import API_PORT
 from components.neutron.pods import uwsgi_of
-from components.workloads.containers import main_container
+from components.workloads.volumes import CONFIG_FOLDER
 from crds.neutron import NeutronSpec
-from kube.kinds import Json
+from crds.values import release
 
+_LOG_FORMAT = "%(method) %(uri) => generated %(rsize) bytes in %(msecs) msecs (%(proto) %(status))"
 _ROUTER_SECONDS = 60
 _ROUTER_SECONDS_WITHOUT_HARAKIRI = 600
 _HAS_IPV6 = "/proc/net/if_inet6"
 
-
-def drain(ctx: NeutronContext, api: Json) -> None:
-    main_container(api)["command"] += ["--hook-master-start", "unix_signal:15 gracefully_kill_them_all"]
-
-
-def take_long_requests(ctx: NeutronContext, api: Json) -> None:
-    """By default the URL and the headers must fit in 4096 bytes, and Nova filters by up to 150 IDs."""
-    main_container(api)["command"] += ["--buffer-size", "65535"]
+ON_IPV4 = ["--http", f":{API_PORT}"]
+# An IPv6 socket takes IPv4 too, but a kernel without IPv6 gives none.
+ON_BOTH_FAMILIES = ["--if-exists", _HAS_IPV6, "--http", f"[::]:{API_PORT}", "--endif"]
+ON_BOTH_FAMILIES += ["--if-not-exists", _HAS_IPV6, *ON_IPV4, "--endif"]
 
 
-def wait_for_slow_calls(ctx: NeutronContext, api: Json) -> None:
-    """The router has a timeout of its own, after which it drops the answer of a worker that is still busy."""
-    main_container(api)["command"] += ["--http-timeout", str(router_seconds(ctx.spec))]
+def command(spec: NeutronSpec) -> list[str]:
+    uwsgi = uwsgi_of(spec)
+    argv = ["uwsgi", *ON_BOTH_FAMILIES, *keep_alive(spec), "--log-master", "--log-format", _LOG_FORMAT]
+    argv += ["--module", "neutron.wsgi.api", "--master", "--lazy-apps", "--need-app"]
+    argv += ["--processes", str(uwsgi.processes), "--threads", str(uwsgi.threads)]
+    argv += ["--ini", f"{CONFIG_FOLDER}/uwsgi.ini"]
+    if keeps_files_in_tmp(spec):
+        argv += ["--hook-asap", "exec:rm -f /tmp/neutron_start_time* /tmp/neutron_first_worker*"]
+    if uwsgi.harakiri:
+        argv += ["--harakiri", str(uwsgi.harakiri)]
+    argv += ["--hook-master-start", "unix_signal:15 gracefully_kill_them_all"]
+    # By default the URL and the headers must fit in 4096 bytes, and Nova filters by up to 150 IDs.
+    return [*argv, "--buffer-size", "65535", "--http-timeout", str(router_seconds(spec))]
+
+
+def keep_alive(spec: NeutronSpec) -> list[str]:
+    """The idle seconds are the value of `--http-keepalive`, where 1 only means "on"."""
+    uwsgi = uwsgi_of(spec)
+    if not uwsgi.http_keep_alive:
+        return []
+    seconds = uwsgi.http_keep_alive_timeout
+    return [f"--http-keepalive={max(seconds, 2)}" if seconds else "--http-keepalive"]
 
 
 def router_seconds(spec: NeutronSpec) -> int:
+    """The router has a timeout of its own, after which it drops the answer of a worker that is still busy."""
     harakiri = uwsgi_of(spec).harakiri
     return min(max(harakiri + 10, _ROUTER_SECONDS), 2**31 - 1) if harakiri else _ROUTER_SECONDS_WITHOUT_HARAKIRI
 
 
-def listen_on_both_families(ctx: NeutronContext, api: Json) -> None:
-    """An IPv6 socket takes IPv4 too, but a kernel without IPv6 gives none."""
-    command = main_container(api)["command"]
-    at = command.index("--http")
-    without = ["--if-not-exists", _HAS_IPV6, *command[at : at + 2], "--endif"]
-    command[at : at + 2] = ["--if-exists", _HAS_IPV6, "--http", f"[::]:{API_PORT}", "--endif", *without]
-
-
-def has_dual_stack_service(ctx: NeutronContext) -> bool:
-    return bool(ctx.spec.service and ctx.spec.service.ip_family_policy not in (None, "SingleStack"))
-
-
-def api_workers(spec: NeutronSpec) -> int:
-    """The size of a pod's OVN hash ring. Releases from 2026.2 on ignore it, and so an upgrade needs no other config."""
-    return uwsgi_of(spec).processes
-
-
-def idle_seconds(ctx: NeutronContext) -> int | None:
-    uwsgi = uwsgi_of(ctx.spec)
-    return uwsgi.http_keep_alive_timeout if uwsgi.http_keep_alive else None
-
-
-def close_idle_connections(ctx: NeutronContext, api: Json) -> None:
-    """uWSGI has no `--http-keepalive-timeout`. The seconds are the value of `--http-keepalive`, where 1 means "on"."""
-    command = main_container(api)["command"]
-    at = command.index("--http-keepalive")
-    command[at : at + 3] = [f"--http-keepalive={max(idle_seconds(ctx) or 0, 2)}"]
+def keeps_files_in_tmp(spec: NeutronSpec) -> bool:
+    """From 2026.2 on, the API notes its start time and its first worker there."""
+    try:
+        return release.parse(spec.open_stack_release) >= release.Release(2026, 2)
+    except ValueError:
+        return False

@@ -3470,60 +3470,60 @@ spec:
                         type: string
                         description: Why db-sync stopped at the schema.
                       detail:
-                        type: string
                         description: The same, in the words of the Job.
-                      expired:
                         type: string
+                      expired:
                         description: The hash of that Job, if a policy deletes it once it has ended.
+                        type: string
                       approved:
-                        type: boolean
                         description: db-sync may go on with what was found.
-                      dumped:
                         type: boolean
+                      dumped:
                         description: A backup was taken after the approval.
+                        type: boolean
                     required:
                     - attempt
                     type: object
                     description: What db-sync found when it read the schema.
                   database:
-                    type: string
                     description: The server and schema that the release is installed in.
+                    type: string
                   started:
                     additionalProperties:
                       type: string
-                    type: object
                     description: The image of each migration of the change under way.
+                    type: object
                   usedApprovals:
-                    items:
-                      type: string
-                    type: array
                     description: Approvals that release nothing a second time.
-                  synced:
-                    type: string
-                    description: The hash of the last db-sync that succeeded.
-                  syncedFor:
-                    type: string
-                    description: The UID of the resource for which that Job is kept.
-                  expandedTo:
-                    type: string
-                    description: The release to which an aborted upgrade expanded the schema.
-                  upgradeImage:
-                    type: string
-                    description: The image of an upgrade that has not finished.
-                  olderImages:
                     items:
                       type: string
                     type: array
-                    description: Digests of the releases before the installed one.
-                  credentials:
+                  synced:
+                    description: The hash of the last db-sync that succeeded.
                     type: string
+                  syncedFor:
+                    description: The UID of the resource for which that Job is kept.
+                    type: string
+                  expandedTo:
+                    description: The release to which an aborted upgrade expanded the schema.
+                    type: string
+                  upgradeImage:
+                    description: The image of an upgrade that has not finished.
+                    type: string
+                  olderImages:
+                    description: Digests of the releases before the installed one.
+                    items:
+                      type: string
+                    type: array
+                  credentials:
                     description: A digest of the credentials when the running Jobs began.
+                    type: string
                   unknown:
-                    type: boolean
                     description: Nothing says which release the schema is at.
-                  shared:
                     type: boolean
+                  shared:
                     description: Not used. Records of release 0.1.0 may have it.
+                    type: boolean
                 type: object
                 description: What is known of the database schema.
               awaitedApproval:
@@ -3542,42 +3542,42 @@ spec:
               backup:
                 properties:
                   lastSuccessTime:
-                    type: string
                     description: When the last good backup ended.
+                    type: string
                   lastDump:
                     properties:
                       name:
                         description: The file's name on the claim.
                         type: string
                       cloud:
-                        type: string
                         description: The cloud that it was taken from, if that is another.
+                        type: string
                       release:
-                        type: string
                         description: The release of its schema.
-                      expandedTo:
                         type: string
+                      expandedTo:
                         description: The release to which an upgrade had expanded that schema.
+                        type: string
                       size:
-                        type: integer
                         description: Its size in bytes.
+                        type: integer
                         format: int64
                       image:
-                        type: string
                         description: The image that migrated its schema.
+                        type: string
                     required:
                     - name
                     type: object
                     description: What it wrote.
                   beforeUpgrade:
-                    type: string
                     description: The dump that is not pruned until the upgrade has ended.
-                  request:
                     type: string
+                  request:
                     description: The last value of the backup annotation that was served.
+                    type: string
                   serial:
-                    type: integer
                     description: Counts the runs, so that no Job passes for a later one.
+                    type: integer
                     format: int64
                   run:
                     properties:
@@ -3585,11 +3585,11 @@ spec:
                         description: The migration, restore or request that it is for.
                         type: string
                       request:
-                        type: string
                         description: The value of the backup annotation when it began.
+                        type: string
                       done:
-                        type: boolean
                         description: It has succeeded.
+                        type: boolean
                     required:
                     - purpose
                     type: object
@@ -3600,39 +3600,39 @@ spec:
                         description: The value of the annotation that was answered.
                         type: string
                       dumps:
+                        description: This cloud's dumps, newest first, and then those of others.
                         items:
                           properties:
                             name:
                               description: The file's name on the claim.
                               type: string
                             cloud:
-                              type: string
                               description: The cloud that it was taken from, if that is another.
+                              type: string
                             release:
-                              type: string
                               description: The release of its schema.
-                            expandedTo:
                               type: string
+                            expandedTo:
                               description: The release to which an upgrade had expanded that schema.
+                              type: string
                             size:
-                              type: integer
                               description: Its size in bytes.
+                              type: integer
                               format: int64
                             image:
-                              type: string
                               description: The image that migrated its schema.
+                              type: string
                           required:
                           - name
                           type: object
                         type: array
-                        description: This cloud's dumps, newest first, and then those of others.
                       omitted:
-                        type: integer
                         description: How many more the Job's log lists.
+                        type: integer
                         format: int64
                       error:
-                        type: string
                         description: Why there is no answer, or why the named dump cannot be restored.
+                        type: string
                     required:
                     - request
                     type: object
@@ -3645,7 +3645,6 @@ spec:
                     description: The value of the restore annotation.
                     type: string
                   phase:
-                    description: How far it has come.
                     enum:
                     - Checking
                     - BackingUp
@@ -3657,56 +3656,57 @@ spec:
                     - Refused
                     - Cancelled
                     type: string
+                    description: How far it has come.
                   dump:
                     properties:
                       name:
                         description: The file's name on the claim.
                         type: string
                       cloud:
-                        type: string
                         description: The cloud that it was taken from, if that is another.
+                        type: string
                       release:
-                        type: string
                         description: The release of its schema.
-                      expandedTo:
                         type: string
+                      expandedTo:
                         description: The release to which an upgrade had expanded that schema.
+                        type: string
                       size:
-                        type: integer
                         description: Its size in bytes.
+                        type: integer
                         format: int64
                       image:
-                        type: string
                         description: The image that migrated its schema.
+                        type: string
                     required:
                     - name
                     type: object
                     description: What is known of the dump.
                   database:
-                    type: string
                     description: The server and schema that it overwrites.
+                    type: string
                   undo:
-                    type: string
                     description: The dump of what was in the database before.
+                    type: string
                   overwritten:
-                    type: boolean
                     description: A load has begun, so nothing starts until a restore ends.
+                    type: boolean
                   refusal:
-                    type: string
                     description: Why it was refused.
-                  edit:
                     type: string
+                  edit:
                     description: The image and database that came with a refused or cancelled restore. They need an approval.
+                    type: string
                   wentBackFrom:
-                    items:
-                      type: string
-                    type: array
                     description: The images of the release that a restore left. Expand with one needs an approval.
-                  earlier:
                     items:
                       type: string
                     type: array
+                  earlier:
                     description: Digests of the requests before this one.
+                    items:
+                      type: string
+                    type: array
                 required:
                 - request
                 - phase
