@@ -18,7 +18,7 @@ pytestmark = pytest.mark.node
 OWNER = """
 import json, sys
 from kube.kinds import POD
-from sandbox.node.cluster import Node
+from tests.node.machine.cluster import Node
 from sandbox.real.cloud import manifest
 from sandbox.waiting import until
 

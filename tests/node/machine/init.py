@@ -69,7 +69,7 @@ def separate_sys() -> None:
 
 def main(folder: str, name_server: str) -> None:
     if os.getpid() != 1:
-        sys.exit("this would change the machine's mounts: only sandbox.node.supervisor may start it")
+        sys.exit("this would change the machine's mounts: only tests.node.machine.supervisor may start it")
     separate_files(Path(folder), name_server)
     separate_sys()
     # For Bidirectional volumes. The node's mounts have no tie to the machine's any more.
