@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from components.judge import database_identity
 from components.plan.child import ChildId
 from components.plan.context import PlanContext
 from crds.blocks.backup import BackupStatus, RestoreStatus
@@ -76,6 +77,16 @@ class NeutronContext(PlanContext[NeutronSpec]):
     @property
     def restore(self) -> RestoreStatus:
         return self.first_run._restore
+
+    @property
+    def database(self) -> str:
+        """The server and schema that the spec names."""
+        return database_identity(self.spec.database)
+
+    @property
+    def has_moved(self) -> bool:
+        """Whether that is another than the one that the release was installed in."""
+        return self.schema.database not in ("", self.database)
 
     @property
     def phase(self) -> UpgradePhase | None:

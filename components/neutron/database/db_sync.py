@@ -1,21 +1,21 @@
 """db-sync, which takes the schema to its image's revision. One that would change a used schema waits for approval."""
 
 from components.neutron.context import NeutronContext
-from components.neutron.database import approvals, schema
+from components.neutron.database import approvals
 from components.neutron.database.backup.taking import before_migration, take
 from components.neutron.database.job_guards import OF_THE_SCHEMA, Finding, detail_of, explain, finding_of
 from components.neutron.database.migrations import (
-    AWAITING_APPROVAL,
     CONTRACT,
     DB_SYNC,
     Progress,
-    approval_wanted,
     began_with_this_image,
     failure_message,
     is_current,
     job_name,
     migrate,
+    parked,
     progress_message,
+    wait_for_approval,
     wants_retry,
 )
 from components.plan.outcome import DATABASE_WAIT, Done, Fail, Outcome, Wait
@@ -26,13 +26,13 @@ from kube.objects import annotation, dig
 
 
 def sync(ctx: NeutronContext) -> Outcome:
-    image, moved = ctx.spec.image.reference, schema.has_moved(ctx)
+    image, moved = ctx.spec.image.reference, ctx.has_moved
     # After an upgrade, this image has already taken the schema to its head.
     new_image = ctx.status.get("installedImage", image) != image and not began_with_this_image(ctx, CONTRACT)
     in_doubt = ctx.schema.unknown or (new_image and image == ctx.schema.upgrade_image)
     risky = new_image or moved or in_doubt
-    if risky and (message := approval_wanted(ctx, DB_SYNC, always=in_doubt)):
-        return _parked(message)
+    if risky and (waiting := wait_for_approval(ctx, DB_SYNC, always=in_doubt)):
+        return waiting
     # This release does not know the revision that an aborted upgrade left, so its db-sync could only fail.
     skipped = ctx.schema.expanded_to and not moved
     if not skipped and (unfinished := (before_migration(ctx, DB_SYNC) if risky else None) or _run(ctx)):
@@ -42,13 +42,9 @@ def sync(ctx: NeutronContext) -> Outcome:
     ctx.status |= {"installedRelease": ctx.spec.open_stack_release, "installedImage": image}
     ctx.status.pop("targetRelease", None)
     state = ctx.schema
-    state.database, state.expanded_to = schema.identity(ctx.spec.database), "" if moved else state.expanded_to
+    state.database, state.expanded_to = ctx.database, "" if moved else state.expanded_to
     state.started, state.unknown, state.check = {}, False, SchemaCheck()
     return Done("DatabaseSynced", "Database schema is up to date (revision verified)")
-
-
-def _parked(message: str) -> Wait:
-    return Wait(AWAITING_APPROVAL, message, None, announce=True, migration=DB_SYNC.title)
 
 
 def _run(ctx: NeutronContext) -> Wait | Fail | None:
@@ -74,7 +70,7 @@ def _run(ctx: NeutronContext) -> Wait | Fail | None:
 
 
 def _attempt(ctx: NeutronContext) -> str:
-    return f"{ctx.spec.image.reference} on {schema.identity(ctx.spec.database)}"
+    return f"{ctx.spec.image.reference} on {ctx.database}"
 
 
 def _check(ctx: NeutronContext) -> SchemaCheck:
@@ -112,7 +108,7 @@ def _finding(ctx: NeutronContext, live: Json | None) -> Finding | None:
 
 def _obstacle(ctx: NeutronContext, found: Finding) -> Wait | Fail | None:
     """None once db-sync may change the schema that the check has found."""
-    said = f"In {schema.identity(ctx.spec.database)}, {explain(found, _check(ctx).detail)}"
+    said = f"In {ctx.database}, {explain(found, _check(ctx).detail)}"
     again = f"delete Job {job_name(ctx, DB_SYNC)} to look again"
     if found is Finding.NEWER:
         message = f"{said}. Name the release and image that last ran on it, or restore a dump and {again}"
@@ -120,7 +116,7 @@ def _obstacle(ctx: NeutronContext, found: Finding) -> Wait | Fail | None:
     if not _check(ctx).approved:
         if not approvals.is_approved(ctx, DB_SYNC.title):
             advice = f". If its data is to be copied there first, do that and {again}" if found is Finding.EMPTY else ""
-            return _parked(f"{said}{advice}. {approvals.ask(ctx, DB_SYNC.title)}")
+            return parked(ctx, DB_SYNC, f"{said}{advice}. ")
         approvals.use(ctx, DB_SYNC.title)
         _stored_check(ctx).approved = True
     if found is Finding.OLDER and ctx.spec.backup and not _check(ctx).dumped:

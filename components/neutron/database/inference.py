@@ -2,8 +2,9 @@
 
 from urllib.parse import urlsplit
 
+from components.judge import database_identity
 from components.neutron.context import NeutronContext, deployments
-from components.neutron.database import schema
+from components.neutron.database.images import image_of, release_of
 from components.neutron.database.jobs import ending
 from crds.values import release
 from crds.values.release import Release
@@ -31,14 +32,14 @@ def _ours(ctx: NeutronContext, kind: Kind, name: str) -> Json | None:
 def _infer(ctx: NeutronContext) -> None:
     """The oldest image that runs gives the installed release, and the Jobs say how far an upgrade has come."""
     jobs = {each: _ours(ctx, JOB, f"{ctx.name}-db-{each}") for each in ("sync", "expand", "contract")}
-    images = [image for each in deployments(ctx.name) if (image := schema.image_of(_ours(ctx, *each)))]
+    images = [image for each in deployments(ctx.name) if (image := image_of(_ours(ctx, *each)))]
     wanted = ctx.spec.image.reference
-    synced = schema.image_of(jobs["sync"]) if ending(jobs["sync"]) == "Complete" else ""
+    synced = image_of(jobs["sync"]) if ending(jobs["sync"]) == "Complete" else ""
 
     def release_in(image: str) -> Release | None:
-        return schema.release_of(image) or (release.parse(ctx.spec.open_stack_release) if image == wanted else None)
+        return release_of(image) or (release.parse(ctx.spec.open_stack_release) if image == wanted else None)
 
-    if not images and schema.release_of(synced) not in (None, release_in(wanted)):
+    if not images and release_of(synced) not in (None, release_in(wanted)):
         images = [synced]
     if not images:
         installed_before = _ours(ctx, SERVICE, ctx.name) and not jobs["sync"]
@@ -50,7 +51,7 @@ def _infer(ctx: NeutronContext) -> None:
         ctx.schema.unknown = True
         return
     ctx.status["installedRelease"] = str(running)
-    expanded, contracted = (release_in(schema.image_of(jobs[each])) for each in ("expand", "contract"))
+    expanded, contracted = (release_in(image_of(jobs[each])) for each in ("expand", "contract"))
     if expanded == running.next():
         ctx.status |= {"targetRelease": str(expanded), "upgradePhase": "Expanding"}
     elif (
@@ -78,7 +79,7 @@ def _connected_to(ctx: NeutronContext) -> str:
         url = urlsplit(secret_data(ctx.children.live(SECRET, f"{ctx.name}-db-connection"))["connection"].decode())
         host, port, name = url.hostname or "", url.port, url.path[1:]
     except (KeyError, ValueError):
-        return schema.identity(database)
+        return database_identity(database)
     server = database.cluster_ref.name if database.cluster_ref else ""
     managed = server and host in (f"{server}.{ctx.namespace}.svc", f"{server}-primary.{ctx.namespace}.svc")
     return f"MariaDB {server}/{name}" if managed else f"{host}:{port}/{name}"

@@ -9,7 +9,7 @@ import orjson
 from components.inputs.messaging import TRANSPORT_URL
 from components.neutron import pods
 from components.neutron.context import NeutronContext
-from components.neutron.database import approvals, schema, staging
+from components.neutron.database import approvals, staging
 from components.neutron.database.job_guards import (
     OF_THE_SCHEMA,
     Finding,
@@ -30,6 +30,7 @@ from components.neutron.database.jobs import (
 )
 from components.plan.children import manifest
 from components.plan.digests import digest
+from components.plan.outcome import Wait
 from components.plan.reasons import Reason
 from components.plan.result import Event
 from components.workloads.containers import container
@@ -97,24 +98,31 @@ def began_with_this_image(ctx: NeutronContext, migration: Migration) -> bool:
     if (started := ctx.schema.started) or ctx.schema.synced:
         return started.get(migration.title) == _attempt(ctx)
     live = ctx.children.live(JOB, job_name(ctx, migration))
-    return runs_image(live, image) and not (is_terminating(live) or schema.has_moved(ctx))
+    return runs_image(live, image) and not (is_terminating(live) or ctx.has_moved)
 
 
 def _attempt(ctx: NeutronContext) -> str:
     image = ctx.spec.image.reference
-    return f"{image} on {schema.identity(ctx.spec.database)}" if schema.has_moved(ctx) else image
+    return f"{image} on {ctx.database}" if ctx.has_moved else image
 
 
 def attempt_of(ctx: NeutronContext, migration: Migration) -> str:
     return f"{migration.title} with {_attempt(ctx)}"
 
 
-def approval_wanted(ctx: NeutronContext, migration: Migration, *, always: bool = False) -> str | None:
-    """The message of the wait for an approval, or None if the migration may run."""
-    listed = always or migration.title in (ctx.spec.approvals or ())
+def parked(ctx: NeutronContext, migration: Migration, cause: str = "") -> Wait:
+    message = cause + approvals.ask(ctx, migration.title)
+    return Wait(AWAITING_APPROVAL, message, None, announce=True, migration=migration.title)
+
+
+def wait_for_approval(
+    ctx: NeutronContext, migration: Migration, cause: str = "", *, always: bool = False
+) -> Wait | None:
+    """None if it may run. With a cause or `always`, it waits also if `spec.approvals` does not list the migration."""
+    listed = always or cause or migration.title in (ctx.spec.approvals or ())
     if not listed or approvals.is_approved(ctx, migration.title) or began_with_this_image(ctx, migration):
         return None
-    return approvals.ask(ctx, migration.title)
+    return parked(ctx, migration, cause)
 
 
 def note_start(ctx: NeutronContext, migration: Migration) -> None:
@@ -198,7 +206,7 @@ def _versions(ctx: NeutronContext, document: Json) -> Iterator[Json]:
     """Every form in which this migration may have run: in any rendering, and on a staged connection."""
     for number in range(NEWEST, 0, -1):
         version = with_config(ctx, document, number)
-        if not schema.has_moved(ctx):
+        if not ctx.has_moved:
             yield _hashed(version)
         yield _hashed(staging.staged(ctx, version))
 

@@ -1,7 +1,7 @@
 """How far an upgrade has changed the schema."""
 
 from components.neutron.context import NeutronContext
-from components.neutron.database import schema
+from components.neutron.database.images import image_of, release_of
 from components.neutron.database.job_guards import Finding
 from components.neutron.database.migrations import CONTRACT, EXPAND, job_name
 from kube.kinds import JOB
@@ -11,10 +11,8 @@ def contract_started(ctx: NeutronContext) -> bool:
     if started := ctx.schema.started:
         return CONTRACT.title in started
     # A cloud with no record has only its Jobs. The Job of the upgrade before this one has the installed release.
-    image = schema.image_of(ctx.children.live(JOB, job_name(ctx, CONTRACT)))
-    earlier = (
-        image == ctx.status.get("installedImage") or str(schema.release_of(image)) == ctx.status["installedRelease"]
-    )
+    image = image_of(ctx.children.live(JOB, job_name(ctx, CONTRACT)))
+    earlier = image == ctx.status.get("installedImage") or str(release_of(image)) == ctx.status["installedRelease"]
     return ctx.phase == "Contracting" and bool(image) and not earlier
 
 
@@ -23,9 +21,9 @@ def _contracted_with(ctx: NeutronContext) -> str:
     if started := ctx.schema.started:
         return started.get(CONTRACT.title, "").partition(" ")[0]
     installed = ctx.status.get("installedRelease")
-    if not installed or str(schema.release_of(ctx.status.get("installedImage", "")) or installed) == installed:
+    if not installed or str(release_of(ctx.status.get("installedImage", "")) or installed) == installed:
         return ""
-    return schema.image_of(ctx.children.live(JOB, job_name(ctx, CONTRACT)))
+    return image_of(ctx.children.live(JOB, job_name(ctx, CONTRACT)))
 
 
 def schema_as_it_is(ctx: NeutronContext) -> tuple[str, str, str]:

@@ -6,8 +6,8 @@ Pods read their Secret again whenever a container starts. So it keeps the old ad
 import orjson
 
 from components.inputs.credentials import derive_secret, retire_secret
+from components.judge import database_identity
 from components.neutron.context import NeutronContext
-from components.neutron.database import schema
 from components.neutron.pods import DATABASE_URL
 from components.plan.child import ChildId, pod_spec
 from components.plan.digests import digest
@@ -18,12 +18,12 @@ from kube.objects import secret_data
 def is_staged(ctx: NeutronContext) -> bool:
     """The record names the new database once its expand or its load has ended, which is before the pods use it."""
     before, after = (ctx.in_force or ctx.spec).database, ctx.spec.database
-    old, new = ((schema.identity(each), each.port, each.tls) for each in (before, after))
-    return schema.has_moved(ctx) or old != new
+    old, new = ((database_identity(each), each.port, each.tls) for each in (before, after))
+    return ctx.has_moved or old != new
 
 
 def _name(ctx: NeutronContext) -> str:
-    return f"{ctx.name}-db-connection-{digest(schema.identity(ctx.spec.database).encode())[:8]}"
+    return f"{ctx.name}-db-connection-{digest(ctx.database.encode())[:8]}"
 
 
 def stage(ctx: NeutronContext) -> None:

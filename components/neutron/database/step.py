@@ -3,9 +3,10 @@
 import re
 from dataclasses import replace
 
+from components.judge import database_identity
 from components.neutron.connection import db_connection_secret
 from components.neutron.context import NeutronContext
-from components.neutron.database import approvals, schema, staging, upgrade
+from components.neutron.database import approvals, staging, upgrade
 from components.neutron.database.backup import restore
 from components.neutron.database.backup.serving import serve
 from components.neutron.database.backup.state import UNDER_WAY, restore_holds_workloads
@@ -84,7 +85,7 @@ def likely_in_force(ctx: NeutronContext) -> Json | None:
     """The spec as it stands, with the image that runs."""
     spec: Json = ctx.resource["spec"]
     installed, image = ctx.status.get("installedRelease"), ctx.status.get("installedImage", "")
-    if not (installed and image) or schema.has_moved(ctx):
+    if not (installed and image) or ctx.has_moved:
         return None
     if ctx.phase in ("RollingUpdate", "Contracting"):
         return spec if spec.get("openStackRelease") == ctx.status.get("targetRelease") else None
@@ -97,7 +98,7 @@ def likely_in_force(ctx: NeutronContext) -> Json | None:
 def upkeep_spec(ctx: NeutronContext, in_force: NeutronSpec) -> NeutronSpec:
     """New credentials for the same database are a rotation: a managed user already has them."""
     database = ctx.spec.database
-    if db_connection_secret not in ctx.results or schema.identity(database) != schema.identity(in_force.database):
+    if db_connection_secret not in ctx.results or database_identity(database) != database_identity(in_force.database):
         return in_force
     login = {"secret_ref": database.secret_ref, "credentials_mode": database.credentials_mode}
     return in_force.model_copy(update={"database": in_force.database.model_copy(update=login)})

@@ -4,7 +4,6 @@ A pass that changes the phase does nothing of the new one, so a phase is always 
 """
 
 from components.neutron.context import NeutronContext
-from components.neutron.database import schema
 from components.neutron.database.backup import restore_approvals
 from components.neutron.database.backup.taking import before_migration
 from components.neutron.database.jobs import may_have_run
@@ -20,6 +19,7 @@ from components.neutron.database.migrations import (
     job_name,
     migrate,
     progress_message,
+    wait_for_approval,
 )
 from components.neutron.database.old_pods import old_pods
 from components.neutron.database.progress import contract_started
@@ -68,7 +68,7 @@ def _needs_expand_again(ctx: NeutronContext) -> bool:
     expanded = ctx.schema.started.get(EXPAND.title)
     other_image = expanded is not None and expanded.partition(" ")[0] != ctx.spec.image.reference
     gated = EXPAND.title in (ctx.spec.approvals or ()) or bool(restore_approvals.cause_for_expand(ctx))
-    return schema.has_moved(ctx) or (other_image and gated)
+    return ctx.has_moved or (other_image and gated)
 
 
 def is_rolling(ctx: NeutronContext) -> bool:
@@ -82,7 +82,7 @@ def finish_rolling(ctx: NeutronContext) -> None:
 
 def _unfinished(ctx: NeutronContext, migration: Migration) -> Outcome | None:
     cause = restore_approvals.cause_for_expand(ctx) if migration is EXPAND else ""
-    if parked := restore_approvals.wait_for_approval(ctx, migration, cause):
+    if parked := wait_for_approval(ctx, migration, cause):
         # Before contract the pods already run the new image, so drift and rotations are still handled meanwhile.
         if migration is CONTRACT:
             return Proceed(AWAITING_APPROVAL, parked.message, announce=True, migration=migration.title)
@@ -106,7 +106,7 @@ def _unfinished(ctx: NeutronContext, migration: Migration) -> Outcome | None:
 
 def _expanded(ctx: NeutronContext) -> Outcome:
     started = {EXPAND.title: ctx.spec.image.reference}
-    ctx.schema.database = schema.identity(ctx.spec.database)
+    ctx.schema.database = ctx.database
     ctx.schema.started = ctx.schema.started | started
     _enter(ctx, "Migrating", "ExpandComplete", f"Expand phase complete: {ctx.upgrade}")
     return Wait("MigrateInProgress", f"Expand complete, starting migrate: {ctx.upgrade}", NEXT_PASS)

@@ -6,10 +6,9 @@ Its phase is in the record before anything acts on it. Until Loading, it can be 
 from collections.abc import Callable
 from dataclasses import replace
 
-from components.judge import judge
+from components.judge import database_identity, judge
 from components.judge.dumps import image_for
 from components.neutron.context import NeutronContext
-from components.neutron.database import schema
 from components.neutron.database.backup import manifests, restore_approvals, restore_status
 from components.neutron.database.backup.manifests import BACKUP, CHECK, LOAD, REPAIR
 from components.neutron.database.backup.reports import logs_of, report_of
@@ -71,7 +70,7 @@ def keep_stopped(ctx: NeutronContext) -> None:
 
 def _spec_mismatch(ctx: NeutronContext) -> Wait | None:
     dump, database = ctx.restore.dump, ctx.restore.database
-    accepted, requested = schema.identity(ctx.spec.database), revision_of(ctx.resource).spec
+    accepted, requested = ctx.database, revision_of(ctx.resource).spec
     assert isinstance(requested, NeutronSpec)
     accept = ", and accept that" if is_held(ctx.resource) or dig(ctx.status, "revisions", "pinned") else ""
     begun = ctx.restore.phase not in CANCELLABLE
@@ -79,7 +78,7 @@ def _spec_mismatch(ctx: NeutronContext) -> Wait | None:
         advice = objection.message + accept
     elif begun and database != accepted:
         advice = f"point spec.database at {database} again{accept}"
-    elif not begun and (named := schema.identity(requested.database)) != accepted:
+    elif not begun and (named := database_identity(requested.database)) != accepted:
         advice = f"it would overwrite {accepted}, while the spec names {named}; accept that edit, or take it back"
     else:
         return None
@@ -109,7 +108,7 @@ def _check(ctx: NeutronContext) -> Wait:
     assumed.release = assumed.release or ctx.spec.open_stack_release
     assumed.image = assumed.image or ctx.spec.image.reference
     ctx.restore.dump = report.dumps[0] if report.dumps else assumed
-    ctx.restore.database = schema.identity(ctx.spec.database)
+    ctx.restore.database = ctx.database
     if mismatch := _spec_mismatch(ctx):
         return mismatch
     if progress is Progress.FAILED:
@@ -121,7 +120,7 @@ def _check(ctx: NeutronContext) -> Wait:
 
 def _still_as_checked(ctx: NeutronContext) -> Backup | None:
     """None after an edit that matters. The restore then begins again, with the workloads running."""
-    moved = ctx.restore.database != schema.identity(ctx.spec.database)
+    moved = ctx.restore.database != ctx.database
     return None if moved or _spec_mismatch(ctx) else ctx.spec.backup
 
 
@@ -160,7 +159,7 @@ def _load(ctx: NeutronContext) -> Wait | Fail:
     name, (request, run) = f"{ctx.name}-{LOAD}", current_request(ctx)
     if ctx.spec.backup is None:
         return Wait("RestoreAwaitingSpec", f"{restore_status.title(ctx)} waits for spec.backup to be set again", None)
-    if ctx.restore.database != schema.identity(ctx.spec.database) and (mismatch := _spec_mismatch(ctx)):
+    if ctx.restore.database != ctx.database and (mismatch := _spec_mismatch(ctx)):
         return mismatch
     document = manifests.load_job(ctx, ctx.spec.backup, request, run)
     match drive(ctx, document, run, _conflicting_jobs(ctx), start=not still_running(ctx)):
@@ -243,7 +242,7 @@ def _start(ctx: NeutronContext) -> Wait | None:
     api, in_force = ctx.children.live(DEPLOYMENT, ctx.name), ctx.in_force
     loaded = ctx.restore.dump.model_copy()
     loaded.release = ctx.status["installedRelease"]
-    there = in_force and schema.identity(in_force.database) == ctx.restore.database
+    there = in_force and database_identity(in_force.database) == ctx.restore.database
     if (
         dig(api, "spec", "replicas")
         and in_force

@@ -6,8 +6,12 @@ to go ahead alone. If it succeeds, Git may still hold the release that it went b
 
 from components.judge.dumps import same_build
 from components.neutron.context import NeutronContext
-from components.neutron.database import approvals, schema
-from components.neutron.database.migrations import AWAITING_APPROVAL, DB_SYNC, EXPAND, Migration, approval_wanted
+from components.neutron.database import approvals
+from components.neutron.database.migrations import (
+    DB_SYNC,
+    EXPAND,
+    wait_for_approval,
+)
 from components.plan.outcome import Wait
 
 _IMAGES_KEPT = 5
@@ -16,8 +20,8 @@ _IMAGES_KEPT = 5
 def _edit(ctx: NeutronContext) -> str:
     """The image and the database that the spec asks for, unless those are installed."""
     image = ctx.spec.image.reference
-    installed = image == ctx.status.get("installedImage") and not schema.has_moved(ctx)
-    return "" if installed else f"{image} on {schema.identity(ctx.spec.database)}"
+    installed = image == ctx.status.get("installedImage") and not ctx.has_moved
+    return "" if installed else f"{image} on {ctx.database}"
 
 
 def note_edit(ctx: NeutronContext) -> None:
@@ -44,7 +48,7 @@ def hold_db_sync(ctx: NeutronContext) -> Wait | None:
 
 def _left_alone(ctx: NeutronContext) -> str:
     how = f"refused: {refusal}" if (refusal := ctx.restore.refusal) else "cancelled"
-    target = f"{schema.identity(ctx.spec.database)} as it is, even if it is empty"
+    target = f"{ctx.database} as it is, even if it is empty"
     return f"The restore that came with this spec was {how}. Ask for another, or approve the use of {target}. "
 
 
@@ -58,9 +62,3 @@ def cause_for_expand(ctx: NeutronContext) -> str:
     if any(same_build(each, ctx.spec.image.reference) for each in ctx.restore.went_back_from):
         return "A restore went back from this image. "
     return _left_alone(ctx) if edit_is_left(ctx) else ""
-
-
-def wait_for_approval(ctx: NeutronContext, migration: Migration, cause: str) -> Wait | None:
-    """With a cause, it waits also if `spec.approvals` does not list the migration."""
-    message = approval_wanted(ctx, migration, always=bool(cause))
-    return Wait(AWAITING_APPROVAL, cause + message, None, announce=True, migration=migration.title) if message else None
