@@ -1,7 +1,7 @@
 """What the Deployment and Workers steps do in a run for upkeep."""
 
 from components.neutron.api.deployment import api
-from components.neutron.context import NeutronContext
+from components.neutron.context import NeutronContext, deployments
 from components.neutron.database.upgrade import is_rolling
 from components.neutron.workers import workers
 from components.plan.child import Child, ChildId, pod_template
@@ -31,7 +31,8 @@ def keep_api(ctx: NeutronContext) -> Outcome:
 
 def keep_workers(ctx: NeutronContext) -> Outcome:
     """An edit reaches the workers only after the API is available with it. A repair or a rotation does not wait."""
-    if not ctx.status.get("endpoint"):
+    # The API has never been available. The status alone cannot tell, since it may have been lost.
+    if not (ctx.status.get("endpoint") or any(ctx.children.live(*each) for each in deployments(ctx.name)[1:])):
         return Wait(None, "", None)
     assert ctx.stopped
     outcome = workers(ctx)

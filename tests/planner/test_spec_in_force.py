@@ -105,3 +105,9 @@ def test_a_forecast_goes_on_until_what_the_earlier_revision_needed_is_gone():
     bench = neutron(deployment={"replicas": 4}).run().edit(deployment={"replicas": 2})
     foreseen = [f"declare {child.id}" for child in forecast(bench.resource, bench.view, bench.settings).net_writes]
     assert foreseen == bench.run().writes == ["declare Deployment neutron", "declare User neutron"]
+
+
+def test_a_worker_is_repaired_while_the_api_is_down_and_the_status_is_lost():
+    bench = neutron().run().hang("neutron").remove(DEPLOYMENT, "neutron").run()
+    bench.resource["status"] = {}
+    assert bench.remove(DEPLOYMENT, "neutron-periodic-workers").run().get(DEPLOYMENT, "neutron-periodic-workers")
