@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 
 from components.neutron.database.job_guards import Finding
 from components.neutron.database.jobs import ending
+from components.neutron.database.migrations import CREDENTIALS_HASH
 from components.neutron.pods import DATABASE_URL
 from components.plan.child import ChildId, Verdict, pod_spec
 from components.plan.outcome import NEXT_PASS
@@ -71,6 +72,8 @@ class Model(BenchWithDumps):
         """The spec of each revision; and the servers and releases that someone has asked to go to."""
         self.unused, self.granted = set(), set()
         """Approvals, by migration and tag: those that have released nothing yet, and those of this attempt."""
+        self.connections = {}
+        """The server of each digest that a pod template has had."""
         self.unlisted = set()
         """The migrations of this attempt that began before `spec.approvals` listed them."""
         self.synced, self.covered, self.left_behind = set(), set(), set()
@@ -222,9 +225,13 @@ class Model(BenchWithDumps):
             assert approved or server in self.asked, f"nobody asked to move from {self.in_use} to {server}"
             self.happened.add("data-loss")
             self.lost = False
-        self.in_use = server
+        self.in_use, schema = server, self.schemas.get(server)
+        assert self.lost or (schema and schema.whole), f"the pods' Secret names {server}, which has no whole schema"
         for workload in () if self.lost else workloads:
-            self.check_fit(workload["metadata"]["name"], tag_of(workload), server)
+            # Pods read the Secret when they start, so those that have not rolled yet stay where they were.
+            rolled_with = annotation(dig(workload, "spec", "template"), CREDENTIALS_HASH)
+            uses = self.connections.setdefault(rolled_with, server) if rolled_with else server
+            self.check_fit(workload["metadata"]["name"], tag_of(workload), uses)
 
     def check_fit(self, name, tag, server):
         schema = self.schemas.get(server)
