@@ -77,6 +77,12 @@ def test_a_dump_between_contract_and_db_sync_names_the_new_image():
     assert bench.fail().ask_for_restore("dump-2").run().ready and bench.loaded == ["dump-2"]
 
 
+def test_so_does_the_dump_of_the_next_upgrade_if_that_db_sync_never_succeeded():
+    bench = backed_up().fail("neutron-db-sync").edit(**RELEASE_2).run()
+    given = bench.edit(openStackRelease="2027.1", image={"tag": "2027.1"}).run().dumps["dump-2"]
+    assert (given["RELEASE"], given["IMAGE"].rpartition(":")[2]) == ("2026.2", "2026.2")
+
+
 @pytest.mark.parametrize("header", [{"IMAGE": "registry.example.com/neutron:2026.1"}, {"RELEASE": "", "IMAGE": ""}])
 def test_a_dump_whose_header_says_too_little_is_restored_with_the_spec(header):
     bench = backed_up(**RELEASE_2).annotate({BACK_UP: "1"}).run().annotate({BACK_UP: "2"}).run()

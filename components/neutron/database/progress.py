@@ -16,7 +16,7 @@ def contract_started(ctx: NeutronContext) -> bool:
     return ctx.phase == "Contracting" and bool(image) and not earlier
 
 
-def _contracted_with(ctx: NeutronContext) -> str:
+def contracted_with(ctx: NeutronContext) -> str:
     """The image of a contract that no db-sync has followed. Until one has, `installedImage` is the old release's."""
     if started := ctx.schema.started:
         return started.get(CONTRACT.title, "").partition(" ")[0]
@@ -35,7 +35,7 @@ def schema_as_it_is(ctx: NeutronContext) -> tuple[str, str, str]:
     target = status.get("targetRelease", "")
     if phase and contract_started(ctx):
         return target, ctx.schema.upgrade_image or ctx.spec.image.reference, ""
-    if not phase and (contracted := _contracted_with(ctx)):
+    if not phase and (contracted := contracted_with(ctx)):
         return status["installedRelease"], contracted, ""
     check = ctx.schema.check
     checked_with, _, database = check.attempt.partition(" on ")

@@ -22,7 +22,7 @@ from components.neutron.database.migrations import (
     wait_for_approval,
 )
 from components.neutron.database.old_pods import old_pods
-from components.neutron.database.progress import contract_started
+from components.neutron.database.progress import contract_started, contracted_with
 from components.neutron.database.release_gate import closed
 from components.plan.outcome import DATABASE_WAIT, NEXT_PASS, Done, Fail, Outcome, Proceed, Wait
 from components.plan.result import Event
@@ -32,6 +32,8 @@ from kube.kinds import JOB
 
 def begin(ctx: NeutronContext) -> Outcome:
     ctx.status["targetRelease"] = ctx.spec.open_stack_release
+    if contracted := contracted_with(ctx):  # the last upgrade's db-sync has not succeeded, and now never will
+        ctx.status["installedImage"] = contracted
     ctx.schema.started = {}
     # A record of release 0.1.0 names the image that a restore went back from only as that of an unfinished upgrade.
     if ctx.restore.phase == "Complete" and not ctx.schema.expanded_to:
