@@ -1,6 +1,21 @@
 """Every annotation and label of ours. The keys are stored data."""
 
+from typing import NamedTuple, Self
+
 PREFIX = "neutron.c5c3.io/"
+
+
+class Request(NamedTuple):
+    """A value of the form `SUBJECT#MARK`. With another mark, it asks for the same subject again."""
+
+    subject: str
+    marked: bool
+    mark: str
+
+    @classmethod
+    def parse(cls, value: str) -> Self:
+        subject, sign, mark = value.partition("#")
+        return cls(subject, bool(sign), mark)
 
 
 def approval_annotation(title: str) -> str:

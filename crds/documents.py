@@ -17,6 +17,7 @@ from crds.rules import envelope
 from crds.schema_faults import with_spelling
 from kube.kinds import SECRET, Json
 from neutron_base.errors import UserError
+from neutron_base.redact import printable as printable
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ class Document:
 
     @property
     def ours(self) -> bool:
-        """Whether it is one of our three kinds, or a misspelling of one."""
+        """Whether it is one of our four kinds, or a misspelling of one."""
         return envelope.is_ours(Node(self.object))
 
     def line_of(self, path: str) -> int:
@@ -62,11 +63,6 @@ class Finding(NamedTuple):
 class DocumentVerdict(NamedTuple):
     faults: list[Finding]
     warnings: list[Finding]
-
-
-def printable(text: str) -> str:
-    """One line, with no terminal escape in it."""
-    return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in text)
 
 
 def read(paths: Iterable[Source], *, recursive: bool = False) -> list[Document]:

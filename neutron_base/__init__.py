@@ -1,1 +1,1 @@
-"""What every other package needs: the error for users, redaction, and the import paths of earlier releases."""
+"""What every other package needs: the error for users, redaction, caching and the pinned versions."""

@@ -1,4 +1,4 @@
-"""Takes credentials out of text that people will see."""
+"""Takes credentials and control characters out of text that people will see."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -25,6 +25,11 @@ _PROSE = re.compile(r"(?i:secret|token)s?: [A-Za-z]+:? \S|password: (YES|NO)\)|_
 _HINT = re.compile(r"://|authorization|pass|pwd|secret|token|key")
 
 Span = tuple[int, int]
+
+
+def printable(text: str) -> str:
+    """One line, with no terminal escape in it."""
+    return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in text)
 
 
 def redact(text: str, known: Iterable[str] = (), mask: str = MASK) -> str:

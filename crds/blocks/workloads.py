@@ -1,6 +1,7 @@
 """How pods run: image, placement, scaling and logging."""
 
-from typing import Literal, get_args
+import re
+from typing import Literal, Self, get_args
 
 from pydantic import Field
 
@@ -33,6 +34,14 @@ class Image(Model):
     pull_policy: Literal["Always", "IfNotPresent", "Never"] | None = Field(
         None, description="When unset: the operator's flag, else `IfNotPresent` for a digest and `Always` for a tag."
     )
+
+    @classmethod
+    def parse(cls, reference: str) -> Self:
+        """The parts of any reference, unchecked: a cluster may run one that a spec could not name."""
+        named, _, digest = reference.partition("@")
+        tagged = re.fullmatch(r"(.*):([^/:]+)", named)
+        repository, tag = tagged.groups() if tagged else (named, None)
+        return cls.model_construct(repository=repository, tag=tag, digest=digest or None)
 
     @property
     def reference(self) -> str:

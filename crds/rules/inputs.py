@@ -1,52 +1,49 @@
 """The Secrets and ConfigMaps that a spec names must not be among those that the operator writes."""
 
+import re
 from collections.abc import Iterator
 
-from crds.faults import Findings, Node
+from crds.faults import Findings, NewValueFault, Node
+from crds.names import Derived, secret_refs
 from kube.kinds import NEUTRON
+
+_PROBLEM = "the operator writes an object of this name; give yours another"
+# The operator leaves such a Secret alone for as long as it holds exactly what would be derived from it.
+_SOURCES = {
+    "spec.messaging.secretRef.name": Derived.TRANSPORT_URL,
+    "spec.ovn.external.clientSecretRef.name": Derived.OVN_CLIENT,
+}
+_ONCE_ADMITTED = (Derived.STAGED_CONNECTION, Derived.KEY)
 
 
 def findings(root: Node, old: Node) -> Findings:
     kind, name = root["kind"].text, root["metadata"]["name"].text
-    # The operator leaves such a Secret alone for as long as it holds exactly what would be derived from it.
-    sources = {"spec.messaging.secretRef.name": "transport-url", "spec.ovn.external.clientSecretRef.name": "ovn-client"}
-    stored = {each.text for each in _clashes(kind, name, old)}
-    for field in _clashes(kind, name, root["spec"]):
-        problem = "the operator writes an object of this name; give yours another"
-        if field.text in stored or field.text == f"{name}-{sources.get(field.path)}":
-            yield field.caution(f"{field.path}: {problem}")
+    stored = {field.text for field, _ in _clashes(kind, name, old)}
+    for field, derived in _clashes(kind, name, root["spec"]):
+        if field.text in stored or derived is _SOURCES.get(field.path):
+            yield field.caution(f"{field.path}: {_PROBLEM}")
         else:
-            yield field.invalid(problem)
+            fault = field.invalid(_PROBLEM)
+            yield NewValueFault(*fault) if derived in _ONCE_ADMITTED else fault
 
 
-def _clashes(kind: str, name: str, spec: Node) -> Iterator[Node]:
-    secrets = {f"revisions.{kind.lower()}.{name}", *(f"{name}-{suffix}" for suffix in _derived(kind, spec))}
-    yield from (ref["name"] for ref in _secret_refs(spec) if ref["name"].text in secrets)
+def _clashes(kind: str, name: str, spec: Node) -> Iterator[tuple[Node, Derived]]:
+    written = {derived.of(kind, name, "*"): derived for derived in _secrets(kind, spec)}
+    for field in (ref["name"] for ref in secret_refs(spec) if ref):
+        if derived := written.get(field.text) or written.get(re.sub("-[0-9a-f]{8}$", "-*", field.text)):
+            yield field, derived
     for mount in spec["extraMounts"].items():
-        if (field := mount["configMapRef"]["name"]).text == f"record.{kind.lower()}.{name}":
-            yield field
+        if (field := mount["configMapRef"]["name"]).text == Derived.RECORD.of(kind, name):
+            yield field, Derived.RECORD
 
 
-def _derived(kind: str, spec: Node) -> Iterator[str]:
+def _secrets(kind: str, spec: Node) -> Iterator[Derived]:
+    yield from (Derived.REVISIONS, Derived.KEY, Derived.ESCAPED)
     if kind == NEUTRON.name:
-        yield from ("db-connection", "db-connection-next", "escaped-credentials")
-    else:
-        yield "escaped-secret"
+        yield from (Derived.DB_CONNECTION, Derived.STAGED_CONNECTION)
     if spec["messaging"]:
-        yield "transport-url"
+        yield Derived.TRANSPORT_URL
     if spec["ovn"]["centralRef"] or spec["ovn"]["external"]["clientSecretRef"]:
-        yield "ovn-client"
+        yield Derived.OVN_CLIENT
     if spec["extraConfigFrom"].items():
-        yield "secret-options" if kind == NEUTRON.name else "secret-config"
-
-
-def _secret_refs(spec: Node) -> Iterator[Node]:
-    database, messaging, metadata = spec["database"], spec["messaging"], spec["novaMetadata"]
-    for block in (database, messaging, spec["serviceUser"], spec["nova"]["serviceUser"], *spec["extraMounts"].items()):
-        yield block["secretRef"]
-    yield from (block["serviceUser"]["applicationCredentialSecretRef"] for block in (spec, spec["nova"]))
-    yield from (block["caBundleSecretRef"] for block in (database["tls"], messaging["tls"], metadata))
-    yield from (block["clientSecretRef"] for block in (spec["ovn"]["external"], spec["chassis"]))
-    yield from (database["tls"]["clientCertSecretRef"], metadata["sharedSecretRef"])
-    yield from (item["secretKeyRef"] for item in spec["extraConfigFrom"].items())
-    yield from spec["imagePullSecrets"].items()
+        yield Derived.SECRET_OPTIONS

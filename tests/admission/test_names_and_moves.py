@@ -3,6 +3,9 @@
 import pytest
 
 from crds.admission import review
+from crds.blocks.workloads import Image
+from crds.definitions import DEFINITIONS, openapi
+from crds.names import named_secrets
 from tests.admission.resources import agent, changed, neutron
 from tests.admission.rules import EXTERNAL, PINNED, from_secret
 
@@ -27,7 +30,8 @@ def test_a_name_that_no_service_can_have_is_refused_at_creation_only(name):
     [
         (neutron, {"messaging.tls.caBundleSecretRef.name": "a-transport-url"}),
         (neutron, {"database.secretRef.name": "a-db-connection"}),
-        (neutron, {"database.tls.caBundleSecretRef.name": "a-db-connection-next"}),
+        (neutron, {"database.tls.caBundleSecretRef.name": "a-db-connection-0123abcd"}),
+        (neutron, {"imagePullSecrets": [{"name": "key.neutron.a"}]}),
         (neutron, {"nova.serviceUser.secretRef.name": "a-escaped-credentials"}),
         (neutron, {"imagePullSecrets": [{"name": "a-ovn-client"}]}),
         (neutron, {"extraMounts": [{"mountPath": "/a", "configMapRef": {"name": "record.neutron.a"}}]}),
@@ -67,6 +71,40 @@ def test_a_secret_that_stands_in_for_its_own_copy_only_gets_a_warning(changes):
 def test_a_name_is_free_while_the_operator_writes_no_such_child():
     verdict = review(agent({"novaMetadata.sharedSecretRef.name": "a-transport-url"}))
     assert (verdict.faults, verdict.cautions) == ([], [])
+
+
+def test_the_name_of_a_staged_connection_stops_no_spec_that_may_be_stored():
+    assert review(neutron({"database.secretRef.name": "a-db-connection-0123abcd"})).lasting_faults == []
+    assert review(neutron({"database.secretRef.name": "a-db-connection-next"})).faults == []
+
+
+@pytest.mark.parametrize("kind", ["Neutron", "NeutronMetadataAgent"])
+def test_named_secrets_finds_every_reference_in_the_schema(kind):
+    expected = set()
+
+    def filled(schema, path):
+        if "items" in schema:
+            return [filled(schema["items"], path)]
+        if path.lower().endswith(("secretref", "secretkeyref", "secrets")):
+            expected.add(path)
+            return {"name": path}
+        return {name: filled(below, f"{path}.{name}") for name, below in schema.get("properties", {}).items()}
+
+    assert named_secrets(filled(openapi(DEFINITIONS[kind].spec), "spec")) == expected != set()
+
+
+@pytest.mark.parametrize(
+    ("reference", "parts"),
+    [
+        ("host:5000/neutron", ("host:5000/neutron", None, None)),
+        ("host:5000/neutron:2026.1", ("host:5000/neutron", "2026.1", None)),
+        ("neutron@sha256:00", ("neutron", None, "sha256:00")),
+        ("neutron:2026.1@sha256:00", ("neutron", "2026.1", "sha256:00")),
+    ],
+)
+def test_an_image_reference_is_split_into_repository_tag_and_digest(reference, parts):
+    image = Image.parse(reference)
+    assert ((image.repository, image.tag, image.digest), image.reference) == (parts, reference)
 
 
 def test_the_folder_of_secret_options_is_reserved_only_beside_them():
