@@ -231,7 +231,8 @@ class Model(BenchWithDumps):
             # Pods read the Secret when they start, so those that have not rolled yet stay where they were.
             rolled_with = annotation(dig(workload, "spec", "template"), CREDENTIALS_HASH)
             uses = self.connections.setdefault(rolled_with, server) if rolled_with else server
-            self.check_fit(workload["metadata"]["name"], tag_of(workload), uses)
+            if uses in self.schemas:  # or else it has lost its schema under them
+                self.check_fit(workload["metadata"]["name"], tag_of(workload), uses)
 
     def check_fit(self, name, tag, server):
         schema = self.schemas.get(server)
