@@ -6,6 +6,7 @@ import re
 import pytest
 
 from sandbox import Sandbox
+from tests.delivery.programs import ROOT, run
 from tests.support.cloud import Cloud
 
 # Folders and files that need no toolchain and no server. A single file or test can also carry the mark itself.
@@ -20,8 +21,38 @@ FAST = (
     "preview/test_render",
     "rollouts/test_machine",
 )
-# These build on no other file, so they run beside the rest of their folder, in a sandbox of their own.
-SECOND_WORKER = ("real/test_backup_scripts", "real/test_production", "real/test_restore", "real/test_rollout_check")
+# These share one real Neutron, in this order: the last one leaves it without its connection to OVN for a while.
+ON_ONE_CLOUD = (
+    "real/test_metadata_agent",
+    "real/test_networking",
+    "real/test_ovn_db_sync",
+    "real/test_slow_requests",
+    "real/test_upgrade",
+    "real/test_rollout_check",
+)
+# A free worker takes the next group, so the short ones, which are not listed, fill the gap at the end.
+LONGEST_FIRST = (
+    *ON_ONE_CLOUD,
+    "real/test_restore",
+    "real/test_safe_defaults",
+    "real/test_hardened",
+    "real/test_production",
+    "importing/test_real_options",
+    "delivery",
+    "rollouts",
+    "standalone",
+    "component",
+    "contract",
+    "loop",
+    "recovery",
+    "upgrading",
+    "chaos",
+    "preview",
+    "admission",
+    "targets",
+    "planner/test_schema_safety",
+    "planner/test_properties",
+)
 
 _numbers = itertools.count(1)
 
@@ -50,21 +81,28 @@ def cloud(sandbox, namespace):
         yield running
 
 
+@pytest.fixture(scope="session")
+def wheel(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("wheel")
+    run("uv", "build", "--wheel", "--out-dir", folder, cwd=ROOT)
+    return next(folder.glob("*.whl"))
+
+
+def unit_of(item):
+    """What runs in order on one worker. The files of a folder share simulated clusters and may build on each other."""
+    path = item.path.relative_to(ROOT / "tests").with_suffix("")
+    return str(path if item.get_closest_marker("fast") or item.get_closest_marker("real") else path.parent)
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """The tests of a folder share clusters and may build on each other, so one worker runs them all, in order."""
     for item in items:
-        folder, file = item.path.parent.name, f"{item.path.parent.name}/{item.path.name}"
-        if file.startswith(FAST) and not item.get_closest_marker("real"):
+        if f"{item.path.parent.name}/{item.path.name}".startswith(FAST) and not item.get_closest_marker("real"):
             item.add_marker(pytest.mark.fast)
-        group = (
-            item.path.stem
-            if item.get_closest_marker("fast")
-            else f"{folder}-2"
-            if file.startswith(SECOND_WORKER)
-            else folder
-        )
-        item.add_marker(pytest.mark.xdist_group(group))
+        unit = unit_of(item)
+        item.add_marker(pytest.mark.xdist_group("one-cloud" if unit in ON_ONE_CLOUD else unit.replace("/", "-")))
+    rank = {unit: index for index, unit in enumerate(LONGEST_FIRST)}
+    items.sort(key=lambda item: rank.get(unit_of(item), len(rank)))
 
 
 def pytest_pyfunc_call(pyfuncitem):
@@ -76,5 +114,5 @@ def pytest_pyfunc_call(pyfuncitem):
 
 
 def pytest_terminal_summary(terminalreporter, config):
-    if config.option.markexpr == "not real and not node":
+    if config.option.markexpr == "not real and not demo and not node":
         terminalreporter.write_line("The tests against real Neutron were left out; `uv run pytest -m real` runs them.")

@@ -15,8 +15,12 @@ concurrency:
 
 jobs:
   test:
+    strategy:
+      fail-fast: false
+      matrix:
+        part: [fast, sandbox, real, demo]
     runs-on: ubuntu-24.04
-    timeout-minutes: 90
+    timeout-minutes: 60
     steps:
       - uses: actions/checkout@v4
       - uses: astral-sh/setup-uv@v6
@@ -25,11 +29,11 @@ jobs:
       - uses: actions/cache@v4
         with:
           path: ~/.cache/pulumi-neutron
-          key: programs-${{ runner.arch }}-${{ hashFiles('stacks/toolchain/**', 'sandbox/**', 'uv.lock') }}
-          restore-keys: programs-${{ runner.arch }}-
+          key: programs-${{ matrix.part }}-${{ runner.arch }}-${{ hashFiles('stacks/toolchain/**', 'sandbox/**', 'uv.lock') }}
+          restore-keys: programs-${{ matrix.part }}-${{ runner.arch }}-
       - name: Allow the user namespaces in which tests confine processes
         run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
-      - run: .ci/run
+      - run: .ci/run ${{ matrix.part }}
 
   image:
     runs-on: ubuntu-24.04

@@ -24,14 +24,13 @@ def west():
 
 
 @pytest.fixture(scope="package")
-def tools(tmp_path_factory):
+def tools(wheel, tmp_path_factory):
     """The folder with the programs of a wheel that is installed outside the checkout."""
     home = tmp_path_factory.mktemp("user")
     locked = home / "locked.txt"
     locked.write_text(run("uv", "export", "--frozen", "--no-hashes", "--no-emit-project", cwd=ROOT).stdout)
-    run("uv", "build", "--wheel", "--out-dir", home, cwd=ROOT)
     variables = os.environ | {"UV_TOOL_DIR": str(home / "tools"), "UV_TOOL_BIN_DIR": str(home / "bin")}
-    run("uv", "tool", "install", "--constraints", locked, *home.glob("*.whl"), env=variables, cwd=home)
+    run("uv", "tool", "install", "--constraints", locked, wheel, env=variables, cwd=home)
     return home / "bin"
 
 

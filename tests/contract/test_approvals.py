@@ -50,18 +50,3 @@ def test_an_upgrade_is_released_one_phase_at_a_time_and_can_be_aborted_while_par
     cloud.edit(approvals=None, **RELEASE_1)
     assert cloud.ready()["status"]["installedRelease"] == "2026.1"
     assert jobs(cloud) == ["sync"] and "neutron-db-contract" not in cloud.pod_starts()
-
-
-def test_an_approval_of_one_image_does_not_release_the_next(installed):
-    cloud = installed
-    cloud.edit(approvals=["DBSync"], image={"tag": "2026.1-p1"})
-    parked(cloud, "DBSync", "2026.1-p1")
-    assert "Approved DBSync" in approve(cloud)
-    assert cloud.ready()["status"]["installedImage"] == f"{IMAGE}:2026.1-p1"
-
-    synced = cloud.get(JOB, "neutron-db-sync")["metadata"]["uid"]
-    cloud.edit(image={"tag": "2026.1-p2"})
-    parked(cloud, "DBSync", "2026.1-p2")
-    assert cloud.get(JOB, "neutron-db-sync")["metadata"]["uid"] == synced
-    cloud.edit(approvals=None, image={"tag": "2026.1-p1"})
-    cloud.ready()

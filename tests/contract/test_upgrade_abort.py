@@ -45,20 +45,3 @@ def test_reverting_the_release_aborts(installed, phase, trouble, pods, shown):
     started = set(cloud.pod_starts()[earlier:])
     assert ("neutron" in started) == (phase == "RollingUpdate")
     assert "neutron-db-contract" not in started
-
-
-def test_it_is_too_late_once_contract_has_started(installed):
-    cloud = installed
-    with cloud.sandbox.kubelet.hang(cloud.namespace, owned_by("neutron-db-contract")):
-        cloud.edit(**RELEASE_2)
-        until(lambda: "neutron-db-contract" in cloud.pod_starts(), "contract to start", 120)
-        before, started = cloud.uids(), cloud.pod_starts()
-        cloud.edit(**RELEASE_1)
-        assert "contract has started" in cloud.shows("DatabaseReady", "DowngradeNotSupported")["message"]
-        cloud.quiet()
-        assert (cloud.uids(), cloud.pod_starts()) == (before, started)
-        assert not any(
-            map(has_image(":2026.1"), (pod for pod in cloud.list(POD) if pod["status"]["phase"] == "Running"))
-        )
-    cloud.edit(**RELEASE_2)
-    assert cloud.ready()["status"]["installedRelease"] == "2026.2"

@@ -34,7 +34,7 @@ def source(tmp_path_factory):
 
 
 @pytest.fixture(scope="module", params=["wheel", "git URL"])
-def user(request, source, tmp_path_factory):
+def user(request, wheel, source, tmp_path_factory):
     """The environment of someone who has installed it, with the versions of the lock file."""
     toolchain.ensure()
     home = tmp_path_factory.mktemp("user")
@@ -50,9 +50,7 @@ def user(request, source, tmp_path_factory):
         "PULUMI_SKIP_CONFIRMATIONS": "true",
         "PATH": f"{home / 'bin'}:{os.environ['PATH']}",
     }
-    if request.param == "wheel":
-        run("uv", "build", "--wheel", "--out-dir", home, cwd=source)
-    origin = str(next(home.glob("*.whl"))) if request.param == "wheel" else f"git+file://{source}"
+    origin = wheel if request.param == "wheel" else f"git+file://{source}"
     (install,) = manual.blocks("docs/install.md", "sh", "The command line")
     shell(install.replace(" .", f" {origin}"), variables, home)
     assert shutil.which("neutronctl", path=variables["PATH"]) == str(home / "bin" / "neutronctl")

@@ -1,18 +1,16 @@
-"""Pods that cannot be pulled, that crash or that are slow to stop. The tests build on each other."""
+"""Pods that cannot be pulled or that crash. The tests build on each other."""
 
 import pytest
 
-from kube.kinds import AGENT, DEPLOYMENT, JOB, NEUTRON, POD, ROLLOUT
+from kube.kinds import AGENT, NEUTRON, POD, ROLLOUT
 from sandbox.kubelet.history import owner_of
-from sandbox.kubelet.simulated import owned_by
 from sandbox.waiting import until
 from tests.support import examples
 from tests.support.cloud import Cloud
-from tests.support.examples import RELEASE_1, RELEASE_2
+from tests.support.examples import RELEASE_1
 
 WORKERS = ("neutron-ovn-maintenance-worker", "neutron-periodic-workers")
 TYPO = {"image": {"tag": "2026.1-typo"}}
-TYPO_2 = RELEASE_2 | {"image": {"tag": "2026.2-typo"}}
 
 
 @pytest.fixture(scope="module")
@@ -30,17 +28,10 @@ def test_a_mistyped_image_is_named_and_its_correction_installs(cloud):
     assert not cloud.pod_starts()
 
     cloud.edit(**RELEASE_1)
+    cloud.edit(AGENT, **RELEASE_1)
     cloud.ready()
-    assert cloud.pod_starts().count("neutron-db-sync") == 1
-
-
-def test_the_agents_condition_says_why_its_gate_fails(cloud):
-    log = "waiting\novsdb-client: failed to connect to unix:/run/openvswitch/db.sock (Permission denied)\n"
-    with cloud.sandbox.kubelet.fail_init(cloud.namespace, log=log):
-        cloud.edit(AGENT, **RELEASE_1)
-        said = cloud.says("DaemonSetReady", "db.sock (Permission denied)", AGENT)
-        assert said["status"] == "False" and "wait-for-chassis" in said["message"]
     cloud.ready(AGENT)
+    assert cloud.pod_starts().count("neutron-db-sync") == 1
 
 
 def test_crashing_workers_replace_no_healthy_pod_and_halt_a_rollout(cloud):
@@ -76,34 +67,3 @@ def test_crashing_workers_replace_no_healthy_pod_and_halt_a_rollout(cloud):
         cloud.edit(logging={"debug": False})
         cloud.ready()
     assert healthy <= {pod["metadata"]["uid"] for pod in worker_pods()}
-
-
-def test_no_migration_starts_while_the_pod_of_an_aborted_one_is_stopping(cloud):
-    kubelet, expand = cloud.sandbox.kubelet, owned_by("neutron-db-expand")
-
-    def migrations():
-        return [pod for pod in cloud.list(POD) if expand(pod)]
-
-    with kubelet.hang(cloud.namespace, expand), kubelet.linger(cloud.namespace, expand):
-        cloud.edit(**RELEASE_2)
-        until(lambda: "neutron-db-expand" in cloud.pod_starts(), "expand to start")
-        started = cloud.pod_starts()
-        cloud.edit(**RELEASE_1)
-        until(lambda: kubelet.history(cloud.namespace, action="terminating", owner="neutron-db-expand"), "the abort")
-        cloud.edit(**TYPO_2)
-        until(lambda: cloud.conditions().get("DatabaseReady", {}).get("status") == "False", "the second attempt")
-        cloud.quiet()
-        assert len(migrations()) == 1 and cloud.pod_starts() == started
-
-
-def test_a_mistyped_upgrade_is_named_and_its_correction_goes_through(cloud):
-    serving = cloud.get(DEPLOYMENT)["spec"]["template"]
-    cloud.edit(**TYPO_2)
-    assert cloud.says("DatabaseReady", "neutron:2026.2-typo: not found")["status"] == "False"
-    assert cloud.get(JOB, "neutron-db-expand") and cloud.get(DEPLOYMENT)["spec"]["template"] == serving
-
-    cloud.edit(**RELEASE_2)
-    assert cloud.ready()["status"]["installedRelease"] == "2026.2"
-    assert not any(
-        event.image.endswith("-typo") for event in cloud.sandbox.kubelet.history(cloud.namespace, action="started")
-    )

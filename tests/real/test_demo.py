@@ -2,7 +2,7 @@ import pytest
 
 from tests.support.cli import neutronctl
 
-pytestmark = pytest.mark.real
+pytestmark = pytest.mark.demo
 
 
 def test_the_real_demo_builds_a_network_and_upgrades_under_traffic():

@@ -17,6 +17,7 @@ SERVICE_PASSWORD = "svc $pw @a/b,c%41#d"
 NEXT_SERVICE_PASSWORD = "next ${pw} \\$ $$ @/,%#"
 BROKER_PASSWORD = "bus $pw @a/b,c%41#d&e+f;g=h"
 DEPLOYMENTS = ("neutron", "neutron-periodic-workers", "neutron-ovn-maintenance-worker")
+QUICK_TO_END = {"replicas": 1, "preStopSleepSeconds": 0}
 
 AUDIT = """
 [filter:audit]
@@ -55,6 +56,8 @@ def refused(real, real_operator):
             keystoneEndpoint=keystone.HTTPS_URL,
             logging={"format": "json"},
             apiServer={"uwsgi": {"processes": 1}},
+            deployment=QUICK_TO_END,
+            workers={"deployment": QUICK_TO_END},
             extraMounts=[
                 {"mountPath": "/etc/keystone-ca", "secretRef": {"name": "keystone-ca"}},
                 {"mountPath": "/etc/neutron-policy", "configMapRef": {"name": "policy"}},
