@@ -9,6 +9,8 @@ from tests.standalone.stack import Stack
 
 PAGE = "docs/component.md"
 INSTALL = "pulumi install --no-plugins\n"
+# uv installs no bytecode, so with the last one each start of a program would compile Pulumi's SDKs again.
+NOT_THE_USERS = ("PYTHONPATH", "VIRTUAL_ENV", "PYTHONDONTWRITEBYTECODE")
 
 
 class Project(Stack):
@@ -52,5 +54,5 @@ def install_quickly(folder):
 
 
 def as_user(variables, tools):
-    kept = {name: value for name, value in variables.items() if name not in ("PYTHONPATH", "VIRTUAL_ENV")}
+    kept = {name: value for name, value in variables.items() if name not in NOT_THE_USERS}
     return kept | {"PATH": f"{tools}:{kept['PATH']}", "PULUMI_SKIP_CONFIRMATIONS": "true"}

@@ -17,7 +17,7 @@ from tests.chaos.processes import command_line
 from tests.delivery.programs import ROOT, run
 from tests.support import examples, manual
 
-LEFT_BEHIND = ("PYTHONPATH", "VIRTUAL_ENV", "KUBECONFIG", "PULUMI_")
+LEFT_BEHIND = ("PYTHONPATH", "VIRTUAL_ENV", "PYTHONDONTWRITEBYTECODE", "KUBECONFIG", "PULUMI_")
 
 
 @pytest.fixture(scope="module")
@@ -45,7 +45,6 @@ def user(request, wheel, source, tmp_path_factory):
         "UV_TOOL_DIR": str(home / "tools"),
         "UV_TOOL_BIN_DIR": str(home / "bin"),
         "UV_CONSTRAINT": str(home / "locked.txt"),
-        "UV_COMPILE_BYTECODE": "1",
         "PULUMI_HOME": str(home / "pulumi"),
         "PULUMI_SKIP_CONFIRMATIONS": "true",
         "PATH": f"{home / 'bin'}:{os.environ['PATH']}",
