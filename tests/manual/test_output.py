@@ -10,6 +10,7 @@ from components.forecast import forecast
 from crds import admission
 from neutronctl.preview import text
 from neutronctl.rollout.progress import draw
+from neutronctl.status.steps import overview
 from stacks.preview.builder import build_report
 from stacks.preview.dry_run import DryRun
 from stacks.preview.report import Preview
@@ -58,3 +59,13 @@ def test_the_preview():
 
 def test_the_rollouts_progress():
     assert shown("docs/rollouts.md", "Follow a rollout") == the_rollout_after_its_canary()
+
+
+def test_a_held_edit():
+    (neutron,) = manual.documents("README.md", "Neutron")
+    neutron["spec"]["changePolicy"] = "Held"
+    bench = Bench(admission.default(neutron), examples.inputs()).run()
+    bench.edit(logging={"debug": True}).run()
+    status, _, accept = shown("docs/rollouts.md", "Hold edits").partition("\n$ ")
+    assert status == overview([bench.resource], revisions=True).plain
+    assert f"Accepted revision {bench.status['revisions']['requested']} " in accept
