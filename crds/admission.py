@@ -9,12 +9,12 @@ from crds import limits
 from crds.agent import AgentSpec
 from crds.defaults import default
 from crds.definitions import DEFINITIONS
-from crds.faults import INVALID, Caution, Fault, Findings, Node, Review
+from crds.faults import INVALID, Caution, Fault, Findings, Node, Review, WrongTypeFault
 from crds.neutron import NeutronSpec
 from crds.rollout import SPECS, RolloutSpec
-from crds.rules import agent, neutron, rollout
+from crds.rules import agent, annotations, neutron, rollout
 from crds.rules.pods import PriorityClasses
-from crds.schema_faults import WRONG_TYPE, schema_faults
+from crds.schema_faults import schema_faults
 from kube.kinds import AGENT, BY_NAME, NEUTRON, ROLLOUT, Json
 
 __all__ = [
@@ -26,6 +26,7 @@ __all__ = [
     "neutron_spec",
     "priority_classes",
     "review",
+    "review_metadata",
     "rollout_spec",
 ]
 
@@ -48,7 +49,7 @@ def review(obj: Json, old: Json | None = None, *, priority_class: PriorityClasse
         return Review(schema)
     stored = root if old is obj else Node(default(old) if old else None)
     rules = _rules(root, stored["spec"], priority_class)
-    result = Review()
+    result = review_metadata(obj)
     for item in chain(schema, _without_mistyped(schema, rules)):
         if isinstance(item, Caution):
             result.cautions.append(item)
@@ -58,6 +59,11 @@ def review(obj: Json, old: Json | None = None, *, priority_class: PriorityClasse
             result.faults.append(Fault("spec", INVALID, f"only the first {MOST_FAULTS} faults are listed"))
             break
     return result
+
+
+def review_metadata(obj: Json) -> Review:
+    """The part of `review` that also holds for an object whose spec is not judged. It has only warnings."""
+    return Review([], list(islice(annotations.cautions(Node(obj)), MOST_FAULTS)))
 
 
 def _rules(root: Node, old: Node, priority_class: PriorityClasses | None) -> Findings:
@@ -70,7 +76,7 @@ def _rules(root: Node, old: Node, priority_class: PriorityClasses | None) -> Fin
 
 def _without_mistyped(schema: list[Fault], rules: Findings) -> Findings:
     """Leaves out what rules make of a field that has the wrong type, which they read as empty."""
-    unread = [fault.path for fault in schema if WRONG_TYPE in fault.detail]
+    unread = [fault.path for fault in schema if isinstance(fault, WrongTypeFault)]
     below = tuple(path + step for path in unread for step in ".[")
     return (item for item in rules if item.path not in unread and not item.path.startswith(below))
 

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple, Self
 
+from kube.kinds import AGENT, NEUTRON, OVN_CENTRAL, ROLLOUT_KINDS, Kind
+
 PREFIX = "neutron.c5c3.io/"
 
 
@@ -16,6 +18,14 @@ class Request(NamedTuple):
     def parse(cls, value: str) -> Self:
         subject, sign, mark = value.partition("#")
         return cls(subject, bool(sign), mark)
+
+
+class Grammar(NamedTuple):
+    """Where an annotation is read, and its values. `crds.rules.annotations` also checks what they name."""
+
+    kinds: tuple[Kind, ...]
+    pattern: str = ".*"
+    expected: str = ""
 
 
 def approval_annotation(title: str) -> str:
@@ -40,6 +50,7 @@ REFRESH = f"{PREFIX}refresh"
 ORPHAN = f"{PREFIX}orphan"
 COMMIT = f"{PREFIX}commit"
 # On a Neutron.
+APPROVALS = tuple(map(approval_annotation, ("Expand", "Contract", "DBSync")))
 BACK_UP = f"{PREFIX}backup"
 INSPECT_BACKUPS = f"{PREFIX}inspect-backups"
 RESTORE = f"{PREFIX}restore"
@@ -51,11 +62,27 @@ RETRY = f"{PREFIX}retry"
 # On an OVNCentral.
 ALLOWED_NAMESPACES = f"{PREFIX}allowed-namespaces"
 
+_BOTH = (NEUTRON, AGENT)
+_WORDS = r"(\s*+({}(#([1-9][0-9]*+)?)?)?\s*+(,|\Z))*+"  # with commas between them, each for one round or for any
+_ROUND = "and after a # only a round's number"
+SET_BY_USERS = {
+    ACCEPT: Grammar(_BOTH, "([0-9a-f]{10}(#.*)?)?", "a revision that `neutronctl history` lists, as in 3f9c2a71be"),
+    ORPHAN: Grammar(_BOTH, "true|false", '"true"; with any other value, a deletion takes the children along'),
+    **dict.fromkeys((RESTART, REFRESH, COMMIT), Grammar(_BOTH)),
+    **dict.fromkeys((*APPROVALS, BACK_UP, INSPECT_BACKUPS, RESTORE, CLUSTER_DOMAIN), Grammar((NEUTRON,))),
+    PROMOTE: Grammar(ROLLOUT_KINDS, _WORDS.format("[^#,]++"), f"the names of waves, {_ROUND}"),
+    ABORT: Grammar(ROLLOUT_KINDS, _WORDS.format("(halt|rollback)"), f'"halt" or "rollback", {_ROUND}'),
+    RETRY: Grammar(ROLLOUT_KINDS, _WORDS.format("[^#,]*+"), f"any new text, {_ROUND}"),
+    ALLOWED_NAMESPACES: Grammar((OVN_CENTRAL,)),
+}
+
 # The operator sets these on a resource.
 OPERATOR_SETTINGS = f"{PREFIX}operator-settings"
 REFRESHED = f"{PREFIX}refreshed"  # the last value of REFRESH that was answered
 DELETION_MARKER = f"{PREFIX}deletion-marker"  # the UID for which the marker was made
 PATCHED_BY = f"{PREFIX}patched-by"  # the rollout that last patched it
+# Users of release 0.1.0 were told to set the last. It has no effect.
+ALSO_ON_RESOURCES = (OPERATOR_SETTINGS, REFRESHED, DELETION_MARKER, PATCHED_BY, f"{PREFIX}retain-database")
 
 # On any child.
 MANIFEST_HASH = f"{PREFIX}manifest-hash"

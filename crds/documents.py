@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from crds import admission
 from crds.config.settings import settings
-from crds.faults import DUPLICATE, INVALID, Caution, Fault, Node, Review
-from crds.reading.events import UnreadableError, events, likely_cause
+from crds.faults import DUPLICATE, INVALID, Caution, Fault, Node, Review, WrongTypeFault
+from crds.reading.events import UnreadableError, events
 from crds.reading.sources import Source, named, texts
 from crds.reading.tree import YamlTree, trees
 from crds.rules import envelope
@@ -75,7 +75,7 @@ def parse(text: str, file: str) -> list[Document]:
     try:
         return [document for tree in trees(events(text)) for document in _objects(tree, file, {})]
     except UnreadableError as error:
-        raise UserError(f"{file}:{error.line}: {error}{likely_cause(text)}") from None
+        raise UserError(f"{file}:{error.line}: {error}") from None
 
 
 def _objects(tree: YamlTree, file: str, implied: Json) -> Iterator[Document]:
@@ -171,6 +171,6 @@ def _altered_numbers(document: Document) -> Iterator[Finding]:
 
 def _located(document: Document, fault: Fault) -> Finding:
     line, tree = document.tree.find(fault.path)
-    if tree and tree.unquoted:
+    if tree and tree.unquoted and isinstance(fault, WrongTypeFault):
         fault = with_spelling(fault, tree.unquoted)
     return Finding(document, line, fault.path, str(fault))

@@ -30,6 +30,10 @@ class NewValueFault(Fault):
     """Of a value that earlier releases admitted. It counts only where the value is known to be new."""
 
 
+class WrongTypeFault(Fault):
+    """Rules read such a field as empty, so what they find in it is left out."""
+
+
 class Caution(NamedTuple):
     """A warning: the object is admitted all the same."""
 
@@ -66,9 +70,13 @@ def shown(value: Any) -> str:
 
 def suggestion(name: str, known: Iterable[str]) -> str:
     """`; did you mean "x"?`, or nothing when no known name is near."""
+    return f'; did you mean "{found}"?' if (found := nearest(name, known)) else ""
+
+
+def nearest(name: str, known: Iterable[str]) -> str:
     by_spelling = {_spelling(candidate): candidate for candidate in known}
-    nearest = difflib.get_close_matches(_spelling(name[:_LONGEST_SHOWN]), by_spelling, n=1, cutoff=0.7)
-    return f'; did you mean "{by_spelling[nearest[0]]}"?' if nearest else ""
+    found = difflib.get_close_matches(_spelling(name[:_LONGEST_SHOWN]), by_spelling, n=1, cutoff=0.7)
+    return by_spelling[found[0]] if found else ""
 
 
 def _spelling(name: str) -> str:

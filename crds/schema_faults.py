@@ -10,7 +10,7 @@ from pydantic_core import ErrorDetails
 from crds.blocks.backends import ONE_LINE
 from crds.config.options import WRONG_VALUE, as_text
 from crds.definitions import openapi
-from crds.faults import FORBIDDEN, INVALID, REQUIRED, Fault, Node, shown, suggestion
+from crds.faults import FORBIDDEN, INVALID, REQUIRED, Fault, Node, WrongTypeFault, shown, suggestion
 from crds.model import Model
 from kube.kinds import Json
 
@@ -33,8 +33,6 @@ _WHEN_UNSET = {
 # Values here may be credentials, so no message repeats them.
 _UNQUOTED = re.compile(r"spec\.(extraConfig(?!Sections)|keystone)")
 _MOST_SUGGESTIONS = 100
-
-WRONG_TYPE = "must be of type"
 _EXAMPLE = re.compile(r', as in "[^"]*"')
 
 
@@ -51,7 +49,7 @@ def schema_faults(model: type[Model], spec: Node) -> Iterator[Fault]:
 
 def wrong_type(node: Node, wanted: str) -> Fault:
     value = node.value
-    detail = f"{WRONG_TYPE} {wanted}"
+    detail = f"must be of type {wanted}"
     if wanted == "string" and isinstance(value, bool):
         detail += "; put it in quotes, since YAML reads a bare true, false, on, off, yes or no as a boolean"
     elif wanted == "string" and isinstance(value, int | float):
@@ -61,21 +59,20 @@ def wrong_type(node: Node, wanted: str) -> Fault:
         detail += "; write a whole number"
     elif isinstance(value, str) and (value.isdigit() if wanted == "integer" else value in ("true", "false")):
         detail += "; remove the quotes"
-    return _invalid(node, detail)
+    return WrongTypeFault(*_invalid(node, detail))
 
 
 def _wrong_option(node: Node) -> Fault:
     items = node.value if isinstance(node.value, list) else [node.value]
-    detail = f"{WRONG_TYPE} string, whole number or boolean, or a list of these"
+    detail = "must be of type string, whole number or boolean, or a list of these"
     if any(isinstance(item, int | float) and as_text(item) is None for item in items):
         detail += "; put it in quotes, since YAML reads a decimal or a very large number as a value and may change it"
-    return node.fault(INVALID, detail)
+    return WrongTypeFault(node.path, INVALID, detail)
 
 
-def with_spelling(fault: Fault, written: str) -> Fault:
+def with_spelling(fault: WrongTypeFault, written: str) -> Fault:
     """The advice to quote a number, with the number as the file has it: `1.10` is not `1.1`."""
-    advice = f', as in "{written}"'
-    return fault._replace(detail=_EXAMPLE.sub(lambda _: advice, fault.detail)) if WRONG_TYPE in fault.detail else fault
+    return fault._replace(detail=_EXAMPLE.sub(lambda _: f', as in "{written}"', fault.detail))
 
 
 def _invalid(node: Node, detail: str) -> Fault:

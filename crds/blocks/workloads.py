@@ -3,7 +3,7 @@
 import re
 from typing import Literal, Self, get_args
 
-from pydantic import Field
+from pydantic import Field, ValidationError
 
 from crds.blocks import native
 from crds.model import INT64_MAX, STORED, Model, Positive, cel, checked_by
@@ -42,6 +42,15 @@ class Image(Model):
         tagged = re.fullmatch(r"(.*):([^/:]+)", named)
         repository, tag = tagged.groups() if tagged else (named, None)
         return cls.model_construct(repository=repository, tag=tag, digest=digest or None)
+
+    @property
+    def is_valid(self) -> bool:
+        """Whether a spec could name it."""
+        try:
+            Image.model_validate(self.model_dump(by_alias=True))
+        except ValidationError:
+            return False
+        return bool(self.tag or self.digest)
 
     @property
     def reference(self) -> str:

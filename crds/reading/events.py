@@ -12,14 +12,13 @@ import yaml
 from crds import limits
 from crds.reading.scalars import Scalar, plain
 
-_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _TAG = "tag:yaml.org,2002:"
 _TYPED = {_TAG + name for name in ("int", "float", "bool", "null")}
 _JSON_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|[\[\]{}\n]|[^\s,:\[\]{}]+')
 _SPACE = re.compile(r"\s*")
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ufffe\uffff]")
 
-# The parser's own words never quote the file. These say what usually lies behind them.
+# Unlike those of PyYAML's pure parser, libyaml's words never quote the file. These say what usually lies behind them.
 _ADVICE = {
     "cannot start any token": "indent with spaces, not tabs, and quote a value that starts with @, ` or %",
     "tab character": "indent with spaces, not tabs",
@@ -27,12 +26,6 @@ _ADVICE = {
     "did not find expected key": "check the indentation and the quotes",
     "could not find expected ':'": "write each entry as `key: value`, with a space after the colon",
     "unexpected end of stream": "close the quote",
-}
-# What a copy from a web page or a chat brings along. The parser stumbles over it later, or with other words.
-_PASTED = {
-    r"^[ -]*+([\w./-]++:)?\xa0": "has a no-break space; type a plain one",
-    r"^```": "is a Markdown fence; remove it",
-    r"^ *+(//|/\*)": "starts a comment that neither YAML nor JSON has; remove it",
 }
 
 
@@ -55,15 +48,6 @@ class Event(NamedTuple):
 
 def events(text: str) -> Iterator[Event]:
     return _json_events(text) if _is_json(text) else _yaml_events(text)
-
-
-def likely_cause(text: str) -> str:
-    """Words to add to an error about this text, if any."""
-    for pattern, advice in _PASTED.items():
-        if found := re.search(pattern, text, re.MULTILINE):
-            line = text.count("\n", 0, found.start()) + 1
-            return f" (line {line} {advice})"
-    return ""
 
 
 def _is_json(text: str) -> bool:
@@ -104,7 +88,7 @@ def _yaml_events(text: str) -> Iterator[Event]:
     if found := _UNPRINTABLE.search(text):
         raise UnreadableError(text.count("\n", 0, found.start()) + 1, "the line holds a control character; remove it")
     try:
-        for event in yaml.parse(text, _LOADER):
+        for event in yaml.parse(text, yaml.CSafeLoader):
             line = event.start_mark.line + 1 if event.start_mark else 1
             if isinstance(event, yaml.ScalarEvent):
                 yield _scalar(event, line)
@@ -130,8 +114,7 @@ def _scalar(event: yaml.ScalarEvent, line: int) -> Event:
 
 
 def _syntax_error(error: yaml.MarkedYAMLError) -> UnreadableError:
-    # Without libyaml, the words may end in a character of the file.
-    problem = re.sub(r", but (found|got) .*|(?<=character) '.*'", "", error.problem or "")
+    problem = error.problem or ""
     line = error.problem_mark.line + 1 if error.problem_mark else 1
     if "nesting depth" in problem:  # libyaml looks ahead, and may reach its own limit before we see ours
         return UnreadableError(line, f"the document {limits.TOO_DEEP}")

@@ -7,9 +7,9 @@ so the rollout checks that before it starts.
 from crds.blocks import windows
 from crds.defaults import without_nulls
 from crds.definitions import DEFINITIONS
-from crds.faults import DUPLICATE, FORBIDDEN, INVALID, REQUIRED, Findings, Node, shown, suggestion
+from crds.faults import DUPLICATE, FORBIDDEN, INVALID, REQUIRED, Findings, Node, WrongTypeFault, shown, suggestion
 from crds.rules import labels
-from crds.schema_faults import WRONG_TYPE, schema_faults
+from crds.schema_faults import schema_faults
 from crds.values import cron, duration
 from kube.kinds import AGENT, NEUTRON, ROLLOUT
 
@@ -49,7 +49,7 @@ def _patch(kind: str, patch: Node) -> Findings:
         yield spec.fault(REQUIRED, "the patch must change at least one field of spec")
         return
     for fault in schema_faults(DEFINITIONS[kind].spec, Node(without_nulls(spec.value), spec.path)):
-        if fault.type == FORBIDDEN or WRONG_TYPE in fault.detail:
+        if fault.type == FORBIDDEN or isinstance(fault, WrongTypeFault):
             yield fault
 
 

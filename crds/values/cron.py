@@ -1,4 +1,4 @@
-"""The schedules that a CronJob takes. Python's cron libraries take more (`L`, `#`, weekday 7), so none is used."""
+"""The schedules that a CronJob takes. Python's cron libraries take more (`L`, `#`, weekday 7), so none checks them."""
 
 import re
 from typing import NamedTuple

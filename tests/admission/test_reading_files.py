@@ -111,9 +111,9 @@ def test_an_alias_is_a_copy_and_a_merge_is_no_duplicate(file):
         (HEAD.replace(".openstack", ""), "apiVersion: Unsupported value"),
         (HEAD.replace("kind:", "Kind:"), "a.yaml:1: not a Kubernetes object: kind must be set"),
         (HEAD.replace("  image", "\timage"), "indent with spaces, not tabs"),
-        (HEAD.replace("kind: ", "kind:\xa0"), "(line 2 has a no-break space"),
+        (HEAD.replace("kind: ", "kind:\xa0"), "not valid YAML or JSON: could not find expected ':'"),
         (HEAD.replace("latest", "{{ .Values.tag }}"), "render the template"),
-        (f"```yaml\n{HEAD}```\n", "(line 1 is a Markdown fence"),
+        (f"```yaml\n{HEAD}```\n", "a.yaml:1: not valid YAML or JSON"),
         (HEAD.replace("latest", "\x1b[0m"), "a.yaml:6: the line holds a control character"),
         ((HEAD + "# größer\n").encode("cp1252"), "a.yaml:8: the text is neither UTF-8 nor UTF-16"),
         (json.dumps([AGENT]), "wrap them in `kind: List`"),
@@ -126,6 +126,11 @@ def test_an_alias_is_a_copy_and_a_merge_is_no_duplicate(file):
 )
 def test_a_refusal_says_where_and_what_to_write(file, text, words):
     assert words in refusal(file(text))
+
+
+def test_an_error_in_one_document_blames_no_valid_line_of_another(file):
+    script = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\ndata:\n  a.js: |\n    // a comment\n"
+    assert refusal(file(f"{script}---\napiVersion: v1\n")).endswith(":8: not a Kubernetes object: kind must be set")
 
 
 def test_a_fault_in_a_list_has_the_line_of_its_field(file):
