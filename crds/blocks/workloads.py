@@ -1,7 +1,7 @@
 """How pods run: image, placement, scaling and logging."""
 
 import re
-from typing import Literal, Self, get_args
+from typing import Literal, get_args
 
 from pydantic import Field, ValidationError
 
@@ -36,7 +36,7 @@ class Image(Model):
     )
 
     @classmethod
-    def parse(cls, reference: str) -> Self:
+    def parse(cls, reference: str) -> "Image":
         """The parts of any reference, unchecked: a cluster may run one that a spec could not name."""
         named, _, digest = reference.partition("@")
         tagged = re.fullmatch(r"(.*):([^/:]+)", named)
