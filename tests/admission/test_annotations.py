@@ -61,7 +61,7 @@ def warnings_of(build, key, value, field="annotations"):
         (rollout, OURS + "retry", "1", "a rollout with patches has no rounds"),
     ],
 )
-def test_a_wrong_key_or_value_is_named(build, key, value, words):
+def test_a_wrong_key_or_value_of_an_annotation_is_named(build, key, value, words):
     (warning,) = warnings_of(build, key, value)
     assert warning.startswith(f"metadata.annotations[{key}]: ")
     assert words in warning

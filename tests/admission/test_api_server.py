@@ -83,7 +83,7 @@ def refused(words):
 
 
 @pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule.id)
-def test_the_api_server_refuses(cluster, rule):
+def test_the_api_server_refuses_what_breaks_a_rule(cluster, rule):
     if rule.old:
         live = cluster.client.create(changed(rule.old, {"/metadata.name": f"update-{next(_numbers)}"}))
         status, body, _ = send(cluster, {**rule.obj, "metadata": live["metadata"]}, "PUT")
@@ -105,7 +105,7 @@ def test_the_api_server_stores_what_defaulting_gives(cluster, obj):
     assert body["spec"] == default(obj)["spec"]
 
 
-def test_it_does_so_for_any_admitted_object(cluster):
+def test_the_api_server_stores_any_admitted_object_with_our_defaults(cluster):
     @settings(max_examples=60, derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck))
     @given(neutrons() | agents())
     def check(obj):
@@ -123,7 +123,7 @@ def test_a_warning_reaches_the_client(cluster, obj, words):
     assert words in warning
 
 
-def test_the_defaults_of_the_contract(cluster):
+def test_a_minimal_resource_is_stored_with_the_go_operators_defaults(cluster):
     obj = neutron({"nova.serviceUser.secretRef.name": "nova", "apiServer.uwsgi": {}, "ovnDBSync": {}})
     spec = send(cluster, obj)[1]["spec"]
     account = {"projectName": "service", "userDomainName": "Default", "projectDomainName": "Default"}
@@ -186,7 +186,7 @@ def test_an_unrelated_edit_of_a_legacy_object_is_admitted(cluster, name, words):
         ("unknown-option", {"extraConfig.quotas.quota_port": "1"}, "no such option"),
     ],
 )
-def test_a_related_edit_is_refused(cluster, name, changes, words):
+def test_an_edit_that_touches_a_legacy_objects_fault_is_refused(cluster, name, changes, words):
     with refused(words):
         cluster.client.replace(changed(stored(cluster, name), changes))
 
@@ -249,7 +249,7 @@ def test_unquoted_scalars_mean_what_they_mean_to_kubectl(cluster):
 @pytest.mark.parametrize(
     ("command", "keeps"), [("create", True), ("apply --server-side", True), ("apply", False)], ids=str
 )
-def test_which_kubectl_commands_keep_a_null_in_a_patch(cluster, command, keeps):
+def test_only_some_kubectl_commands_keep_a_null_in_a_patch(cluster, command, keeps):
     name = f"null-{next(_numbers)}"
     obj = rollout({"/metadata.name": name, "patches.Neutron.spec": {"region": "two", "nova": None}})
     cluster.kubectl(*command.split(), "-f", "-", input=json.dumps(obj))

@@ -114,7 +114,7 @@ def test_a_setting_that_cannot_work_gets_one_warning_that_names_it(lines, words,
         ),
     ],
 )
-def test_its_working_twin_gets_none(lines, changes):
+def test_a_setting_that_can_work_gets_no_warning(lines, changes):
     assert warnings(configured(neutron, lines, changes)) == []
 
 
@@ -151,7 +151,7 @@ def test_a_secret_written_inline_is_never_quoted(build, version, line):
         ("DEFAULT.metadata_proxy_socket=/var/lib/neutron/run/proxy", None),
     ],
 )
-def test_an_agents_option_that_its_pod_cannot_follow(line, words):
+def test_an_agents_option_that_its_pod_cannot_follow_gets_a_warning(line, words):
     found = warnings(configured(agent, line, {"extraConfigSections": ["privsep_link"]}))
     assert [words in each for each in found] == ([True] if words else [])
 
@@ -170,7 +170,7 @@ def test_an_agents_option_that_its_pod_cannot_follow(line, words):
         ),
     ],
 )
-def test_a_host_field_with_anything_but_a_host(build, path, good, bad):
+def test_a_host_field_with_anything_but_a_host_is_named(build, path, good, bad):
     for value in good:
         assert warnings(build({path: value})) == []
     for value in bad:
@@ -193,7 +193,7 @@ def test_the_release_that_checks_the_brokers_name_says_so_once(build):
     ("line", "words"),
     [("project_name=service", "names a scope"), ("application_credential_secret=a", "has no effect")],
 )
-def test_an_option_that_contradicts_an_application_credential(line, words):
+def test_an_option_that_contradicts_an_application_credential_is_named(line, words):
     login = {"serviceUser": {"applicationCredentialSecretRef": {"name": "a"}}}
     (warning,) = warnings(configured(neutron, f"keystone_authtoken.{line}", login))
     assert words in warning

@@ -63,7 +63,7 @@ FORMS = {
 
 
 @pytest.mark.parametrize("content", FORMS.values(), ids=FORMS)
-def test_every_form_gives_the_same_objects(file, content):
+def test_every_encoding_and_layout_of_a_file_gives_the_same_objects(file, content):
     found, warnings = documents.load([file(content)])
     assert ([document.object for document in found], warnings) == ([SECRET, AGENT], [])
 
@@ -142,7 +142,7 @@ def test_a_fault_in_a_list_has_the_line_of_its_field(file):
     assert '"effect": "X"' in text.splitlines()[fault.line - 1]
 
 
-def test_what_cannot_be_opened_is_named(tmp_path):
+def test_a_missing_file_or_an_empty_folder_is_named(tmp_path):
     assert refusal(tmp_path / "absent.yaml").endswith("absent.yaml: No such file or directory")
     assert "holds no .yaml, .yml or .json file" in refusal(tmp_path)
 

@@ -38,7 +38,7 @@ def test_a_warning_fails_only_on_request():
     assert run("validate", "-f", "-", "--warnings-as-errors", input=text).exit_code == 1
 
 
-def test_it_reads_a_pipe_and_loads_no_cluster_library():
+def test_validate_reads_a_pipe_and_loads_no_cluster_library():
     command = [sys.executable, "-X", "importtime", "-m", "neutronctl", "validate", "-f", "-"]
     result = subprocess.run(command, input=yaml.safe_dump(neutron()).encode("utf-16"), capture_output=True)
     assert (result.returncode, result.stdout) == (0, b"valid: <stdin>: Neutron/a\n1 valid, 0 refused\n")
@@ -47,7 +47,7 @@ def test_it_reads_a_pipe_and_loads_no_cluster_library():
     assert not loaded & {"pulumi", "kubernetes", "aiohttp", "jinja2", "rich", "components"}
 
 
-def test_crds_prints_the_three_definitions():
+def test_crds_prints_every_definition():
     printed = {crd["spec"]["names"]["kind"]: crd for crd in yaml.safe_load_all(run("crds").output)}
     assert printed == {name: manifest(definition) for name, definition in DEFINITIONS.items()}
 

@@ -89,7 +89,7 @@ def test_a_new_certificate_serves_as_soon_as_its_key_is_there(serve, tmp_path, n
     assert served(port, name) == second.certificate
 
 
-def test_it_follows_the_link_that_a_kubelet_swaps(serve, tmp_path):
+def test_the_webhook_server_follows_the_certificate_link_that_a_kubelet_swaps(serve, tmp_path):
     first, second = identity(), identity()
     (tmp_path / "..data").symlink_to(first.write(tmp_path / "one"))
     for name in ("tls.crt", "tls.key"):
@@ -100,7 +100,7 @@ def test_it_follows_the_link_that_a_kubelet_swaps(serve, tmp_path):
     assert served(port, "webhooks.example") == second.certificate
 
 
-def test_a_failed_start_names_the_cause(serve, tmp_path):
+def test_a_failed_start_of_the_webhook_server_names_the_cause(serve, tmp_path):
     with pytest.raises(UserError, match=r"No such file or directory; name their folder with --webhook-cert-dir"):
         serve(tmp_path)
     folder = identity().write(tmp_path / "tls")
@@ -128,7 +128,7 @@ def test_a_malformed_or_oversized_request_is_refused_and_the_next_is_served(post
     assert (status, review["response"]["uid"], review["response"]["allowed"]) == (200, "1", True)
 
 
-def test_the_names_and_paths_are_those_of_the_contract():
+def test_the_webhooks_have_the_go_operators_names_and_paths():
     hooks = [hook for each in webhooks.configurations("https://a", "") for hook in each["webhooks"]]
     assert {hook["name"]: hook["clientConfig"]["url"] for hook in hooks} == {
         f"{verb[0]}{kind}.kb.io": f"https://a/{verb}-neutron-openstack-c5c3-io-v1alpha1-{kind}"

@@ -60,7 +60,7 @@ def test_the_shipped_workflow_validates_and_previews_a_region(sandbox, namespace
 
 
 @pytest.mark.parametrize("with_kubectl", [False, True])
-def test_it_needs_no_kustomize_on_the_path(monkeypatch, tmp_path, with_kubectl):
+def test_a_kustomization_is_built_with_no_kustomize_on_the_path(monkeypatch, tmp_path, with_kubectl):
     monkeypatch.setenv("PATH", str(programs() if with_kubectl else tmp_path))
     assert run(validate.command, "-k", REGIONS[0]).output.endswith("2 valid, 0 refused\n")
 

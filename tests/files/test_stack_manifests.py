@@ -10,7 +10,7 @@ from tests.support.examples import EXAMPLES
 NORTH = EXAMPLES / "production/regions/north"
 
 
-def test_the_file_is_built_and_its_folder_is_refused_with_the_fix():
+def test_a_stack_builds_a_kustomization_file_and_refuses_its_folder_with_the_fix():
     server, _ = manifests.load(StackConfig(manifests=[str(NORTH / "kustomization.yaml")]), str).resources
     assert (server["metadata"]["namespace"], server["spec"]["region"]) == ("openstack", "north")
     with pytest.raises(UserError, match="name that file in `manifests`"):

@@ -98,7 +98,7 @@ def test_an_application_credential_needs_no_password(section, which):
     assert ("applicationCredentialSecretRef" in imported.output) == ("credential_id" in which)
 
 
-def test_old_names_become_the_present_ones():
+def test_old_names_of_options_become_the_present_ones():
     text = "[keystone_authtoken]\nauth_uri = https://public.example/v3\ntenant_name = old\n[nova]\ntenant_id = 12\n"
     imported = Imported(cloud(text))
     assert imported.spec["keystonePublicEndpoint"] == "https://public.example/v3"
@@ -132,7 +132,7 @@ def test_the_default_folder_is_read_and_other_files_are_named():
 
 
 @pytest.mark.parametrize("line", ["", "policy_file = policy.yaml", "policy_file = /etc/neutron/policy.yaml"])
-def test_the_policy_is_mounted(line):
+def test_an_imported_policy_file_is_mounted(line):
     beside = {"policy.yaml": "a: '!'\n", "policy.d/10 b.yaml": "b: '!'\n", "policy.d/.swap": ""}
     imported = Imported(cloud(f"[oslo_policy]\n{line}\n"), beside=beside)
     mounts = {each["mountPath"]: secret(imported, each["secretRef"]["name"]) for each in imported.spec["extraMounts"]}

@@ -122,7 +122,7 @@ def broken_promises(seed, folder, read):
 
 
 @pytest.mark.timeout(900 + 2 * COUNT)
-def test_no_difference_is_unlisted(read, tmp_path):
+def test_import_lists_every_option_that_real_neutron_reads_differently(read, tmp_path):
     found = {seed: list(broken_promises(seed, tmp_path / str(seed), read))[:2] for seed in range(FIRST, FIRST + COUNT)}
     broken = [f"seed {seed}: {text}" for seed, texts in found.items() for text in texts]
     assert not broken, "\n".join(broken)
@@ -141,6 +141,8 @@ def test_no_difference_is_unlisted(read, tmp_path):
         (layout, "_DEFAULT_FOLDER", "elsewhere", "reads options"),
     ],
 )
-def test_a_planted_fault_is_found(read, tmp_path, monkeypatch, target, name, fault, words):
+def test_the_comparison_with_real_neutron_finds_a_planted_fault(
+    read, tmp_path, monkeypatch, target, name, fault, words
+):
     monkeypatch.setattr(target, name, fault)
     assert any(words in each for seed in range(24) for each in broken_promises(seed, tmp_path / str(seed), read))

@@ -21,7 +21,7 @@ PLANTED = {
 }
 
 
-def test_a_planted_password_is_only_in_the_file(tmp_path):
+def test_a_planted_password_is_only_in_the_secrets_file(tmp_path):
     words = [f"planted{number}" for number in range(len(PLANTED))]
     lines = (f"{name} = {value.format(word)}\n" for (name, value), word in zip(PLANTED.items(), words, strict=True))
     flags = (*CONFIG, "--config=-", *REQUIRED, "--name=east")
@@ -34,7 +34,7 @@ def test_a_planted_password_is_only_in_the_file(tmp_path):
 
 
 @pytest.mark.parametrize("is_link", [False, True])
-def test_an_existing_file_is_left_alone(tmp_path, is_link):
+def test_an_existing_secrets_file_is_left_alone(tmp_path, is_link):
     file = tmp_path / "neutron-secrets.yaml"
     file.symlink_to("absent") if is_link else file.write_text("earlier")
     result = neutronctl("import", *CONFIG, *REQUIRED, cwd=tmp_path, check=1)

@@ -15,7 +15,7 @@ def manifest(kind, name, **spec):
     return {"apiVersion": kind.api_version, "kind": kind.name, "metadata": {"name": name}, "spec": spec}
 
 
-def test_objects_turn_ready_unless_paused(sandbox, namespace):
+def test_the_neighbours_objects_turn_ready_unless_paused(sandbox, namespace):
     def status(kind):
         return sandbox.client.get(kind, namespace, "net").get("status")
 
