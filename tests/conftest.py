@@ -1,5 +1,3 @@
-import asyncio
-import inspect
 import itertools
 import re
 
@@ -103,14 +101,6 @@ def pytest_collection_modifyitems(items):
         item.add_marker(pytest.mark.xdist_group("one-cloud" if unit in ON_ONE_CLOUD else unit.replace("/", "-")))
     rank = {unit: index for index, unit in enumerate(LONGEST_FIRST)}
     items.sort(key=lambda item: rank.get(unit_of(item), len(rank)))
-
-
-def pytest_pyfunc_call(pyfuncitem):
-    """A test that is a coroutine gets an event loop of its own."""
-    if not inspect.iscoroutinefunction(test := pyfuncitem.obj):
-        return None
-    asyncio.run(test(**{name: pyfuncitem.funcargs[name] for name in inspect.signature(test).parameters}))
-    return True
 
 
 def pytest_terminal_summary(terminalreporter, config):

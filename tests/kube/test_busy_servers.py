@@ -1,6 +1,7 @@
 """Calls wait as a busy server tells them, and watches go on from where they were."""
 
 import asyncio
+from itertools import pairwise
 
 import pytest
 from aiohttp import web
@@ -14,52 +15,47 @@ from tests.kube.mock_server import client_of, event, eventually, listing, refusa
 pytestmark = pytest.mark.fast
 
 
-@pytest.fixture
-def waits(monkeypatch):
-    """The seconds that the client would have slept."""
-    asked, sleep = [], asyncio.sleep
-
-    async def note(seconds):
-        asked.append(seconds)
-        await sleep(0)
-
-    monkeypatch.setattr(asyncio, "sleep", lambda seconds: note(seconds) if seconds >= 1 else sleep(seconds))
-    return asked
+def waits(times):
+    return [round(later - earlier) for earlier, later in pairwise(times)]
 
 
-def get_after(*refusals):
+async def get_after(times, *refusals):
+    """`times` gets the loop's time at each call."""
     answers = [refusal(*each) for each in refusals]
 
     async def handle(request):
+        times.append(asyncio.get_running_loop().time())
         return answers.pop(0) if answers else web.json_response(thing("a", 1))
 
-    async def main():
-        async with client_of(handle) as client:
-            return await client.get(SERVICE, "ns", "a")
-
-    return asyncio.run(main())
+    async with client_of(handle) as client:
+        return await client.get(SERVICE, "ns", "a")
 
 
-def test_a_call_waits_as_told(waits):
-    assert get_after((429, "20"), (503, "1"), (429, "3")) == thing("a", 1)
-    assert waits == [20, 1, 3]
+@pytest.mark.looptime
+async def test_a_call_waits_as_told():
+    times = []
+    assert await get_after(times, (429, "20"), (503, "1"), (429, "3")) == thing("a", 1)
+    assert waits(times) == [20, 1, 3]
 
 
 @pytest.mark.parametrize(
     ("refusals", "waited"),
     [([(429, "1")] * 11, 10), ([(429, None)], 0), ([(429, "soon")], 0), ([(429, "86400")], 0), ([(403, "1")], 0)],
 )
-def test_a_call_does_not_wait_for_ever_or_on_a_guess(waits, refusals, waited):
+@pytest.mark.looptime
+async def test_a_call_does_not_wait_for_ever_or_on_a_guess(refusals, waited):
+    times = []
     with pytest.raises(ApiError, match=f"refused with {refusals[0][0]}"):
-        get_after(*refusals)
-    assert len(waits) == waited
+        await get_after(times, *refusals)
+    assert waits(times) == [1] * waited
 
 
-def calls_when_watches_end(*endings):
+async def calls_when_watches_end(times, *endings):
     """Each call of an informer, until a watch has delivered a change after those that ended so."""
     calls, names, left = [], [], list(endings)
 
     async def handle(request):
+        times.append(asyncio.get_running_loop().time())
         calls.append(f"watch {request.query['resourceVersion']}" if "watch" in request.query else "list")
         if "watch" not in request.query:
             return listing(5)
@@ -69,29 +65,31 @@ def calls_when_watches_end(*endings):
         lines.put_nowait(event("ADDED", thing(left.pop(0) if left else "last", 7)))
         return await stream(request, lines)
 
-    async def main():
-        async with client_of(handle) as client:
-            informer = Informer(
-                client, SERVICE, on_change=lambda obj: names.append(obj["metadata"]["name"]), on_delete=names.append
-            )
-            running = asyncio.create_task(informer.run())
-            await eventually(lambda: "last" in names)
-            running.cancel()
-            assert informer.error is None
-
-    asyncio.run(main())
+    async with client_of(handle) as client:
+        informer = Informer(
+            client, SERVICE, on_change=lambda obj: names.append(obj["metadata"]["name"]), on_delete=names.append
+        )
+        running = asyncio.create_task(informer.run())
+        await eventually(lambda: "last" in names)
+        running.cancel()
+        assert informer.error is None
     return calls
 
 
-def test_a_refused_watch_is_resumed_with_no_list(waits):
-    assert calls_when_watches_end(refusal(429, "2"), refusal(429), refusal(500)) == ["list", *["watch 5"] * 4]
-    assert waits == [2]
+@pytest.mark.looptime
+async def test_a_refused_watch_is_resumed_with_no_list():
+    times = []
+    calls = await calls_when_watches_end(times, refusal(429, "2"), refusal(429), refusal(500))
+    assert calls == ["list", *["watch 5"] * 4]
+    first, *others = (later - earlier for earlier, later in pairwise(times[1:]))
+    assert round(first) == 2 and max(others) < 1
 
 
-def test_a_silent_watch_is_resumed_from_its_last_event(monkeypatch):
+async def test_a_silent_watch_is_resumed_from_its_last_event(monkeypatch):
     monkeypatch.setattr(client_module, "_WATCH_SILENCE", 0.5)
-    assert calls_when_watches_end("silence") == ["list", "watch 5", "watch 7"]
+    assert await calls_when_watches_end([], "silence") == ["list", "watch 5", "watch 7"]
 
 
-def test_an_expired_version_is_listed_anew():
-    assert calls_when_watches_end(web.Response(text=event("ERROR", {"code": 410}))) == ["list", "watch 5"] * 2
+async def test_an_expired_version_is_listed_anew():
+    expired = web.Response(text=event("ERROR", {"code": 410}))
+    assert await calls_when_watches_end([], expired) == ["list", "watch 5"] * 2
