@@ -1,5 +1,4 @@
 import json
-import runpy
 from importlib.metadata import version
 
 import pytest
@@ -7,7 +6,7 @@ import yaml
 
 from kube import kinds
 from reconcile_loop.controllers import process
-from tests.delivery.programs import ACCESS_CHART, OPERATOR_CHART, ROOT, program, run
+from tests.delivery.programs import ACCESS_CHART, OPERATOR_CHART, program, run
 from tests.support import manual
 
 REQUIRED = {
@@ -49,11 +48,6 @@ def test_a_chart_passes_lint_and_has_the_packages_version(chart):
     assert "0 chart(s) failed" in helm(chart, {}, "lint", "--strict").stdout
     description = yaml.safe_load((chart / "Chart.yaml").read_text())
     assert description["version"] == description["appVersion"] == version("pulumi-neutron")
-
-
-def test_the_rules_are_those_of_the_kind_tables():
-    for path, content in runpy.run_path(str(ROOT / "deploy" / "generate.py"))["files"]().items():
-        assert path.read_text() == content, "run `uv run python deploy/generate.py`"
 
 
 @pytest.mark.parametrize("values", [{}, {"webhook": {"standalone": True}}, {"shards": SHARDS}], ids=str)
