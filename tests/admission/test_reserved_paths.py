@@ -15,5 +15,6 @@ _MOUNTED = re.compile(r'(?:_FOLDER = |(?:read_only|writable|ca_bundle|_from_host
 @pytest.mark.parametrize(("kind", "package"), [("Neutron", "neutron"), ("NeutronMetadataAgent", "agent")])
 def test_every_folder_that_the_planner_mounts_is_reserved(kind, package):
     root = Path(components.__file__).parent
-    sources = [path.read_text() for name in ("plan", package) for path in (root / name).glob("*.py")]
+    files = (path for name in ("workloads", "inputs", package) for path in (root / name).rglob("*.py"))
+    sources = [path.read_text() for path in files if path.parent.name != "backup"]  # its pods have no extraMounts
     assert {path for source in sources for path in _MOUNTED.findall(source)} == {*OURS[kind], SECRET_OPTIONS}
