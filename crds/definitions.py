@@ -1,5 +1,6 @@
 """The CustomResourceDefinitions, derived from the models. `scripts/generate.py` writes them to `crds/manifests/`."""
 
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -79,14 +80,17 @@ def resource_schema(definition: Definition) -> Json:
 
 
 def manifest(definition: Definition) -> Json:
-    kind = definition.kind
+    return crd(definition.kind, resource_schema(definition), definition.columns)
+
+
+def crd(kind: Kind, schema: Json, columns: Iterable[Json] = ()) -> Json:
     version = {
         "name": kind.api_version.rpartition("/")[2],
         "served": True,
         "storage": True,
         "subresources": {"status": {}},
-        "additionalPrinterColumns": list(definition.columns),
-        "schema": {"openAPIV3Schema": resource_schema(definition)},
+        "additionalPrinterColumns": list(columns),
+        "schema": {"openAPIV3Schema": schema},
     }
     scope = "Namespaced" if kind.namespaced else "Cluster"
     names = {"kind": kind.name, "listKind": f"{kind.name}List", "plural": kind.plural, "singular": kind.name.lower()}

@@ -2,9 +2,10 @@
 
 import yaml
 
-from crds.definitions import MANIFESTS
+from crds.definitions import MANIFESTS, crd
 from kube import kinds
 from kube.kinds import Json, Kind
+from kube.objects import merged
 
 NEIGHBOUR_KINDS = (*kinds.MANAGEMENT_INPUT_KINDS, *kinds.INPUT_KINDS, *kinds.SQL_KINDS, kinds.HTTP_ROUTE, kinds.VPA)
 
@@ -61,30 +62,7 @@ def project_crds() -> list[Json]:
 
 
 def neighbour_crd(kind: Kind) -> Json:
-    version = {
-        "name": kind.api_version.rpartition("/")[2],
-        "served": True,
-        "storage": True,
-        "subresources": {"status": {}},
-        "schema": {
-            "openAPIV3Schema": {
-                "type": "object",
-                "properties": {"spec": _SPECS.get(kind, _object()), "status": _object()},
-            }
-        },
-    }
-    return {
-        "apiVersion": kinds.CRD.api_version,
-        "kind": kinds.CRD.name,
-        "metadata": {
-            "name": f"{kind.plural}.{kind.group}",
-            # The API server demands this of every group under k8s.io.
-            "annotations": {"api-approved.kubernetes.io": "unapproved, a stand-in"},
-        },
-        "spec": {
-            "group": kind.group,
-            "scope": "Namespaced" if kind.namespaced else "Cluster",
-            "names": {"kind": kind.name, "plural": kind.plural},
-            "versions": [version],
-        },
-    }
+    schema = {"type": "object", "properties": {"spec": _SPECS.get(kind, _object()), "status": _object()}}
+    # The API server demands this of every group under k8s.io.
+    approval = {"api-approved.kubernetes.io": "unapproved, a stand-in"}
+    return merged(crd(kind, schema), {"metadata": {"annotations": approval}})
