@@ -36,7 +36,7 @@ class Status(Model):
         json_schema_extra={"x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": ["type"]},
     )
     observed_generation: Int64 = Field(
-        -1, description="The generation of the last pass; -1 before the first.", json_schema_extra=STORED
+        -1, description="The generation last reconciled; -1 before the first.", json_schema_extra=STORED
     )
 
 
@@ -64,7 +64,7 @@ class WorkloadStatus(Status):
     record_version: Int64 | None = Field(None, description="The version of the record that this status mirrors.")
     revisions: Revisions | None = Field(None, description="Which spec is asked for, and which is in force.")
     pending_restarts: list[PendingRestart] | None = Field(
-        None, description="Workloads that keep an earlier operator's rendering until something restarts them."
+        None, description="Workloads that keep an earlier operator's pods until something restarts them."
     )
 
 
@@ -109,7 +109,7 @@ class AwaitedApproval(Model):
 
 class SchemaStatus(WorkloadStatus):
     schema_state: SchemaState | None = Field(None, alias="schema", description="What is known of the database schema.")
-    awaited_approval: AwaitedApproval | None = Field(None, description="What releases the parked migration.")
+    awaited_approval: AwaitedApproval | None = Field(None, description="What releases the migration that waits.")
     backup: BackupStatus | None = Field(None, description="Backups of the database.")
     restore: RestoreStatus | None = Field(None, description="The last restore that was asked for.")
 

@@ -283,7 +283,7 @@ spec:
                 x-kubernetes-list-type: map
               observedGeneration:
                 default: -1
-                description: The generation of the last pass; -1 before the first.
+                description: The generation last reconciled; -1 before the first.
                 type: integer
                 format: int64
               phase:

@@ -586,7 +586,7 @@ spec:
                 x-kubernetes-list-type: map
               observedGeneration:
                 default: -1
-                description: The generation of the last pass; -1 before the first.
+                description: The generation last reconciled; -1 before the first.
                 type: integer
                 format: int64
               recordVersion:
@@ -659,7 +659,7 @@ spec:
                   - changes
                   type: object
                 type: array
-                description: Workloads that keep an earlier operator's rendering until something restarts them.
+                description: Workloads that keep an earlier operator's pods until something restarts them.
               installedImage:
                 type: string
                 description: The image that last became ready on every node.

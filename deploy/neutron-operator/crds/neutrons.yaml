@@ -3381,7 +3381,7 @@ spec:
                 x-kubernetes-list-type: map
               observedGeneration:
                 default: -1
-                description: The generation of the last pass; -1 before the first.
+                description: The generation last reconciled; -1 before the first.
                 type: integer
                 format: int64
               recordVersion:
@@ -3454,7 +3454,7 @@ spec:
                   - changes
                   type: object
                 type: array
-                description: Workloads that keep an earlier operator's rendering until something restarts them.
+                description: Workloads that keep an earlier operator's pods until something restarts them.
               schema:
                 properties:
                   check:
@@ -3538,7 +3538,7 @@ spec:
                 - annotation
                 - value
                 type: object
-                description: What releases the parked migration.
+                description: What releases the migration that waits.
               backup:
                 properties:
                   lastSuccessTime:
