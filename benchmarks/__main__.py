@@ -21,7 +21,7 @@ from benchmarks import (
 )
 from benchmarks.support import plot
 from benchmarks.support.references import References
-from benchmarks.support.report import Report
+from benchmarks.support.report import ResultTable
 from benchmarks.support.rig import Rig
 from kube.kinds import NEUTRON
 from sandbox import Sandbox
@@ -37,7 +37,7 @@ _PARTS = (*_AT_WORK, "rest", "surroundings", "fleet", "large-fleet", "limits")
 @click.option("--plot", "plot_path", type=Path, default=Path(__file__).parents[1] / "docs" / "scaling.svg")
 def main(parts: tuple[str, ...], plot_path: Path) -> None:
     """Measure the operator on an otherwise idle machine. Without PARTS, all of them."""
-    wanted, started, report = set(parts or _PARTS), time.monotonic(), Report()
+    wanted, started, report = set(parts or _PARTS), time.monotonic(), ResultTable()
     os.environ["GRPC_VERBOSITY"] = "NONE"
     click.echo(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}\n")
     if with_operator := wanted - {"limits"}:

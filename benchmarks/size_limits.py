@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks.support import clouds
-from benchmarks.support.report import Report
+from benchmarks.support.report import ResultTable
 from components.forecast import forecast
 from components.plan.memory import MemoryView
 from components.plan.settings import Settings
@@ -182,7 +182,7 @@ def _best(limit: Limit, size: int) -> Run:
     return min(runs)
 
 
-def measure(report: Report) -> None:
+def measure(report: ResultTable) -> None:
     for limit in LIMITS:
         tenth, full, past = _best(limit, limit.size // 10), _best(limit, limit.size), _run(limit, 2 * limit.size)
         time, memory = full.seconds / tenth.seconds, full.mib / tenth.mib

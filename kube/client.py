@@ -115,7 +115,7 @@ class Client:
         if self._session:
             await self._session.close()
 
-    async def spare(self) -> None:
+    async def wait_for_capacity(self) -> None:
         """Returns once the calls that wait for their turn now have had it."""
         async with self._calls:
             pass

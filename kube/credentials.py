@@ -26,7 +26,7 @@ _LOGIN_SECONDS = 1.0
 
 
 @dataclass
-class _Login:
+class _CachedLogin:
     header: dict[str, str] = field(default_factory=dict)
     until: float = 0
 
@@ -42,7 +42,7 @@ class Credentials:
     context: str | None = None
     impersonation: tuple[tuple[str, str], ...] = ()
     """Headers for every request, from the kubeconfig's `as` and its like."""
-    _login: _Login = field(default_factory=_Login, repr=False, compare=False, init=False)
+    _login: _CachedLogin = field(default_factory=_CachedLogin, repr=False, compare=False, init=False)
 
     @property
     def server(self) -> str:

@@ -178,4 +178,9 @@ def _below(path: str, key: str) -> str:
         return f"{path}[{','.join(map(str, json.loads(name).values()))}]"
     if not key.startswith("f:"):
         return f"{path}[]"
+    return field_path(path, name)
+
+
+def field_path(path: str, name: str) -> str:
+    """The path of a field of the map at `path`, as text."""
     return f'{path}["{name}"]' if "." in name or "/" in name else f"{path}.{name}".removeprefix(".")

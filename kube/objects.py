@@ -1,6 +1,7 @@
 """Reading Kubernetes objects that may lack any field."""
 
 import base64
+from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import Any
 
@@ -73,6 +74,20 @@ def merged(base: Json, overlay: Json) -> Json:
         below = result.get(key)
         result[key] = merged(below, value) if isinstance(below, dict) and isinstance(value, dict) else value
     return result
+
+
+def differing(
+    before: Any, after: Any, path: tuple[str, ...] = (), *, split_added: bool = False, split_removed: bool = False
+) -> Iterator[tuple[str, ...]]:
+    """The paths at which two values differ, sorted. A map that only one has is one path, unless it is to be split."""
+    was_map, is_map = isinstance(before, dict), isinstance(after, dict)
+    added, removed = is_map and after and not before, was_map and before and not after
+    if (was_map and is_map) or (split_added and added) or (split_removed and removed):
+        for key in sorted({*(before or ()), *(after or ())}):
+            below = dig(before, key), dig(after, key), (*path, key)
+            yield from differing(*below, split_added=split_added, split_removed=split_removed)
+    elif before != after:
+        yield path
 
 
 def current_condition(resource: Json, type_: str) -> Json:

@@ -25,7 +25,7 @@ from stacks.preview.reads import awaited_input
 _OPTIONS_KEY = re.compile(r"\boptions-[0-9a-f]{16}\.conf\b")
 
 
-class _Dumper(yaml.SafeDumper):
+class _BlockDumper(yaml.SafeDumper):
     """Config files and scripts as blocks, and no anchors."""
 
     def ignore_aliases(self, data: object) -> bool:
@@ -35,7 +35,7 @@ class _Dumper(yaml.SafeDumper):
         return self.represent_scalar("tag:yaml.org,2002:str", text, "|" if "\n" in text else None)
 
 
-_Dumper.add_representer(str, _Dumper.represent_text)
+_BlockDumper.add_representer(str, _BlockDumper.represent_text)
 
 
 @click.command("render")
@@ -70,7 +70,7 @@ def command(
     for document, resource in resources:
         result = forecast(_newly_created(resource), view, settings)
         view.take_up(result.view)
-        if result.gate:
+        if result.stop:
             obstacles.append(f"{document.file}:{document.line}: {result.plan.owner.key}: {_obstacle(result)}")
         texts += _children(result, known_uid="uid" in resource["metadata"])
     if obstacles:
@@ -89,10 +89,10 @@ def _obstacle(result: Forecast) -> str:
             return f"it needs {name}; add that to the files"
         case (name, {"kind": "Secret", "data": data}):
             keys = ", ".join(sorted(data)) or "none"
-            return f"{name} lacks a key or a valid value (its keys: {keys}); the operator would say {result.gate}"
+            return f"{name} lacks a key or a valid value (its keys: {keys}); the operator would say {result.stop}"
         case (name, _):
-            return f"{name} needs the status that it reports when ready; the operator would say {result.gate}"
-    return str(result.gate)
+            return f"{name} needs the status that it reports when ready; the operator would say {result.stop}"
+    return str(result.stop)
 
 
 def _children(result: Forecast, *, known_uid: bool) -> Iterator[str]:
@@ -103,4 +103,4 @@ def _children(result: Forecast, *, known_uid: bool) -> Iterator[str]:
             shown = masked_manifest(child.manifest)
             if not known_uid:
                 shown["metadata"].pop("ownerReferences", None)
-            yield f"{origin}\n{yaml.dump(shown, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=120)}"
+            yield f"{origin}\n{yaml.dump(shown, Dumper=_BlockDumper, sort_keys=False, allow_unicode=True, width=120)}"

@@ -19,7 +19,7 @@ Connect = Callable[[str], BlockingClient | None]
 
 
 class LiveView:
-    """Each object is read once, so all plans see the same world. A failed read raises `KubeError` out of the planner:
+    """Each object is read once, so all plans see the same objects. A failed read raises `KubeError` out of the planner:
     it says something about the caller's access, and nothing about the resource.
 
     `clusters` gives the client of a cluster by name (`MANAGEMENT` too). If it gives None or raises `UserError`, the

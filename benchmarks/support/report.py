@@ -18,7 +18,7 @@ class Samples:
 
 
 @dataclass
-class Report:
+class ResultTable:
     """Prints a Markdown table row by row."""
 
     missed: list[str] = field(default_factory=list)

@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable, Iterable
 
 import psutil
 
-from benchmarks.support.report import Report
+from benchmarks.support.report import ResultTable
 from kube.blocking import run
 from kube.kinds import NEUTRON, Json, Kind
 from kube.objects import condition
@@ -26,7 +26,7 @@ def is_ready(resource: Json) -> bool:
 
 
 class Rig:
-    def __init__(self, sandbox: Sandbox, report: Report) -> None:
+    def __init__(self, sandbox: Sandbox, report: ResultTable) -> None:
         self.sandbox, self.client, self.report = sandbox, sandbox.client, report
         self.webhook_port = sandbox.processes.reserve_port()
         self.certificates = sandbox.processes.folder / "tls"

@@ -1,7 +1,7 @@
 """A view with changes that were never made."""
 
 from components.plan.ownership import related_to
-from components.plan.view import Labels, OwnerKey, Probe, View, has_field, listed, selected
+from components.plan.view import Labels, OwnerKey, Probe, View, has_field, selected
 from components.workloads.pod_states import JOB_NAME
 from kube.kinds import JOB, Json, Kind, kind_of
 from kube.objects import is_terminating, label
@@ -54,7 +54,7 @@ class Overlay:
 
     def listed(self, cluster: str, kind: Kind, namespace: str, labels: Labels) -> list[Json] | None:
         """An object that is terminating has gone, and so has a pod whose Job was changed here."""
-        place, below = (cluster, kind, namespace), listed(self._below, cluster, kind, namespace, labels)
+        place, below = (cluster, kind, namespace), self._below.listed(cluster, kind, namespace, labels)
         changed = {key[3]: obj for key, obj in self._objects.items() if key[:3] == place}
         kept = [
             obj

@@ -4,12 +4,11 @@ import itertools
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 
-from components.forecast.gates import Gate, gate_of
 from components.forecast.overlay import Overlay
 from components.forecast.readiness import turned_ready, under_way, written
 from components.plan.child import Child, ChildId, Refusal, Verdict
 from components.plan.outcome import NEXT_PASS
-from components.plan.result import Plan
+from components.plan.result import Plan, PlanStop
 from components.plan.settings import Settings
 from components.plan.view import View
 from components.planner import plan
@@ -47,11 +46,16 @@ class Forecast:
     stages: list[Stage]
     plan: Plan
     """The last one, with a verdict on every child that remains."""
-    gate: Gate | None
+    stop: PlanStop | None
+    """That of the last plan, unless the plans never settle."""
     resource: Json
     """With its final status and Job annotations."""
     view: Overlay
     """The clusters as the stages leave them."""
+
+    @property
+    def gate(self) -> PlanStop | None:
+        return self.stop
 
     @property
     def net_writes(self) -> list[Child]:
@@ -89,16 +93,16 @@ def forecast(
             stages[-1] = replace(stages[-1], after=planned.status)
         if planned.stop and planned.stop.missing and planned.stop.missing.kind == CLAIM:
             # The backup's Job would be written, and would never run.
-            return Forecast(stages, planned, gate_of(planned), resource, overlay)
+            return Forecast(stages, planned, planned.stop, resource, overlay)
         waits = not planned.pending and planned.stop and planned.stop.kind != "suspended"
         awaited = _awaited(planned, view.now) if waits else []
         if not (planned.pending or awaited):
-            return Forecast(stages, planned, gate_of(planned), resource, overlay)
+            return Forecast(stages, planned, planned.stop, resource, overlay)
         stages.append(Stage(planned, awaited, planned.status))
         _apply(stages[-1], overlay, serials)
     unsettled = ", ".join(str(child.id) for child in planned.pending) or "the status"
-    gate = Gate("Ready", "NeverSettles", f"{unsettled} would still change after {_MOST_PASSES} passes")
-    return Forecast(stages, planned, gate, resource, overlay)
+    stop = PlanStop("failed", "Ready", "NeverSettles", f"{unsettled} would still change after {_MOST_PASSES} passes")
+    return Forecast(stages, planned, stop, resource, overlay)
 
 
 def _awaited(planned: Plan, now: float) -> list[Child]:

@@ -15,6 +15,9 @@ from kube.objects import label
 MANAGEMENT = ""
 """The name of the cluster that holds the resources."""
 
+Labels = Mapping[str, Sequence[str]]
+"""A selector: for each key, the values that it may have."""
+
 
 class ReadError(Exception):
     """A read failed; the text is the cause."""
@@ -92,11 +95,10 @@ class View(Protocol):
     def related(self, cluster: str, kind: Kind, owner: OwnerKey) -> list[Json]:
         """The objects for which `ownership.related_to` names this owner."""
 
+    def listed(self, cluster: str, kind: Kind, namespace: str, labels: Labels) -> list[Json] | None:
+        """Objects that no watch keeps. None if they cannot be read."""
+
     def probe(self, cluster: str, namespace: str, service: str, port: int) -> Probe: ...
-
-
-Labels = Mapping[str, Sequence[str]]
-"""A selector: for each key, the values that it may have."""
 
 
 def label_selector(labels: Labels) -> str:
@@ -105,12 +107,6 @@ def label_selector(labels: Labels) -> str:
 
 def selected(obj: Json, labels: Labels) -> bool:
     return all(label(obj, key) in values for key, values in labels.items())
-
-
-def listed(view: View, cluster: str, kind: Kind, namespace: str, labels: Labels) -> list[Json] | None:
-    """Objects that no watch keeps, from a view that has a method of this name. None if they cannot be read."""
-    method = getattr(view, "listed", None)
-    return method(cluster, kind, namespace, labels) if method else None
 
 
 def has_field(view: View, cluster: str, kind: Kind, path: tuple[str, ...]) -> bool:
@@ -134,7 +130,7 @@ class Namespace:
         return self.view.get(self.cluster, kind, self.name if kind.namespaced else "", name)
 
     def listed(self, kind: Kind, labels: Labels) -> list[Json] | None:
-        return listed(self.view, self.cluster, kind, self.name, labels)
+        return self.view.listed(self.cluster, kind, self.name, labels)
 
     def serves(self, kind: Kind) -> bool:
         return self.view.serves(self.cluster, kind, self.name)

@@ -4,16 +4,17 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Protocol
 
 from components.plan.ownership import Owner
+from components.plan.view import ObjectRef
 from components.revisions.accept import ROLLBACK, is_held, requested_revision, unpacked
 from components.revisions.record import revisions_id
 from components.rollouts import fields, health, preconditions, rollout_status
 from components.rollouts.rollout_status import Entry
 from crds.annotations import ACCEPT, PATCHED_BY
-from kube.kinds import Json, Kind
+from kube.kinds import Json
 from kube.objects import annotation, text_at
 
-Reader = Callable[[str, Kind, str, str], Json | str | None]
-"""From a cluster, kind, namespace and name to the object, None if there is none, or why that is not known."""
+Reader = Callable[[ObjectRef], Json | str | None]
+"""Gives the object, None if there is none, or why that is not known."""
 
 
 class TargetChange(Protocol):
@@ -211,7 +212,7 @@ def _version(target: Json, revision: str, read: Reader) -> Json | str | None:
     """The target with the spec of a stored revision, None if there is none, or why that is not known."""
     owner = Owner.of(target)
     kind, name = revisions_id(owner.key)
-    if isinstance(stored := read(owner.cluster, kind, owner.key.namespace, name), str):
+    if isinstance(stored := read(ObjectRef(owner.cluster, kind, owner.key.namespace, name)), str):
         return stored
     earlier = target | {"spec": unpacked(text_at(stored, "data", revision))}
     return earlier if earlier["spec"] and requested_revision(earlier) else None

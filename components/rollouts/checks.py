@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from components.neutron.database.jobs import ending
 from components.plan.digests import digest
-from components.plan.view import MANAGEMENT
+from components.plan.view import MANAGEMENT, ObjectRef
 from components.rollouts import rollout_status
-from components.rollouts.context import Address, RolloutContext
+from components.rollouts.context import RolloutContext
 from components.rollouts.rollout_status import Entry, State
 from crds.annotations import CHECK_LABEL
 from crds.rollout import Check
@@ -19,14 +19,14 @@ _MISSING_SECONDS = 10.0
 _KEPT_SECONDS = 24 * 3600
 
 
-def sources(check: Check, cluster: str, namespace: str) -> list[Address]:
+def sources(check: Check, cluster: str, namespace: str) -> list[ObjectRef]:
     """Where its CronJob is looked for, for a target in that cluster and namespace."""
     reference = check.cron_job_ref
     clusters = dict.fromkeys((MANAGEMENT, cluster))
-    return [Address(each, CRON_JOB, reference.namespace or namespace, reference.name) for each in clusters]
+    return [ObjectRef(each, CRON_JOB, reference.namespace or namespace, reference.name) for each in clusters]
 
 
-def missing(addresses: list[Address]) -> str:
+def missing(addresses: list[ObjectRef]) -> str:
     _, _, namespace, name = addresses[0]
     places = " or ".join(address.cluster or "the management cluster" for address in addresses)
     return f"the CronJob {namespace}/{name} of its wave's checks does not exist on {places}"
@@ -44,7 +44,7 @@ def advance(ctx: RolloutContext, entry: Entry, target: Json) -> tuple[str, str] 
     for check in (ctx.waves[entry.wave].checks or [])[entry.checks_passed :]:
         name, namespace = check.cron_job_ref.name, target["metadata"]["namespace"]
         run = f"{ctx.signature} {rollout_status.round_of(ctx.rollout)} {entry.uid} {entry.checks_passed}"
-        address = Address(entry.cluster, JOB, namespace, f"{name}-{digest(run.encode())[:10]}")
+        address = ObjectRef(entry.cluster, JOB, namespace, f"{name}-{digest(run.encode())[:10]}")
         job, title = ctx.read(address), f"the check {name}, Job {namespace}/{address.name}"
         if isinstance(job, dict) and ending(job) == "Complete":
             entry.checks_passed += 1
@@ -75,7 +75,7 @@ def _cron_job(ctx: RolloutContext, check: Check, entry: Entry, target: Json) -> 
     return missing(addresses)
 
 
-def _job(cron_job: Json, address: Address, entry: Entry, target: Json, timeout: float) -> Json:
+def _job(cron_job: Json, address: ObjectRef, entry: Entry, target: Json, timeout: float) -> Json:
     """It has no owner, which could be in another cluster. It is kept for a day, for its log and for a late reader."""
     values = {
         "TARGET_KIND": entry.kind,

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 from components.plan.result import Event
+from components.plan.view import ObjectRef
 from components.rollouts import health, rollout_status
 from components.rollouts.changes import Acceptance, SpecPatch, TargetChange
 from components.rollouts.claims import Claims
@@ -13,20 +14,13 @@ from components.rollouts.rollout_status import Entry, State
 from crds import admission
 from crds.annotations import PATCHED_BY
 from crds.blocks import windows
-from kube.kinds import Json, Kind
+from kube.kinds import Json
 from kube.objects import condition, is_terminating, merged, seconds, timestamp
 
 _TIMED_STATES = (State.BLOCKED, State.PATCHING, State.UPDATING, State.CHECKING, State.REVERTING, State.RESTORING)
 
 
-class Address(NamedTuple):
-    cluster: str
-    kind: Kind
-    namespace: str
-    name: str
-
-
-Reads = Mapping[Address, Json | str | None]
+Reads = Mapping[ObjectRef, Json | str | None]
 """For each address the object, None if there is none, or why that is not known."""
 
 
@@ -65,11 +59,11 @@ class Decision:
     events: list[Event] = field(default_factory=list)
     """They mark the difference between the stored status and this one: send them only once it is written."""
     after: float | None = None
-    trials: list[Patch] = field(default_factory=list)
+    dry_runs: list[Patch] = field(default_factory=list)
     """To be tried as dry runs before this status is written."""
-    unread: set[Address] = field(default_factory=set)
+    unread: set[ObjectRef] = field(default_factory=set)
     """If there are any, the decision is void: read them, and decide again."""
-    jobs: dict[Address, Json] = field(default_factory=dict)
+    jobs: dict[ObjectRef, Json] = field(default_factory=dict)
     """Checks to create."""
 
 
@@ -88,11 +82,11 @@ class RolloutContext:
         self.spec = admission.rollout_spec(rollout)
         self.waves = {wave.name: wave for wave in self.spec.waves}
         self.resources = {target["metadata"]["uid"]: target for target in targets}
-        self.rivals = Claims(rollout, others)
+        self.claims = Claims(rollout, others)
         self.entries = rollout_status.entries_of(rollout)
         self.signature = rollout_status.signature_of(rollout)
         self._reads = reads or {}
-        patches, read = self.spec.patches, lambda *address: self.read(Address(*address))
+        patches, read = self.spec.patches, self.read
         self.change: TargetChange = SpecPatch(patches, self.signature, read) if patches else Acceptance(rollout, read)
         self._last_place = max((entry.order for entry in self.entries), default=0)
         stopped = condition(rollout, rollout_status.STOPPED)
@@ -112,7 +106,7 @@ class RolloutContext:
         found = self.resources.get(entry.uid)
         return None if is_terminating(found) else found
 
-    def read(self, address: Address) -> Json | str | None:
+    def read(self, address: ObjectRef) -> Json | str | None:
         if address not in self._reads:
             self.decision.unread.add(address)
         return self._reads.get(address, "it has not been read")

@@ -3,7 +3,6 @@
 Specs are compared with their defaults filled in, so a default that the server writes back is nobody's edit.
 """
 
-from collections.abc import Iterator
 from typing import Any
 
 import orjson
@@ -12,7 +11,7 @@ from components.masking import masked_config, masked_value
 from crds.admission import default
 from crds.config.options import as_lines
 from kube.kinds import Json
-from kube.objects import dig
+from kube.objects import differing, dig
 
 Path = tuple[str, ...]
 
@@ -36,7 +35,7 @@ def dotted(paths: list[Path]) -> str:
 
 def changes(resource: Json, patch: Json) -> list[Path]:
     """The fields that the patch would change. None, once it has been applied and for as long as it stands."""
-    return sorted(_paths(_difference(_spec(resource), _spec(merge(resource, patch)))))
+    return list(differing(_spec(resource), _spec(merge(resource, patch)), split_added=True))
 
 
 def undo_of(resource: Json, patch: Json) -> str:
@@ -104,11 +103,3 @@ def _difference(source: Json, goal: Json) -> Json:
         if old != value:
             patch[key] = _difference(old, value) if isinstance(old, dict) and isinstance(value, dict) else value
     return patch
-
-
-def _paths(patch: Json) -> Iterator[Path]:
-    for key, value in patch.items():
-        if isinstance(value, dict) and value:
-            yield from ((key, *rest) for rest in _paths(value))
-        else:
-            yield (key,)

@@ -35,13 +35,13 @@ def of_the_whole(spec: RolloutSpec, selected: list[Selected], namespace: str) ->
             yield f"spec.windows[{index}] never opens: {why}"
 
 
-def before_start(spec: RolloutSpec, target: Selected, rivals: Claims) -> list[str]:
+def before_start(spec: RolloutSpec, target: Selected, claims: Claims) -> list[str]:
     resource = target.resource
     found = list(before_patch(resource, spec.patches[resource["kind"]]) if spec.patches else before_accept(resource))
     if not target.wave:
         found.append("it falls in no wave")
     uid = resource["metadata"]["uid"]
-    if rival := rivals.holders.get(uid) or rivals.senior_claimants.get(uid) or rivals.repeating.get(uid):
+    if rival := claims.holders.get(uid) or claims.senior_claimants.get(uid) or claims.repeating.get(uid):
         found.append(f"it is held by the rollout {rival}")
     return found
 

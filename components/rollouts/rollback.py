@@ -24,7 +24,7 @@ def advance(ctx: RolloutContext) -> list[Entry]:
     for entry in newest_first:
         if entry.reverted and entry.state in _IN_FLIGHT:
             _follow(ctx, entry)
-        elif entry.restorable and (rival := ctx.rivals.holders.get(entry.uid)):
+        elif entry.restorable and (rival := ctx.claims.holders.get(entry.uid)):
             _keep(ctx, entry, f"it is now held by the rollout {rival}")
     busy = [entry for entry in ctx.entries if entry.state in _IN_FLIGHT]
     for entry in newest_first:
@@ -46,7 +46,7 @@ def wind_down(ctx: RolloutContext) -> None:
 
 def _may_start(ctx: RolloutContext, entry: Entry, busy: list[Entry]) -> bool:
     alike = all((other.wave, other.kind) == (entry.wave, entry.kind) for other in busy[:1])
-    return alike and len(busy) < ctx.waves[entry.wave].max_parallel and entry.uid not in ctx.rivals.claimants
+    return alike and len(busy) < ctx.waves[entry.wave].max_parallel and entry.uid not in ctx.claims.claimants
 
 
 def _revert(ctx: RolloutContext, entry: Entry) -> None:

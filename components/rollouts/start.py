@@ -24,9 +24,9 @@ def try_to_start(ctx: RolloutContext) -> PhaseStatus:
     if pause := context.pause(ctx):
         return PhaseStatus("Pending", *pause)
     if claimed != [entry.uid for entry in ctx.entries]:
-        ctx.decision.trials = [Patch(entry.kind, entry.path, ctx.change.forward(entry)) for entry in ctx.entries]
+        ctx.decision.dry_runs = [Patch(entry.kind, entry.path, ctx.change.forward(entry)) for entry in ctx.entries]
         return PhaseStatus("Pending", rollout_status.CLAIMING, "Every target passed its checks")
-    if rivals := sorted({ctx.rivals.claimants[uid] for uid in claimed if uid in ctx.rivals.claimants}):
+    if rivals := sorted({ctx.claims.claimants[uid] for uid in claimed if uid in ctx.claims.claimants}):
         return PhaseStatus(
             "Pending", rollout_status.CLAIMING, f"Waiting for {', '.join(rivals)} to start or to give way"
         )
@@ -59,7 +59,7 @@ def _entry(ctx: RolloutContext, target: Selected, earlier: Entry | None) -> Entr
         ctx.change.prepare(entry, resource)
     else:
         rounds.take_revision(ctx, entry, resource, earlier)
-    found = [*preconditions.before_start(ctx.spec, target, ctx.rivals), *checks.obstacles(ctx, entry, resource)]
+    found = [*preconditions.before_start(ctx.spec, target, ctx.claims), *checks.obstacles(ctx, entry, resource)]
     if refusal := ctx.refusals.get((entry.kind, entry.path)):
         found.append(f"the API server refuses the patch: {refusal.message}")
     if found:

@@ -7,7 +7,7 @@ from components.plan.context import AnyContext
 from components.workloads.declare import RESTARTED_AT
 from crds.annotations import MANIFEST_HASH
 from kube.kinds import Json
-from kube.managed_fields import FIELD_MANAGER, owned_part
+from kube.managed_fields import our_fields, owned_part
 from kube.objects import annotation, dig
 
 
@@ -25,9 +25,7 @@ def same_template(ctx: AnyContext, document: Json, live: Json) -> bool:
 def unchanged_template(document: Json, live: Json, ignored: tuple[str, ...] = ()) -> bool:
     """The same, from the two objects alone, and without the `ignored` fields."""
     wanted = pod_template(document)
-    entries = dig(live, "metadata", "managedFields") or ()
-    applied = any((entry["manager"], entry["operation"]) == (FIELD_MANAGER, "Apply") for entry in entries)
-    removes = applied and _removes(pod_template(owned_part(live)), wanted, (*ignored, RESTARTED_AT))
+    removes = our_fields(live) and _removes(pod_template(owned_part(live)), wanted, (*ignored, RESTARTED_AT))
     return _within(wanted, pod_template(live), ignored) and not removes
 
 

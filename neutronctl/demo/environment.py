@@ -8,6 +8,7 @@ from pathlib import Path
 
 from components.planner import PIPELINES
 from kube.kinds import Json, Kind
+from kube.objects import current_condition
 from neutron_base.errors import UserError
 from neutronctl.demo.output import Printer
 from neutronctl.status import steps
@@ -43,7 +44,7 @@ class Environment:
         def look(kind: Kind, name: str) -> bool:
             resource = self.get(kind, name)
             for type_ in (*(PIPELINES[kind.name].conditions if show else ()), "Ready"):
-                entry = steps.current(resource, type_)
+                entry = current_condition(resource, type_)
                 holds = entry.get("status") == "True"
                 if entry and (holds or type_ != "Ready") and shown.get((name, type_)) != entry["reason"]:
                     shown[name, type_] = entry["reason"]

@@ -11,18 +11,18 @@ from sandbox.waiting import until
 _NEUTRON = (NEUTRON, "neutron")
 
 
-def play(stage: Environment) -> None:
-    stage.story.heading("A Neutron and its metadata agent, from examples/cobaltcore")
-    stage.sandbox.apply(EXAMPLES / "cobaltcore")
-    stage.follow(_NEUTRON, (AGENT, "agent"))
+def play(environment: Environment) -> None:
+    environment.story.heading("A Neutron and its metadata agent, from examples/cobaltcore")
+    environment.sandbox.apply(EXAMPLES / "cobaltcore")
+    environment.follow(_NEUTRON, (AGENT, "agent"))
 
-    stage.story.heading("Their Pulumi stacks")
-    for checkpoint in sorted(stage.operator.state_dir.glob("backend/.pulumi/stacks/*/*.json"), reverse=True):
+    environment.story.heading("Their Pulumi stacks")
+    for checkpoint in sorted(environment.operator.state_dir.glob("backend/.pulumi/stacks/*/*.json"), reverse=True):
         resources = json.loads(checkpoint.read_bytes())["checkpoint"]["latest"]["resources"]
         (root,) = (resource for resource in resources if resource.get("parent") == resources[0]["urn"])
-        stage.story.plain("\n".join(" " * 8 + line for line in _tree(root, resources)))
-    _rotate(stage)
-    _repair(stage)
+        environment.story.plain("\n".join(" " * 8 + line for line in _tree(root, resources)))
+    _rotate(environment)
+    _repair(environment)
 
 
 def _tree(node: Json, resources: list[Json]) -> Iterator[str]:
@@ -38,27 +38,29 @@ def _tree(node: Json, resources: list[Json]) -> Iterator[str]:
             yield from (f"{'└─' if branch is below[-1] else '├─'} {line}" for line in _tree(branch, resources))
 
 
-def _rotate(stage: Environment) -> None:
+def _rotate(environment: Environment) -> None:
     def deployments() -> set[str]:
-        return {obj["metadata"]["uid"] for obj in stage.sandbox.client.list(DEPLOYMENT, NAMESPACE)}
+        return {obj["metadata"]["uid"] for obj in environment.sandbox.client.list(DEPLOYMENT, NAMESPACE)}
 
-    stage.story.heading("The Keystone password is rotated")
-    before, started = deployments(), len(stage.started_pods())
-    stage.sandbox.client.patch(SECRET, NAMESPACE, "neutron-keystone", {"stringData": {"password": "another-password"}})
-    until(lambda: len(set(stage.started_pods()[started:])) == len(before), "new pods of every Deployment", 120)
-    stage.follow(_NEUTRON, show=False)
+    environment.story.heading("The Keystone password is rotated")
+    before, started = deployments(), len(environment.started_pods())
+    environment.sandbox.client.patch(
+        SECRET, NAMESPACE, "neutron-keystone", {"stringData": {"password": "another-password"}}
+    )
+    until(lambda: len(set(environment.started_pods()[started:])) == len(before), "new pods of every Deployment", 120)
+    environment.follow(_NEUTRON, show=False)
     require(deployments() == before, "a Deployment was replaced")
     rolled = ", ".join(
-        f"{count} of {owner}" for owner, count in sorted(Counter(stage.started_pods()[started:]).items())
+        f"{count} of {owner}" for owner, count in sorted(Counter(environment.started_pods()[started:]).items())
     )
-    stage.story.line(f"Pods rolled, and no object was replaced: {rolled}", "green")
+    environment.story.line(f"Pods rolled, and no object was replaced: {rolled}", "green")
 
 
-def _repair(stage: Environment) -> None:
-    stage.story.heading("Someone deletes the Service")
-    started = stage.started_pods()
-    require(stage.sandbox.client.delete(SERVICE, NAMESPACE, "neutron"), "there was no Service to delete")
-    until(lambda: stage.get(SERVICE, "neutron"), "the Service to come back", 120)
-    stage.follow(_NEUTRON, show=False)
-    require(stage.started_pods() == started, "the repair restarted a pod")
-    stage.story.line("The Service is back, and no pod was restarted", "green")
+def _repair(environment: Environment) -> None:
+    environment.story.heading("Someone deletes the Service")
+    started = environment.started_pods()
+    require(environment.sandbox.client.delete(SERVICE, NAMESPACE, "neutron"), "there was no Service to delete")
+    until(lambda: environment.get(SERVICE, "neutron"), "the Service to come back", 120)
+    environment.follow(_NEUTRON, show=False)
+    require(environment.started_pods() == started, "the repair restarted a pod")
+    environment.story.line("The Service is back, and no pod was restarted", "green")

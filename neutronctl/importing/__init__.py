@@ -27,14 +27,14 @@ from neutronctl.importing.layout import Layout
 _IMAGE = re.compile(r"(?P<repository>.*?)(:(?P<tag>[^:/@]+))?(@(?P<digest>.+))?", re.DOTALL)
 
 
-class _Dumper(yaml.SafeDumper):
+class _QuotingDumper(yaml.SafeDumper):
     def represent_text(self, text: str) -> yaml.ScalarNode:
         """kubectl takes more unquoted words for booleans and numbers than PyYAML does."""
         style = '"' if not text.isprintable() or scalars.plain(text) != text else None
         return self.represent_scalar("tag:yaml.org,2002:str", text, style)
 
 
-_Dumper.add_representer(str, _Dumper.represent_text)
+_QuotingDumper.add_representer(str, _QuotingDumper.represent_text)
 
 
 @click.command("import")
@@ -92,7 +92,7 @@ def command(
 
 
 def _as_yaml(objects: list[Json]) -> bytes:
-    return yaml.dump_all(objects, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=1000).encode()
+    return yaml.dump_all(objects, Dumper=_QuotingDumper, sort_keys=False, allow_unicode=True, width=1000).encode()
 
 
 def _write_private(path: Path, content: bytes) -> None:

@@ -44,8 +44,8 @@ def by_the_operator(draft: Draft, known: Catalog) -> Values:
     view.add(secrets, MANAGEMENT)
     resource = merged(draft.resource(), {"metadata": {"uid": draft.name, **where}, "status": {}})
     result = forecast(resource, view, Settings())
-    if result.gate:
-        raise UserError(f"the operator would not run the manifest: {result.gate}")
+    if result.stop:
+        raise UserError(f"the operator would not run the manifest: {result.stop}")
     files = [
         (name, text)
         for child in result.plan.children.values()

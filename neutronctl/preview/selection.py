@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from components.plan.view import MANAGEMENT, OwnerKey, cluster_of
+from components.plan.view import MANAGEMENT, ObjectRef, OwnerKey, cluster_of
 from crds import documents
 from crds.documents import Document
 from crds.reading.sources import Source, named
@@ -14,14 +14,13 @@ from neutron_base.errors import UserError
 from neutronctl.common.clusters import RegisteredClusters
 from neutronctl.common.files import inputs_among, placed_in, resources_among
 from stacks.preview.applying import applied
-from stacks.preview.reads import Address, describe
 from stacks.preview.report import Preview
 
 
 @dataclass
 class Selection:
     resources: list[Json] = field(default_factory=list)
-    inputs: dict[Address, Json] = field(default_factory=dict)
+    inputs: dict[ObjectRef, Json] = field(default_factory=dict)
     """Only those that differ from the cluster's."""
     warnings: list[str] = field(default_factory=list)
     sources: dict[OwnerKey, Document] = field(default_factory=dict)
@@ -41,7 +40,7 @@ class Selection:
                 unseen = f"{result.kind} {result.namespace}/{result.name} may read the files' inputs"
                 self.warnings.append(f"{unseen}, and was left out: {result.stop.messages[0]}")
         read = {edit for result in kept for edit in result.edits}
-        unread = dict.fromkeys(name for name in map(describe, self.inputs) if name not in read)
+        unread = dict.fromkeys(name for name in map(str, self.inputs) if name not in read)
         self.warnings += [f"{name} changes, and no resource gets as far as reading it" for name in unread]
         return kept
 
@@ -94,7 +93,7 @@ def from_files(
                 if inputs_on:
                     raise UserError(why)
                 continue
-            address = (cluster, kind, metadata["namespace"] if kind.namespaced else "", metadata["name"])
+            address = ObjectRef(cluster, kind, metadata["namespace"] if kind.namespaced else "", metadata["name"])
             live = view.get(*address) if view.watches(*address[:3]) else None
             if _content(stored := applied(written, live, manager)) != _content(live or {}):
                 chosen.inputs[address] = stored
@@ -126,10 +125,10 @@ def _clusters_for(written: Json, resources: list[Json], inputs_on: str | None) -
     beside = (
         obj for obj in resources if not kind.namespaced or _key(obj).namespace == written["metadata"]["namespace"]
     )
-    return {str(dig(obj, "spec", "targetClusterRef", "name") or MANAGEMENT) for obj in beside} or {MANAGEMENT}
+    return {cluster_of(obj) for obj in beside} or {MANAGEMENT}
 
 
-def _possible_readers(view: RegisteredClusters, inputs: dict[Address, Json]) -> list[Json]:
+def _possible_readers(view: RegisteredClusters, inputs: dict[ObjectRef, Json]) -> list[Json]:
     """The live resources that could read one of the inputs. An OVNCentral may be in another namespace or cluster."""
     if not inputs:
         return []

@@ -18,7 +18,7 @@ from crds.documents import printable
 from kube.blocking import BlockingClient
 from kube.errors import ApiError
 from kube.kinds import Json, kind_of
-from kube.objects import dig, text_at
+from kube.objects import differing, dig, text_at
 from neutron_base.errors import UserError
 from neutronctl.common.formatting import title
 
@@ -90,15 +90,12 @@ def _answers_yes() -> bool:
         return False
 
 
-def differences(before: Any, after: Any, path: tuple[str, ...] = ("spec",)) -> Iterator[Json]:
-    """Field by field, with credentials masked."""
-    if isinstance(before or {}, dict) and isinstance(after or {}, dict) and (before or after):
-        for key in sorted((before or {}).keys() | (after or {}).keys()):
-            yield from differences(dig(before, key), dig(after, key), (*path, key))
-    elif before != after:
-        section = path[2] if path[1:2] == ("extraConfig",) and len(path) > 3 else ""
-        shown = {side: _masked(path[-1], value, section) for side, value in (("before", before), ("after", after))}
-        yield {"path": ".".join(path), **shown}
+def differences(before: Json, after: Json) -> Iterator[Json]:
+    """Of two specs, field by field, with credentials masked."""
+    for path in differing(before, after, split_added=True, split_removed=True):
+        section = path[1] if path[0] == "extraConfig" and len(path) > 2 else ""
+        old, new = (_masked(path[-1], dig(spec, *path), section) for spec in (before, after))
+        yield {"path": ".".join(("spec", *path)), "before": old, "after": new}
 
 
 def _masked(name: str, value: Any, section: str = "") -> Any:

@@ -48,12 +48,12 @@ def plan(rollout: Json, view: LiveView, progress: Progress) -> RolloutPlan:
         return RolloutPlan(rollout, obstacles=[excess])
     others = _rollouts(view, namespace)
     same = [other for other in others if rollout_status.full_title(other) == rollout_status.full_title(rollout)]
-    rivals = Claims(same[0] if same else rollout, (other for other in others if other not in same))
+    claims = Claims(same[0] if same else rollout, (other for other in others if other not in same))
     result = RolloutPlan(rollout, obstacles=list(preconditions.of_the_whole(spec, selected, namespace)))
     for target in selected:
         resource, title = target.resource, rollout_status.title_of(target.resource)
         title = title if namespace else title.replace("/", f"/{resource['metadata']['namespace']}/")
-        obstacles = (*preconditions.before_start(spec, target, rivals), *_missing_checks(spec, target, view))
+        obstacles = (*preconditions.before_start(spec, target, claims), *_missing_checks(spec, target, view))
         result.obstacles += [f"{title}: {found}" for found in obstacles]
         result.warnings += [f"{title}: {found}" for found in _field_conflicts(resource, _patch(spec, resource))]
         if approvals := dig(resource, "spec", "approvals"):

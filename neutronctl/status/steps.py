@@ -17,11 +17,8 @@ _BESIDE_READY = ("RolledOut", "ExtraConfigHealthy", "BackupReady", "Restored", "
 _STYLES = {"True": "green", "False": "yellow"}
 
 
-current = current_condition
-
-
 def settled(resource: Json) -> bool:
-    return all(current(resource, type_).get("status") == "True" for type_ in ("Ready", "RolledOut"))
+    return all(current_condition(resource, type_).get("status") == "True" for type_ in ("Ready", "RolledOut"))
 
 
 def step_of(resource: Json, type_: str) -> str:
@@ -33,14 +30,14 @@ def step_of(resource: Json, type_: str) -> str:
 def obstacle(resource: Json) -> tuple[str, str]:
     """What the resource waits for, in a few words and at length. Empty if nothing."""
     for type_ in PIPELINES[resource["kind"]].conditions:
-        if (entry := current(resource, type_)).get("status") == "False":
+        if (entry := current_condition(resource, type_)).get("status") == "False":
             return f"{step_of(resource, type_)}: {entry['reason']}", entry["message"]
     if is_terminating(resource):
         return "Deletion", f"finalizers: {', '.join(resource['metadata'].get('finalizers') or ())}"
-    if not current(resource, "Ready"):
+    if not current_condition(resource, "Ready"):
         return "The operator", "it has not reported on this generation; if that lasts, run `neutronctl doctor`"
     for type_ in ("Ready", "RolledOut"):
-        if (entry := current(resource, type_)).get("status") == "False":
+        if (entry := current_condition(resource, type_)).get("status") == "False":
             return entry["reason"], entry["message"]
     return "", ""
 
@@ -73,8 +70,8 @@ def _columns(rows: Sequence[Sequence[str]]) -> Text:
 def overview(resources: Iterable[Json], *, revisions: bool = False) -> Text:
     rows = [("NAMESPACE", "NAME", "KIND", "CLUSTER", "READY", "RELEASE", "REVISION", "WAITING FOR")]
     for resource in resources:
-        metadata, ready = resource["metadata"], current(resource, "Ready").get("status", "Unknown")
-        waiting = obstacle(resource)[0] or ("(suspended)" if current(resource, "Suspended") else "")
+        metadata, ready = resource["metadata"], current_condition(resource, "Ready").get("status", "Unknown")
+        waiting = obstacle(resource)[0] or ("(suspended)" if current_condition(resource, "Suspended") else "")
         waiting = waiting or ("(restart pending)" if dig(resource, "status", "pendingRestarts") else "")
         place = cluster_of(resource) or "(local)"
         rows.append(
@@ -98,10 +95,12 @@ def details(resource: Json) -> Text:
     facts = [f"release {_release(resource)}", text_at(resource, "status", "endpoint")]
     rows = [("STEP", "CONDITION", "STATUS", "REASON")]
     for type_ in PIPELINES[resource["kind"]].conditions:
-        entry = current(resource, type_)
+        entry = current_condition(resource, type_)
         rows.append((step_of(resource, type_), type_, entry.get("status", "-"), entry.get("reason", "not reached")))
     rows += [
-        ("", type_, e["status"], e["reason"]) for type_ in (*_BESIDE_READY, "Ready") if (e := current(resource, type_))
+        ("", type_, e["status"], e["reason"])
+        for type_ in (*_BESIDE_READY, "Ready")
+        if (e := current_condition(resource, type_))
     ]
     parts = [Text(printable(title), "bold"), Text(printable(", ".join(filter(None, facts)))), Text(), _columns(rows)]
     short, long = obstacle(resource)

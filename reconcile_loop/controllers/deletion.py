@@ -1,20 +1,23 @@
-"""The pass over a resource that is being deleted. Most local children go by garbage collection."""
+"""Preparing for a resource's deletion, and the pass that makes it. Most local children go by garbage collection."""
 
 from components.neutron.database.mariadb import drop_statements
+from components.plan.child import Verdict
 from components.plan.outcome import INPUT_WAIT, NEXT_PASS
 from components.plan.ownership import Owner
-from components.plan.result import Event
+from components.plan.result import Event, Plan
 from components.planner import blocked
 from crds.annotations import DELETION_MARKER
 from kube.client import Client
 from kube.errors import ApiError, KubeError
-from kube.kinds import AGENT, NEUTRON, SECRET, SQL_KINDS, Json, kind_of
+from kube.kinds import AGENT, API_VERSION, LEASE, NEUTRON, SECRET, SQL_KINDS, Json, kind_of
 from kube.objects import annotation, is_terminating, seconds
-from reconcile_loop.controllers import deletion_marker, finalizers, metrics, sweep
+from reconcile_loop.controllers import finalizers, metrics, sweep
 from reconcile_loop.controllers.finalizers import OWN, REMOTE_CHILDREN
 from reconcile_loop.controllers.manager import Manager
 from reconcile_loop.controllers.passes.resource_writer import ResourceWriter
+from reconcile_loop.runtime.cluster import Cluster
 from reconcile_loop.runtime.queue import Result
+from reconcile_loop.runtime.store import key_of
 from stacks.retention import retain
 
 _ABANDON_SECONDS = 300.0
@@ -22,8 +25,8 @@ _SQL_OBJECTS = "MariaDB Database, User, and Grant"
 
 
 class Deletions:
-    def __init__(self, world: Manager) -> None:
-        self._manager = world
+    def __init__(self, manager: Manager) -> None:
+        self._manager = manager
         self._orphaning: set[str] = set()
 
     def notice(self, resource: Json) -> None:
@@ -32,28 +35,28 @@ class Deletions:
         if is_terminating(resource) and "orphan" in metadata.get("finalizers", ()):
             self._orphaning.add(metadata["uid"])
 
-    async def finalize(self, subject: ResourceWriter) -> Result:
-        owner = subject.owner
-        if not {OWN, REMOTE_CHILDREN} & set(subject.finalizers):
+    async def finalize(self, writer: ResourceWriter) -> Result:
+        owner = writer.owner
+        if not {OWN, REMOTE_CHILDREN} & set(writer.finalizers):
             self._orphaning.discard(owner.uid)
             return Result()
         self._manager.readers.note(owner.key, owner.cluster)
-        cluster = self._manager.fleet.get(owner.cluster)
+        cluster = self._manager.clusters.get(owner.cluster)
         if cluster is None:
-            return await self._abandon_in_time(subject)
+            return await self._abandon_in_time(writer)
         self._manager.unresolved_since.pop(owner.cluster, None)
         try:
-            return await cluster.guard(self._tear_down(subject, cluster.client))
+            return await cluster.guard(self._tear_down(writer, cluster.client))
         except KubeError as error:
             if not (isinstance(error, ApiError) and error.status == 409):
-                await subject.report(blocked(subject.resource, self._manager.clock(), "DeletionFailed", str(error)))
+                await writer.report(blocked(writer.resource, self._manager.clock(), "DeletionFailed", str(error)))
             raise
 
     async def _tear_down(self, writer: ResourceWriter, client: Client) -> Result:
         owner = writer.owner
-        management = self._manager.fleet.management.client
+        management = self._manager.clusters.management.client
         marked = bool(annotation(writer.resource, DELETION_MARKER))
-        orphaned = owner.uid in self._orphaning or (marked and await deletion_marker.was_orphaned(management, owner))
+        orphaned = owner.uid in self._orphaning or (marked and await _was_orphaned(management, owner))
         if finalizers.orphans(writer.resource) or orphaned:
             for live in await _sql_objects(owner, client):
                 await retain(client, live)
@@ -61,7 +64,7 @@ class Deletions:
             await finalizers.release(writer, OWN, REMOTE_CHILDREN)
             self._orphaning.discard(owner.uid)
             if marked:
-                await deletion_marker.remove(management, owner)
+                await management.delete(LEASE, owner.key.namespace, _marker_name(owner))
             return Result()
         if owner.key.kind == NEUTRON.name:
             if await _delete_sql_objects(owner, client):
@@ -84,7 +87,7 @@ class Deletions:
         return Result()
 
     async def _reap_mirrors(self, writer: ResourceWriter, client: Client) -> None:
-        for mirror in await sweep.unused_mirrors(self._manager.fleet.management.client, client, writer.owner):
+        for mirror in await sweep.unused_mirrors(self._manager.clusters.management.client, client, writer.owner):
             await sweep.delete(client, SECRET, mirror)
             why = "no other NeutronMetadataAgent on this cluster names it"
             message = f"Deleted the metadata shared-secret mirror {mirror['metadata']['name']}: {why}"
@@ -93,7 +96,7 @@ class Deletions:
     async def _abandon_in_time(self, writer: ResourceWriter) -> Result:
         """The window also runs from this process's first miss: at a start, any cluster can look deregistered."""
         owner, now = writer.owner, self._manager.clock()
-        missed = self._manager.unresolved_since.setdefault(owner.cluster, now) if self._manager.fleet.known else now
+        missed = self._manager.unresolved_since.setdefault(owner.cluster, now) if self._manager.clusters.known else now
         if now - max(missed, seconds(writer.resource["metadata"]["deletionTimestamp"])) < _ABANDON_SECONDS:
             message = (
                 f"target cluster {owner.cluster} does not resolve; waiting at least 5m0s before abandoning its children"
@@ -124,3 +127,36 @@ async def _delete_sql_objects(owner: Owner, client: Client) -> bool:
     for live in ours:
         await sweep.delete(client, kind_of(live), live)
     return bool(ours)
+
+
+async def protect_held_database(cluster: Cluster, resource: Json, plan: Plan) -> None:
+    """Do the finalizer's work early where a gate or `spec.suspend` keeps the step from it.
+
+    In a foreground deletion the garbage collector does not wait for our finalizer.
+    """
+    held = [c.live for c in plan.children.values() if c.id.kind in SQL_KINDS and c.verdict is Verdict.HOLD]
+    if resource["kind"] == NEUTRON.name and not (plan.children or plan.steps):  # as for an invalid spec
+        held = [await cluster.client.get(kind, *key_of(resource)) for kind in SQL_KINDS]
+    for live in held:
+        if live and plan.owner.owns(live):
+            await retain(cluster.client, live)
+
+
+def _marker_name(owner: Owner) -> str:
+    return f"neutron-deletion-marker-{owner.uid}"
+
+
+async def create_marker(client: Client, owner: Owner) -> None:
+    """Makes the empty Lease that tells, after the fact, whether a placed resource was deleted with `--cascade=orphan`.
+
+    That request shows on the resource only until the garbage collector has dealt with its dependents, and a placed
+    resource has no other. The collector then takes the Lease's owner reference off.
+    """
+    reference = {"apiVersion": API_VERSION, "kind": owner.key.kind, "name": owner.key.name, "uid": owner.uid}
+    metadata = {"name": _marker_name(owner), "namespace": owner.key.namespace, "ownerReferences": [reference]}
+    await client.apply({"apiVersion": LEASE.api_version, "kind": LEASE.name, "metadata": metadata})
+
+
+async def _was_orphaned(client: Client, owner: Owner) -> bool:
+    marker = await client.get(LEASE, owner.key.namespace, _marker_name(owner))
+    return marker is not None and not marker["metadata"].get("ownerReferences")

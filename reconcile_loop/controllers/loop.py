@@ -19,13 +19,13 @@ _STALL_SECONDS = 600.0
 
 
 class Loop:
-    def __init__(self, world: Manager) -> None:
-        self._manager = world
+    def __init__(self, manager: Manager) -> None:
+        self._manager = manager
         self._controllers: list[ResourceController] = []
 
     def trouble(self) -> str | None:
         """What only a restart can cure. A cluster that is down is not that: its passes end, with an error."""
-        if self._manager.fleet.crashed:
+        if self._manager.clusters.crashed:
             return "a watch has ended unexpectedly"
         limit = max(_STALL_SECONDS, 3 * self._manager.options.run_timeout)
         stalled = [name for name, queue in self._manager.queues.items() if queue.stalled_for() > limit]
@@ -34,7 +34,7 @@ class Loop:
     async def run(self) -> None:
         """Never returns."""
         manager = self._manager
-        await manager.fleet.start()
+        await manager.clusters.start()
         self._controllers = [ResourceController(manager, kind) for kind in (NEUTRON, AGENT)]
         REGISTRY.register(StatusGauges(lambda: (obj for each in self._controllers for obj in each.resources())))
         rollouts = RolloutController(manager)
@@ -60,7 +60,7 @@ class Loop:
     async def stop(self, seconds: float) -> None:
         await asyncio.gather(*(queue.drain(seconds) for queue in self._manager.queues.values()))
         self._manager.engine.close()
-        await self._manager.fleet.close()
+        await self._manager.clusters.close()
 
     async def _first_lists(self) -> None:
         for controller in self._controllers:

@@ -9,10 +9,10 @@ from components.plan.settings import Settings
 from components.plan.view import MANAGEMENT, OwnerKey
 from kube.credentials import Credentials, pod_namespace
 from kube.kinds import CHILD_KINDS, JOB, Kind
+from reconcile_loop.controllers.identities import ClusterIdentities
 from reconcile_loop.controllers.options import Options
 from reconcile_loop.controllers.passes.deleted_jobs import DeletedJobs
 from reconcile_loop.controllers.passes.refresh import Refresher
-from reconcile_loop.controllers.placement import ClusterIdentities
 from reconcile_loop.runtime.cluster import Hooks
 from reconcile_loop.runtime.queue import Key, Queue
 from reconcile_loop.runtime.readers import Readers
@@ -42,17 +42,17 @@ class Manager:
         self.unresolved_since: dict[str, float] = {}
         """When a deletion first missed each cluster."""
         self.refresher = Refresher(engine, options.refresh_interval, clock)
-        self.placements = ClusterIdentities()
+        self.identities = ClusterIdentities()
         self.deleted_jobs = DeletedJobs()
         self._listeners: dict[Kind, list[Callable[[WatchEvent], None]]] = {}
         owned_kinds = {kind for kinds in CHILD_KINDS.values() for kind in kinds}
         hooks = Hooks(related_to, owned_kinds, self._is_reader, self._changed, self._state_changed)
-        self.fleet = ClusterRegistry(credentials, options.namespace, options.clusters_namespace, hooks)
+        self.clusters = ClusterRegistry(credentials, options.namespace, options.clusters_namespace, hooks)
 
     def resources(self, kind: Kind, *, every_shard: bool = False) -> Store:
         """The cache of one of our own kinds."""
         labels = "" if every_shard else self.options.shard_selector
-        return self.fleet.management.store(kind, self.options.namespace, labels=labels)
+        return self.clusters.management.store(kind, self.options.namespace, labels=labels)
 
     async def pace(self, cluster: str = MANAGEMENT) -> None:
         """For the start of a pass. Those under way go first, so that thousands never hold their plans at once.
@@ -60,8 +60,8 @@ class Manager:
         There is no limit to their number, which passes that wait for a worker would use up. Each cluster has its own
         line, so one that hangs holds up no other.
         """
-        async with (self.fleet.get(cluster) or self.fleet.management).turn():
-            await self.fleet.management.client.spare()
+        async with (self.clusters.get(cluster) or self.clusters.management).turn():
+            await self.clusters.management.client.wait_for_capacity()
             async with self.planning:
                 await asyncio.sleep(0)
 

@@ -28,4 +28,4 @@ class Options:
     backend_url: str
     secrets_provider: str
     run_timeout: float
-    refresh_interval: float = 6 * 3600
+    refresh_interval: float

@@ -19,15 +19,15 @@ from stacks.engine.protocol import stack_name
 
 
 class ResourceController:
-    def __init__(self, world: Manager, kind: Kind) -> None:
-        self._manager, self._kind = world, kind
-        self._client = world.fleet.management.client
+    def __init__(self, manager: Manager, kind: Kind) -> None:
+        self._manager, self._kind = manager, kind
+        self._client = manager.clusters.management.client
         self._recorder = Recorder(self._client, f"{kind.name.lower()}-controller")
-        self._deletions = Deletions(world)
+        self._deletions = Deletions(manager)
         self._states: dict[Key, ResourceState] = {}
-        self.store = world.resources(kind)
-        self.queue = world.queues[kind.name] = Queue(kind.name.lower(), self._reconcile)
-        world.listen(kind, self._changed)
+        self.store = manager.resources(kind)
+        self.queue = manager.queues[kind.name] = Queue(kind.name.lower(), self._reconcile)
+        manager.listen(kind, self._changed)
 
     def resources(self) -> Iterator[Json]:
         return filter(None, map(self.store.get, self.store.entries))
@@ -73,16 +73,16 @@ class ResourceController:
     async def _check_cluster(self, writer: ResourceWriter) -> Result | None:
         """How the pass ends if the resource's registration now leads to another cluster."""
         manager, owner = self._manager, writer.owner
-        if not (owner.cluster and (cluster := manager.fleet.get(owner.cluster))):
+        if not (owner.cluster and (cluster := manager.clusters.get(owner.cluster))):
             return None
         manager.readers.note(owner.key, owner.cluster)
         reason = "TargetClusterChanged"
         try:
-            objection = await manager.placements.objection(writer, cluster, manager.clock())
+            objection = await manager.identities.objection(writer, cluster, manager.clock())
         except KubeError as error:
             # A plan says what cannot be read, and its writes are checked again. A deletion's are not.
             reason, objection = "DeletionFailed", str(error) if is_terminating(writer.resource) else ""
-        if cluster is not manager.fleet.get(owner.cluster):
+        if cluster is not manager.clusters.get(owner.cluster):
             return Result(0)
         if objection:
             await writer.report(blocked(writer.resource, manager.clock(), reason, objection))

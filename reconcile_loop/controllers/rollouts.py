@@ -8,8 +8,9 @@ from collections.abc import Callable, Iterable, Iterator
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
+from components.plan.view import ObjectRef
 from components.rollouts import claims, rollout_status
-from components.rollouts.context import Address, Decision, Patch, RefusedWrite
+from components.rollouts.context import Decision, Patch, RefusedWrite
 from components.rollouts.machine import decide
 from kube.errors import ApiError, KubeError
 from kube.kinds import AGENT, BY_NAME, CLUSTER_ROLLOUT, NAMESPACE, NEUTRON, ROLLOUT, ROLLOUT_KINDS, Json, Kind, kind_of
@@ -35,18 +36,18 @@ class RolloutController:
     A ClusterNeutronRollout's key has no namespace. An operator that is kept to one namespace runs none.
     """
 
-    def __init__(self, world: Manager) -> None:
-        self._manager, self._client = world, world.fleet.management.client
+    def __init__(self, manager: Manager) -> None:
+        self._manager, self._client = manager, manager.clusters.management.client
         self._recorder = Recorder(self._client, "neutronrollout-controller")
-        self._started = world.clock()
+        self._started = manager.clock()
         self._unfinished: set[Key] = set()
-        self._kinds = [kind for kind in ROLLOUT_KINDS if kind.namespaced or not world.options.namespace]
-        self._stores = {kind: world.resources(kind) for kind in self._kinds}
+        self._kinds = [kind for kind in ROLLOUT_KINDS if kind.namespaced or not manager.options.namespace]
+        self._stores = {kind: manager.resources(kind) for kind in self._kinds}
         for kind in self._kinds:
-            world.queues[kind.name] = Queue(kind.name.lower(), self._reconcile)
-        self.store, self.queue = self._stores[ROLLOUT], world.queues[ROLLOUT.name]
+            manager.queues[kind.name] = Queue(kind.name.lower(), self._reconcile)
+        self.store, self.queue = self._stores[ROLLOUT], manager.queues[ROLLOUT.name]
         for kind in (*self._kinds, NEUTRON, AGENT, NAMESPACE):
-            world.listen(kind, self._changed)
+            manager.listen(kind, self._changed)
 
     def resources(self) -> Iterator[Json]:
         return (obj for store in self._stores.values() for key in store.entries if (obj := store.get(key)))
@@ -67,7 +68,7 @@ class RolloutController:
             return Result()
         self._unfinished.add(key)
         others = await self._others(key.namespace, live=claims.must_know_rivals(rollout))
-        reads: dict[Address, Json | str | None] = {}
+        reads: dict[ObjectRef, Json | str | None] = {}
 
         async def decision_for(rollout: Json, refusals: Refusals) -> Decision:
             kinds = [NEUTRON, AGENT, *([NAMESPACE] if rollout["spec"].get("namespaceSelector") else [])]
@@ -82,7 +83,7 @@ class RolloutController:
                 reads.update(zip(unread, await asyncio.gather(*map(self._read, unread)), strict=True))
 
         decision = await decision_for(rollout, {})
-        if refusals := await self._try(key.namespace, decision.trials):
+        if refusals := await self._try(key.namespace, decision.dry_runs):
             await self._report(rollout, await decision_for(rollout, refusals))
             return Result(_TRIAL_SECONDS)
         if failures := await self._create(decision.jobs):
@@ -119,14 +120,14 @@ class RolloutController:
             raise ApiError(error.status, message) if isinstance(error, ApiError) else KubeError(message)
         return [obj for key in store.entries if namespace in ("", key.namespace) and (obj := store.get(key))]
 
-    async def _read(self, address: Address) -> Json | str | None:
+    async def _read(self, address: ObjectRef) -> Json | str | None:
         try:
             cluster = self._cluster(address.cluster)
             return await cluster.guard(cluster.client.get(address.kind, address.namespace, address.name))
         except KubeError as error:
             return str(error)
 
-    async def _create(self, jobs: dict[Address, Json]) -> dict[Address, str]:
+    async def _create(self, jobs: dict[ObjectRef, Json]) -> dict[ObjectRef, str]:
         """Why each failed. A Job's name says what it checks, so one that exists is the one that is wanted."""
         failures = {}
         for address, job in jobs.items():
@@ -139,9 +140,9 @@ class RolloutController:
         return failures
 
     def _cluster(self, name: str) -> Cluster:
-        if cluster := self._manager.fleet.get(name):
+        if cluster := self._manager.clusters.get(name):
             return cluster
-        raise KubeError(f"{name}: {self._manager.fleet.unavailable(name)}")
+        raise KubeError(f"{name}: {self._manager.clusters.unavailable(name)}")
 
     async def _is_current(self, rollout: Json) -> bool:
         """An abort or a deletion that the watch has not yet delivered holds back a patch all the same."""
@@ -166,10 +167,10 @@ class RolloutController:
             await self._recorder.emit(written, *event)
         return written
 
-    async def _try(self, namespace: str, trials: list[Patch]) -> Refusals:
+    async def _try(self, namespace: str, dry_runs: list[Patch]) -> Refusals:
         """The cluster's own webhooks and policies know more than our admission rules do."""
         refusals = {}
-        for kind, name, body in trials:
+        for kind, name, body in dry_runs:
             try:
                 await self._client.patch(BY_NAME[kind], *_target_key(namespace, name), body, dry_run=True)
             except ApiError as error:

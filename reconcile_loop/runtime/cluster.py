@@ -98,7 +98,7 @@ class Cluster:
         async with self._starting:
             async with self._awaiting_lists:
                 pass
-            await self.client.spare()
+            await self.client.wait_for_capacity()
             yield
 
     async def guard(self, work: Awaitable[T]) -> T:

@@ -54,8 +54,8 @@ class Engine:
         """Whoever chose a backend finds each write in its resource's history there, so no run is shared."""
         return self._backend.url == local_url(self._backend.folder)
 
-    async def up(self, request: Up, client: Client | None = None, member: Member | None = None) -> RunResult:
-        """For the holder of a slot. Cancelling it kills the run. With `client`, Pulumi's calls go through that."""
+    async def up(self, request: Up, client: Client, member: Member | None) -> RunResult:
+        """For the holder of a slot. Cancelling it kills the run. Pulumi's calls go through `client`."""
         async with self._using(request.stack):
             ledger = self._ledgers.pop(request.stack, None)
             if member:
@@ -70,7 +70,7 @@ class Engine:
                 StackFiles(self._backend, request.stack).make_room()
         return result
 
-    async def _shared_up(self, client: Client | None, requests: list[Up]) -> list[RunResult]:
+    async def _shared_up(self, client: Client, requests: list[Up]) -> list[RunResult]:
         changes = [
             dataclasses.replace(request, children=[child for child in request.children if child.pending])
             for request in requests
@@ -80,7 +80,7 @@ class Engine:
             log.warning("a run for %d resources failed: %s", len(requests), result.error)
         return results_of(requests, result)
 
-    async def refresh(self, request: Refresh, client: Client | None = None) -> RunResult | None:
+    async def refresh(self, request: Refresh, client: Client) -> RunResult | None:
         """On a spare slot, which it does not hold: None if other work needed that slot or the stack."""
         if request.stack in self._in_use or not self.slots.free_for(""):
             return None
@@ -133,9 +133,7 @@ class Engine:
         for worker in list(self._workers):
             self._retire(worker)
 
-    async def _run(self, request: Up | SharedUp, operation: str, client: Client | None) -> RunResult:
-        if client is None:
-            return await self._ask(request, operation)
+    async def _run(self, request: Up | SharedUp, operation: str, client: Client) -> RunResult:
         parts = request.requests if isinstance(request, SharedUp) else [request]
         async with api_proxy.serve(client, {part.owner.namespace for part in parts}) as kubeconfig:
             return await self._ask(dataclasses.replace(request, kubeconfig=kubeconfig), operation)

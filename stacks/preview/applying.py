@@ -34,13 +34,6 @@ def applied(written: Json, live: Json | None, manager: str = "") -> Json:
     return as_stored(_merge(live, body, *_last_apply(body, live, manager)))
 
 
-def changed_paths(before: Any, after: Any, path: str = "") -> list[str]:
-    if not (isinstance(before, dict) and isinstance(after, dict)):
-        return [] if before == after else [path]
-    below = ((key, f"{path}.{key}" if path else key) for key in sorted(before.keys() | after.keys()))
-    return [found for key, inner in below for found in changed_paths(before.get(key), after.get(key), inner)]
-
-
 def _last_apply(body: Json, live: Json, manager: str) -> tuple[Json, list[Json]]:
     """The fields that it set, and those that others hold on to, as in `managedFields`."""
     entries = [entry for entry in dig(live, "metadata", "managedFields") or () if not entry.get("subresource")]

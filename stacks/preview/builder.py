@@ -20,11 +20,11 @@ from stacks.preview.reads import awaited_input
 from stacks.preview.report import JobRun, ObjectChange, PodChange, Preview, Stage, Stop
 
 
-def build_report(preview: Preview, result: forecast.Forecast, trial: DryRun, live: Json | None, view: View) -> None:
+def build_report(preview: Preview, result: forecast.Forecast, dry_run: DryRun, live: Json | None, view: View) -> None:
     """Fills in `preview`. `live` is the resource as it is stored, and `view` the clusters."""
     children = [child for stage in result.stages for child in stage.children]
     times = Counter(child.id for child in children)
-    answers = {child: answer for child, answer in trial.answers.items() if times[child] == 1}
+    answers = {child: answer for child, answer in dry_run.answers.items() if times[child] == 1}
     runs: list[JobRun] = []
     judgement = risks.judged(live, result, view)
     for stage in result.stages:
@@ -40,8 +40,8 @@ def build_report(preview: Preview, result: forecast.Forecast, trial: DryRun, liv
         preview.stages.append(Stage(stage.before.get("upgradePhase"), objects, pods, jobs, awaits, final))
     preview.config = config_diffs(result.plan, view)
     preview.data_risks = risks.dropped(runs) + [each.text for each in judgement.findings if each.risk == "data-loss"]
-    preview.pulumi = dict(sorted(trial.actions.items()))
-    preview.not_validated = [f"{cause}: {', '.join(map(str, some))}" for cause, some in trial.skipped.items()]
+    preview.pulumi = dict(sorted(dry_run.actions.items()))
+    preview.not_validated = [f"{cause}: {', '.join(map(str, some))}" for cause, some in dry_run.skipped.items()]
     preview.warnings += [f"pending until its next restart: {line}" for line in pending_lines(result.plan.status)]
     preview.warnings += risks.refusals(live, result.resource)
     preview.stop = _stop(result)
@@ -66,12 +66,11 @@ def _drifted(child: Child) -> bool:
 
 
 def _stop(result: forecast.Forecast) -> Stop | None:
-    gate, stop = result.gate, result.plan.stop
-    if not gate:
+    if not (stop := result.stop):
         return None
-    if stop and (stop.kind == "approval" or stop.kind == "suspended"):
-        return Stop(stop.kind, gate.reason, [gate.message], gate.condition)
-    messages = [gate.message]
-    if gate.condition == "SecretsReady" and (awaited := awaited_input(result)) and awaited[1] is None:
+    messages = [stop.message]
+    if stop.kind == "approval" or stop.kind == "suspended":
+        return Stop(stop.kind, stop.reason, messages, stop.condition)
+    if stop.condition == "SecretsReady" and (awaited := awaited_input(result)) and awaited[1] is None:
         messages.append(f"{awaited[0]} is neither in the cluster nor in the files")
-    return Stop("gate", gate.reason, messages, gate.condition)
+    return Stop("gate", stop.reason, messages, stop.condition)

@@ -19,7 +19,7 @@ from stacks.connection import proxied_inputs
 from stacks.live_view import LiveView
 from stacks.preview.engine.run import pulumi_preview
 from stacks.preview.engine.scratch import Scratch
-from stacks.preview.engine.steps import Site, Step
+from stacks.preview.engine.steps import NamespaceWrites, PulumiStep
 
 _SITES_IN_A_RUN = 16
 
@@ -35,34 +35,32 @@ class DryRun:
     """The writes that the server did not judge, by cause."""
 
 
-def net_writes(result: Forecast) -> list[Child]:
-    return result.net_writes
-
-
 def run_dry(scratch: Scratch, view: LiveView, forecasts: Sequence[Forecast]) -> list[DryRun]:
-    trials = [DryRun() for _ in forecasts]
+    dry_runs = [DryRun() for _ in forecasts]
     writes: dict[tuple[str, str], list[tuple[Child, DryRun]]] = {}
-    for result, trial in zip(forecasts, trials, strict=True):
+    for result, dry_run in zip(forecasts, dry_runs, strict=True):
         owner = result.plan.owner
         for action in actions(result.net_writes):
             child = action.child
             if action.patch_first and child.id.kind != SECRET:
                 # The operator patches it first. Without that, the server would refuse a write that is sound.
-                trial.actions["update"] += 1
-                trial.skipped.setdefault("another write has to come first", []).append(child.id)
+                dry_run.actions["update"] += 1
+                dry_run.skipped.setdefault("another write has to come first", []).append(child.id)
             else:
-                writes.setdefault((owner.cluster, owner.key.namespace), []).append((child, trial))
+                writes.setdefault((owner.cluster, owner.key.namespace), []).append((child, dry_run))
     sites = [
-        Site(cluster, namespace, proxied_inputs(cluster), [child for child, _ in entries])
+        NamespaceWrites(cluster, namespace, proxied_inputs(cluster), [child for child, _ in entries])
         for (cluster, namespace), entries in writes.items()
     ]
     for site, steps in _previewed(scratch, view, sites):
-        for (child, trial), step in zip(writes[site.cluster, site.namespace], steps, strict=True):
-            _judge(view, site, child, step, trial)
-    return trials
+        for (child, dry_run), step in zip(writes[site.cluster, site.namespace], steps, strict=True):
+            _judge(view, site, child, step, dry_run)
+    return dry_runs
 
 
-def _previewed(scratch: Scratch, view: LiveView, sites: list[Site]) -> Iterator[tuple[Site, list[Step]]]:
+def _previewed(
+    scratch: Scratch, view: LiveView, sites: list[NamespaceWrites]
+) -> Iterator[tuple[NamespaceWrites, list[PulumiStep]]]:
     for start in range(0, len(sites), _SITES_IN_A_RUN):
         some = sites[start : start + _SITES_IN_A_RUN]
         with ExitStack() as proxies:
@@ -70,26 +68,26 @@ def _previewed(scratch: Scratch, view: LiveView, sites: list[Site]) -> Iterator[
         yield from zip(some, steps, strict=True)
 
 
-def _proxied(site: Site, view: LiveView, proxies: ExitStack) -> Site:
+def _proxied(site: NamespaceWrites, view: LiveView, proxies: ExitStack) -> NamespaceWrites:
     proxy = api_proxy.serve(view.client(site.cluster).asynchronous, [site.namespace])
     return site._replace(connection={**site.connection, "kubeconfig": proxies.enter_context(entered(proxy))})
 
 
-def _judge(view: LiveView, site: Site, child: Child, step: Step, trial: DryRun) -> None:
+def _judge(view: LiveView, site: NamespaceWrites, child: Child, step: PulumiStep, dry_run: DryRun) -> None:
     """The provider passes over a 403 in silence, be it for our rights or for a quota. So those are asked again."""
     if step.action:
-        trial.actions[step.action] += 1
+        dry_run.actions[step.action] += 1
     if child.verdict is not Verdict.DECLARE:
         refusal = step.error
     elif step.answer:
-        trial.answers[child.id], refusal = step.answer, ""
+        dry_run.answers[child.id], refusal = step.answer, ""
     else:
-        refusal = _ask(view, site, child, trial) or step.error
+        refusal = _ask(view, site, child, dry_run) or step.error
     if refusal:
-        trial.refusals[child.id] = Refusal(child.fingerprint, masked_config(refusal))
+        dry_run.refusals[child.id] = Refusal(child.fingerprint, masked_config(refusal))
 
 
-def _ask(view: LiveView, site: Site, child: Child, trial: DryRun) -> str:
+def _ask(view: LiveView, site: NamespaceWrites, child: Child, dry_run: DryRun) -> str:
     try:
         view.client(site.cluster).apply(urns.inputs_of(child), FIELD_MANAGER, dry_run=True)
     except ApiError as error:
@@ -101,5 +99,5 @@ def _ask(view: LiveView, site: Site, child: Child, trial: DryRun) -> str:
             cause = "you may not set their owner references"
         else:
             return str(error)
-        trial.skipped.setdefault(cause, []).append(child.id)
+        dry_run.skipped.setdefault(cause, []).append(child.id)
     return ""

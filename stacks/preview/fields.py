@@ -9,8 +9,8 @@ from components.plan.child import Child
 from crds.annotations import ACCEPTS
 from crds.values import quantity
 from kube.kinds import SECRET, Json
-from kube.managed_fields import FIELD_MANAGER, owned_part
-from kube.objects import annotation, dig
+from kube.managed_fields import field_path, our_fields, owned_part
+from kube.objects import annotation
 from stacks.preview.report import FieldChange
 
 # An apply replaces these maps whole, whoever added to them.
@@ -59,9 +59,7 @@ def differences(child: Child, answered: Json | None = None) -> list[Difference]:
     """`answered` is the server's dry run of this very write. Where it equals the live object, nothing changes."""
     if not (child.live and child.manifest):
         return []
-    entries = dig(child.live, "metadata", "managedFields") or ()
-    applied = any(entry["manager"] == FIELD_MANAGER and entry["operation"] == "Apply" for entry in entries)
-    owned = owned_part(child.live) if applied else {}
+    owned = owned_part(child.live) if our_fields(child.live) else {}
     if child.id.kind == SECRET:
         owned, answered = owned | {"data": child.live.get("data")}, None
     found = _compare((), _Sides(child.live, owned, child.manifest, answered or _UNKNOWN))
@@ -89,11 +87,10 @@ def _without_script(value: Any) -> Any:
 
 
 def spelled(path: Path) -> str:
-    steps = (
-        f"[{step.key}]" if isinstance(step, Item) else f'["{step}"]' if "." in step or "/" in step else f".{step}"
-        for step in path
-    )
-    return "".join(steps).removeprefix(".")
+    text = ""
+    for step in path:
+        text = f"{text}[{step.key}]" if isinstance(step, Item) else field_path(text, step)
+    return text
 
 
 def _is_bookkeeping(path: Path) -> bool:

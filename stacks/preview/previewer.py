@@ -8,22 +8,21 @@ from components.judge import RISKS, Judgement
 from components.neutron.database.migrations import MIGRATIONS
 from components.plan.child import ChildId, Refusal
 from components.plan.settings import Settings
-from components.plan.view import MANAGEMENT, View, cluster_of
+from components.plan.view import MANAGEMENT, ObjectRef, View, cluster_of
 from components.revisions.accept import is_held
 from crds import admission
 from crds.annotations import ACCEPT
 from kube.errors import KubeError
 from kube.kinds import Json, kind_of
-from kube.objects import LAST_APPLIED, annotation, dig, is_terminating, merged
+from kube.objects import LAST_APPLIED, annotation, differing, dig, is_terminating, merged
 from stacks import toolchain
 from stacks.live_view import LiveView
 from stacks.preview import holding
 from stacks.preview.admitting import RecordedSettings, review
-from stacks.preview.applying import changed_paths
 from stacks.preview.builder import build_report
 from stacks.preview.dry_run import DryRun, run_dry
 from stacks.preview.engine.scratch import scratch_stack
-from stacks.preview.reads import Address, Reads, describe
+from stacks.preview.reads import Reads
 from stacks.preview.report import Preview, Stop
 from stacks.toolchain.cache import Progress
 
@@ -43,13 +42,13 @@ class _Case:
     refused: str = ""
     """Why the accept annotation of the files is not acted on."""
     refusals: dict[ChildId, Refusal] = field(default_factory=dict)
-    read: set[Address] = field(default_factory=set)
+    read: set[ObjectRef] = field(default_factory=set)
 
 
 def preview(
     resources: Sequence[Json],
     view: LiveView,
-    inputs: Mapping[Address, Json] | None = None,
+    inputs: Mapping[ObjectRef, Json] | None = None,
     *,
     approved: bool = False,
     progress: Progress | None = None,
@@ -60,16 +59,16 @@ def preview(
     `inputs` stand in for objects of the clusters. With `approved`, no migration waits for an approval. Without
     `dry_run`, it is the planner's word alone, and neither Pulumi nor the API server is asked.
     """
-    world, recorded = Overlay(view), RecordedSettings(view)
+    with_inputs, recorded = Overlay(view), RecordedSettings(view)
     for (cluster, *_), obj in (inputs or {}).items():
-        world.put(cluster, obj)
+        with_inputs.put(cluster, obj)
     cases = [_admit(resource, view, recorded, approved) for resource in resources]
-    forecasts, trials = _settle(cases, view, world, progress, dry_run)
-    for (case, result), trial in zip(forecasts, trials, strict=True):
-        case.preview.edits += [describe(address) for address in inputs or () if address in case.read]
-        build_report(case.preview, result, trial, case.live, view)
+    forecasts, dry_runs = _settle(cases, view, with_inputs, progress, dry_run)
+    for (case, result), judged in zip(forecasts, dry_runs, strict=True):
+        case.preview.edits += [str(ObjectRef(*address)) for address in inputs or () if address in case.read]
+        build_report(case.preview, result, judged, case.live, view)
         if case.preview.stop and case.preview.stop.type == "approval":
-            _add_what_follows_approval(case, result, world)
+            _add_what_follows_approval(case, result, with_inputs)
         _add_withheld(case)
     for case in cases:
         case.preview.conclude()
@@ -84,7 +83,7 @@ def _admit(resource: Json, view: LiveView, recorded: RecordedSettings, approved:
     cluster = cluster_of(live or ({} if verdict.faults else resource))
     result = Preview(resource["kind"], namespace, name, cluster or None, exists=live is not None)
     result.warnings = [text for _, text in verdict.cautions] + ([] if settings else [_NO_SETTINGS])
-    result.edits = changed_paths(_intent(live), _intent(resource)) if live else []
+    result.edits = list(map(".".join, differing(_intent(live), _intent(resource)))) if live else []
     if is_terminating(live):
         result.stop = Stop("gate", "Deleting", ["it is being deleted; preview again once it is gone"])
     elif verdict.faults and (result.edits or not live):
@@ -117,8 +116,8 @@ def _pass_the_hold(case: _Case, live: Json, view: View) -> None:
         result.warnings.append(f"{ACCEPT} leads to revision {named}, so the edit of the spec is held, and not shown")
     before, after = revisions.get(revisions.in_force), revisions.get(revisions.accepted)
     if before and (goal := resource if result.held else after and holding.at(resource, after)):
-        behind = changed_paths(_intent(holding.at(resource, before))["spec"], _intent(goal)["spec"], "spec")
-        result.edits = list(dict.fromkeys((*result.edits, *behind)))
+        behind = differing(_intent(holding.at(resource, before))["spec"], _intent(goal)["spec"], ("spec",))
+        result.edits = list(dict.fromkeys((*result.edits, *map(".".join, behind))))
 
 
 def _forecast(case: _Case, resource: Json, view: View, *, approved: bool) -> Forecast:
@@ -132,10 +131,10 @@ def _forecast(case: _Case, resource: Json, view: View, *, approved: bool) -> For
     return result
 
 
-def _add_what_follows_approval(case: _Case, parked: Forecast, world: View) -> None:
+def _add_what_follows_approval(case: _Case, parked: Forecast, with_inputs: View) -> None:
     """Whoever reviews an upgrade has to see all of it, although it would wait first."""
     result, rest = case.preview, replace(case.preview, stages=[], warnings=[])
-    build_report(rest, _forecast(case, parked.resource, parked.view, approved=True), DryRun(), case.live, world)
+    build_report(rest, _forecast(case, parked.resource, parked.view, approved=True), DryRun(), case.live, with_inputs)
     result.once_approved, result.config = rest.stages, rest.config
     result.data_risks = list(dict.fromkeys((*result.data_risks, *rest.data_risks)))
     result.risk = max(result.risk, rest.risk, key=RISKS.index)
@@ -159,29 +158,29 @@ def _intent(resource: Json) -> Json:
 
 
 def _settle(
-    cases: list[_Case], view: LiveView, world: View, progress: Progress | None, dry_run: bool
+    cases: list[_Case], view: LiveView, with_inputs: View, progress: Progress | None, dry_run: bool
 ) -> tuple[list[tuple[_Case, Forecast]], list[DryRun]]:
     """A write that the server refuses is held, as the operator would hold it, and all is forecast again."""
-    forecasts = _forecast_all(cases, world)
+    forecasts = _forecast_all(cases, with_inputs)
     if not (dry_run and any(result.net_writes for _, result in forecasts)):
         return forecasts, [DryRun() for _ in forecasts]
     with scratch_stack(toolchain.ensure(progress)) as scratch:
         while True:
             if progress:
                 progress("Running Pulumi's preview")
-            trials = run_dry(scratch, view, [result for _, result in forecasts])
-            if not any(trial.refusals for trial in trials):
-                return forecasts, trials
-            for (case, _), trial in zip(forecasts, trials, strict=True):
-                if repeated := [refusal for child, refusal in trial.refusals.items() if child in case.refusals]:
+            dry_runs = run_dry(scratch, view, [result for _, result in forecasts])
+            if not any(judged.refusals for judged in dry_runs):
+                return forecasts, dry_runs
+            for (case, _), judged in zip(forecasts, dry_runs, strict=True):
+                if repeated := [refusal for child, refusal in judged.refusals.items() if child in case.refusals]:
                     case.preview.stop = Stop("gate", "ApplyFailed", [refusal.message for refusal in repeated])
-                case.refusals |= trial.refusals
-            forecasts = _forecast_all(cases, world)
+                case.refusals |= judged.refusals
+            forecasts = _forecast_all(cases, with_inputs)
 
 
-def _forecast_all(cases: list[_Case], world: View) -> list[tuple[_Case, Forecast]]:
+def _forecast_all(cases: list[_Case], with_inputs: View) -> list[tuple[_Case, Forecast]]:
     """Each sees what those before it would create, so two that want one name do not both get it."""
-    forecasts, so_far = [], Overlay(world)
+    forecasts, so_far = [], Overlay(with_inputs)
     for case in (case for case in cases if not case.preview.stop):
         reads = Reads(so_far)
         try:

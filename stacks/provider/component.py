@@ -80,19 +80,19 @@ class Components:
             return await self._run(request)
 
     async def _run(self, request: _Request) -> ConstructResult:
-        given, resource = inputs.admitted(request.kind, request.values)
-        key, clusters = Owner.of(resource).key, request.clusters
+        given, document = inputs.admitted(request.kind, request.values)
+        key, clusters = Owner.of(document).key, request.clusters
         former = [tree for tree in request.trees if tree.root == request.urn and tree.key != key]
         options, view = given.options([key, *(tree.key for tree in former)]), LiveView(clusters.client)
         check_removals(former, options, clusters)
         with concerning(key):
             self._claim(request, key)
-            member = StackResource(resource, request.stored(key), options, clusters, view)
-            expected = None if member.leaving else await _checked(member, request, view)
-            writer = member.writer(request.name, request.opts)
-            await run(member, writer, expected, view, lambda: _outputs(member))
+            resource = StackResource(document, request.stored(key), options, clusters, view)
+            expected = None if resource.leaving else await _checked(resource, request, view)
+            writer = resource.writer(request.name, request.opts)
+            await run(resource, writer, expected, view, lambda: _outputs(resource))
         check_removals(former, options, clusters)
-        return ConstructResult(writer.tree.urn, _outputs(member))
+        return ConstructResult(writer.tree.urn, _outputs(resource))
 
     def _claim(self, request: _Request, key: OwnerKey) -> None:
         server = request.clusters.client(login.target_name(request.values)).credentials.server
@@ -100,33 +100,33 @@ class Components:
             raise UserError(f"the program has it twice on the cluster at {server}; the other is {other}")
 
 
-async def _checked(member: StackResource, request: _Request, view: View) -> Forecast:
+async def _checked(resource: StackResource, request: _Request, view: View) -> Forecast:
     """Nothing is changed before the inputs are there. A preview cannot tell whether they will be, and only warns."""
     if pulumi.runtime.is_dry_run():
-        view = await dependencies.laid_over(view, member.resource, request.sources)
-        return member.check(view, inputs_may_come=True)
+        view = await dependencies.laid_over(view, resource.document, request.sources)
+        return resource.check(view, inputs_may_come=True)
     started, shown = time.monotonic(), None
     while True:
-        expected = member.check(view, inputs_may_come=True)
-        stop = expected.plan.stop
-        if not (stop and stop.missing) or member.suspended:
+        expected = resource.check(view, inputs_may_come=True)
+        stop = expected.stop
+        if not (stop and stop.missing) or resource.suspended:
             return expected
         # A neighbour that exists, such as a new MariaDB, may take long to turn ready.
         starting = stop.missing.kind not in (SECRET, CONFIG_MAP) and view.get(*stop.missing)
-        limit = member.config.timeout_seconds
+        limit = resource.config.timeout_seconds
         if time.monotonic() - started > (limit if starting else min(limit, INPUT_SECONDS)):
             raise UserError(str(stop))
         if stop != shown:
-            pulumi.log.info(f"{member.owner.key} waits at {(shown := stop)}", ephemeral=True)
+            pulumi.log.info(f"{resource.owner.key} waits at {(shown := stop)}", ephemeral=True)
         await asyncio.sleep(1)
-        view = LiveView(member.clusters.client)
+        view = LiveView(resource.clusters.client)
 
 
-def _outputs(member: StackResource) -> Json:
+def _outputs(resource: StackResource) -> Json:
     """What the status lacks stays as it was, such as the endpoint of a resource that is handed over."""
-    found = member.stored.outputs | member.outputs()
+    found = resource.stored.outputs | resource.outputs()
     absent = pulumi.UNKNOWN if pulumi.runtime.is_dry_run() else None
-    return {name: found.get(name, absent) for name in output_names(member.owner.key.kind)}
+    return {name: found.get(name, absent) for name in output_names(resource.owner.key.kind)}
 
 
 def _with_unknown_inputs(request: _Request, missing: list[str], *, placed: bool) -> ConstructResult:

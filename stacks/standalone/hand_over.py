@@ -10,10 +10,10 @@ from stacks.standalone.resource import StackResource
 from stacks.standalone.writer import Writer
 
 
-async def hand_over(member: StackResource, writer: Writer, view: View) -> None:
+async def hand_over(resource: StackResource, writer: Writer, view: View) -> None:
     """The state learns to retain each child before any is let go. The record goes last, so a cut-off run can repeat."""
-    owner, record = member.owner, record_id(member.owner.key)
-    known = [child for child in member.stored.children if child != record]
+    owner, record = resource.owner, record_id(resource.owner.key)
+    known = [child for child in resource.stored.children if child != record]
     await writer.hold(
         Child(child, Verdict.HOLD, view.get(owner.cluster, child.kind, owner.key.namespace, child.name))
         for child in known
@@ -29,8 +29,10 @@ async def hand_over(member: StackResource, writer: Writer, view: View) -> None:
             f"{len(owned)} objects will be let go; none is deleted, and no pod restarts", writer.tree
         )
     for child, live in owned.items():
-        member.client.patch(child.kind, owner.key.namespace, child.name, owner.release(live, member.resource["status"]))
-    member.client.delete(record.kind, owner.key.namespace, record.name)
-    source = member.config.advice.source
+        resource.client.patch(
+            child.kind, owner.key.namespace, child.name, owner.release(live, resource.document["status"])
+        )
+    resource.client.delete(record.kind, owner.key.namespace, record.name)
+    source = resource.config.advice.source
     pulumi.log.info(f"handed over: apply the resource to its new owner, and remove it from {source}", writer.tree)
     return None

@@ -29,35 +29,35 @@ async def main() -> None:
 
 
 async def _run(config: StackConfig, clusters: Clusters) -> None:
-    resources, warnings = manifests.load(config, lambda: clusters.client(MANAGEMENT).credentials.namespace)
+    documents, warnings = manifests.load(config, lambda: clusters.client(MANAGEMENT).credentials.namespace)
     for warning in warnings:
         pulumi.log.warn(warning)
     stored, view = await state.read(), LiveView(clusters.client)
-    declared = {Owner.of(resource).key: resource for resource in resources}
+    declared = {Owner.of(document).key: document for document in documents}
     removed = [tree for key, tree in stored.items() if key not in declared]
     check_removals(removed, config, clusters)
 
-    members: list[StackResource] = []
+    resources: list[StackResource] = []
     forecasts: dict[OwnerKey, Forecast] = {}
     ahead: View = view
-    for key, resource in declared.items():
+    for key, document in declared.items():
         with concerning(key):
-            members.append(member := StackResource(resource, stored.get(key, Stored(key)), config, clusters, view))
-            if not member.leaving:
-                forecasts[key] = member.check(ahead)
+            resources.append(resource := StackResource(document, stored.get(key, Stored(key)), config, clusters, view))
+            if not resource.leaving:
+                forecasts[key] = resource.check(ahead)
                 ahead = forecasts[key].view
 
     try:
-        for member in members:
-            with concerning(member.owner.key):
-                await run(member, member.writer(), forecasts.get(member.owner.key), view)
+        for resource in resources:
+            with concerning(resource.owner.key):
+                await run(resource, resource.writer(), forecasts.get(resource.owner.key), view)
     finally:
-        _export([member for member in members if not member.leaving])
+        _export([resource for resource in resources if not resource.leaving])
     # Pulumi deletes once the program has ended, which may be long after the first look.
     check_removals(removed, config, clusters)
 
 
-def _export(members: list[StackResource]) -> None:
+def _export(resources: list[StackResource]) -> None:
     for name, servers in (("neutrons", True), ("agents", False)):
-        chosen = (member for member in members if (member.owner.key.kind == NEUTRON.name) == servers)
-        pulumi.export(name, {address(member.owner.key): member.outputs() for member in chosen})
+        chosen = (resource for resource in resources if (resource.owner.key.kind == NEUTRON.name) == servers)
+        pulumi.export(name, {address(resource.owner.key): resource.outputs() for resource in chosen})

@@ -45,7 +45,7 @@ class Stored:
 
 
 class _Entry(NamedTuple):
-    """A resource below a root. `Placement.name_of` gave it its name."""
+    """A resource below a root. `TreeName.name_of` gave it its name."""
 
     urn: str
     address: urns.Address

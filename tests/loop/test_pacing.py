@@ -37,11 +37,11 @@ async def two_clusters(seconds_for_jobs=0.05):
     async with RawTestServer(answer, host="127.0.0.1") as server:
         login = Credentials(Configuration(host=f"http://127.0.0.1:{server.port}", proxy=""))
         manager = Manager(OPTIONS, login, None)
-        manager.fleet._clusters["target"] = Cluster("target", login, None, manager.fleet._hooks)
+        manager.clusters._clusters["target"] = Cluster("target", login, None, manager.clusters._hooks)
         try:
             yield manager
         finally:
-            await manager.fleet.close()
+            await manager.clusters.close()
 
 
 async def most_at_once(manager, cluster, work):
@@ -67,7 +67,7 @@ def read_jobs(manager, cluster):
 @pytest.mark.parametrize("cluster", ["", "target"])
 async def test_passes_do_not_pile_up_behind_a_slow_api_server(cluster):
     async with two_clusters() as manager:
-        client = manager.fleet.get(cluster).client
+        client = manager.clusters.get(cluster).client
         assert await most_at_once(manager, cluster, lambda: client.send("GET", "/version")) < 40
 
 

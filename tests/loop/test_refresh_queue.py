@@ -31,7 +31,7 @@ class Fleet:
         self.refresher = refresh.Refresher(self, 3600, lambda: 0)
         for stack in stacks:
             self.refresher.track(stack, DriftTracker(), lambda stack=stack: self.wake(stack))
-            self.refresher._subjects[stack].due = True
+            self.refresher._tracked[stack].due = True
 
     async def refresh(self, request, client):
         self.refreshed.put_nowait((request.stack, request.owner))
@@ -93,5 +93,5 @@ async def test_one_whose_passes_are_slow_holds_up_no_other_and_keeps_its_turn(mo
 async def test_nor_does_one_that_is_deleted_when_its_turn_has_come(monkeypatch):
     monkeypatch.setattr(refresh, "_PLAN_SECONDS", 0.05)
     fleet = await waiting("a", "b")
-    fleet.refresher._subjects["a"].wake = lambda: fleet.refresher.forget("a")
+    fleet.refresher._tracked["a"].wake = lambda: fleet.refresher.forget("a")
     assert await fleet.next_refreshes(1) == [("b", 1)]

@@ -19,20 +19,20 @@ def finalize_at(sandbox, resource, *offsets):
     options = dict.fromkeys((field.name for field in dataclasses.fields(Options)), "")
 
     async def passes():
-        world = Manager(
+        manager = Manager(
             Options(**options | {"clusters_namespace": namespace}), sandbox.client.credentials, None, lambda: now[0]
         )
-        await world.fleet.start()
-        client, kind, left, start = world.fleet.management.client, kind_of(resource), [], time.time()
+        await manager.clusters.start()
+        client, kind, left, start = manager.clusters.management.client, kind_of(resource), [], time.time()
         try:
             for offset in offsets:
                 now[0] = start + offset
                 live = await client.get(kind, *key_of(resource))
-                subject = ResourceWriter(live, world.resources(kind), client, Recorder(client, "tests"), "timer")
-                await Deletions(world).finalize(subject)
-                left.append(subject.finalizers)
+                writer = ResourceWriter(live, manager.resources(kind), client, Recorder(client, "tests"), "timer")
+                await Deletions(manager).finalize(writer)
+                left.append(writer.finalizers)
         finally:
-            await world.fleet.close()
+            await manager.clusters.close()
         return left
 
     return run(passes())

@@ -40,19 +40,19 @@ class CachedView:
     """
 
     def __init__(
-        self, world: Manager, owner: OwnerKey, home: str, prober: Prober, spec: object, listings: Listings | None = None
+        self, manager: Manager, owner: OwnerKey, home: str, prober: Prober, spec: object, listings: Listings
     ) -> None:
-        self._listings = listings or Listings()
-        self._listings.expire(world.clock())
-        self._manager, self._owner, self._home, self._prober, self._spec = world, owner, home, prober, spec
+        self._listings = listings
+        self._listings.expire(manager.clock())
+        self._manager, self._owner, self._home, self._prober, self._spec = manager, owner, home, prober, spec
         self._retried: set[Store] = set()
         self._failed: dict[tuple[Store, Key], KubeError] = {}
         self.deleted_jobs: set[str] = set()
         """The UIDs of those that the latest plan was shown."""
         self._probe: Probe | None = None
         self.entropy = secrets.token_bytes()
-        world.readers.forget(owner)
-        world.readers.note(owner, home)
+        manager.readers.forget(owner)
+        manager.readers.note(owner, home)
 
     async def resolve(self, planning: Callable[[], T]) -> T:
         """Plan, fetching what is missing, until nothing is."""
@@ -73,7 +73,7 @@ class CachedView:
     async def reread(self, children: Iterable[ChildId]) -> None:
         """Bring the cache up to the API server for these children."""
         self._listings.expire(self.now)
-        if cluster := self._manager.fleet.get(self._home):
+        if cluster := self._manager.clusters.get(self._home):
             namespace = self._owner.namespace
             reads = [(cluster.store(kind, namespace), Key(namespace, name)) for kind, name in children]
             await cluster.guard(_all(store.fetch(key) for store, key in reads))
@@ -84,7 +84,7 @@ class CachedView:
 
     def unavailable(self, cluster: str) -> str | None:
         self._manager.readers.note(self._owner, cluster)
-        return self._manager.fleet.unavailable(cluster)
+        return self._manager.clusters.unavailable(cluster)
 
     def serves(self, cluster: str, kind: Kind, namespace: str) -> bool:
         return self._store(self._cluster(cluster), kind, namespace).informer.served
@@ -132,7 +132,7 @@ class CachedView:
         raise NotFetched(ask)
 
     def _cluster(self, name: str) -> Cluster:
-        why, cluster = self.unavailable(name), self._manager.fleet.get(name)
+        why, cluster = self.unavailable(name), self._manager.clusters.get(name)
         if cluster is None:
             raise ReadError(why)
         if cluster.failure:
@@ -171,7 +171,7 @@ class CachedView:
 
     async def _prefetch(self) -> None:
         """Start the watches and read what a plan will want, side by side rather than one for each plan."""
-        cluster = self._manager.fleet.get(self._home)
+        cluster = self._manager.clusters.get(self._home)
         if cluster is None:
             return
         with contextlib.suppress(NamespaceNotListedError):

@@ -16,7 +16,8 @@ from kube.errors import ApiError, KubeError
 from kube.kinds import JOB, kind_of
 from kube.managed_fields import FIELD_MANAGER
 from kube.objects import annotation
-from reconcile_loop.controllers import deletion_marker, finalizers, metrics
+from reconcile_loop.controllers import finalizers, metrics
+from reconcile_loop.controllers.deletion import create_marker, protect_held_database
 from reconcile_loop.controllers.manager import Manager
 from reconcile_loop.controllers.passes.cached_view import CachedView
 from reconcile_loop.controllers.passes.drift import Drift, DriftTracker
@@ -24,7 +25,6 @@ from reconcile_loop.controllers.passes.health import Prober
 from reconcile_loop.controllers.passes.listings import Listings
 from reconcile_loop.controllers.passes.refusals import Refusals
 from reconcile_loop.controllers.passes.resource_writer import ResourceWriter
-from reconcile_loop.controllers.retention import protect_held_database
 from reconcile_loop.runtime.cluster import Cluster
 from reconcile_loop.runtime.queue import Result
 from stacks.connection import proxied_inputs
@@ -62,24 +62,24 @@ class _Writes:
 
 
 class Reconciliation:
-    def __init__(self, world: Manager, subject: ResourceWriter, memory: ResourceState) -> None:
-        self._manager, self._writer, self._state = world, subject, memory
-        owner = subject.owner
+    def __init__(self, manager: Manager, writer: ResourceWriter, state: ResourceState) -> None:
+        self._manager, self._writer, self._state = manager, writer, state
+        owner = writer.owner
         self._view = CachedView(
-            world, owner.key, owner.cluster, memory.prober, subject.resource.get("spec"), memory.listings
+            manager, owner.key, owner.cluster, state.prober, writer.resource.get("spec"), state.listings
         )
-        self._refused = memory.refusals.in_force(world.clock())
+        self._refused = state.refusals.in_force(manager.clock())
         self._started = time.monotonic()
 
     async def run(self) -> Result:
         writer, refusals = self._writer, self._state.refusals
-        cluster = self._manager.fleet.get(writer.owner.cluster)
+        cluster = self._manager.clusters.get(writer.owner.cluster)
         objection = await finalizers.claim(writer, self._manager.settings) if cluster else ""
         if cluster and cluster.name and annotation(writer.resource, DELETION_MARKER) != writer.owner.uid:
             await self._mark()
         planned: Plan | None = await self._plan()
         if cluster and cluster.name and planned and (planned.children or planned.records) and not objection:
-            objection = await self._manager.placements.claim(writer, cluster, self._manager.clock())
+            objection = await self._manager.identities.claim(writer, cluster, self._manager.clock())
         if objection and planned and (planned.pending or planned.records):
             planned = blocked(writer.resource, self._manager.clock(), "ApplyFailed", objection)
         if cluster and planned and planned.pending:
@@ -99,7 +99,7 @@ class Reconciliation:
         if cluster and not (cluster.failure or objection):
             await self._manager.refresher.offer(self._state.stack, writer, cluster, planned)
         if not planned.errors:
-            refusals.calm()
+            refusals.reset()
         probed = any(step.name == "HealthCheck" for step in planned.steps)
         waits = (planned.after, self._state.prober.retry_after if probed else None)
         after = min((wait for wait in waits if wait is not None), default=None)
@@ -108,7 +108,7 @@ class Reconciliation:
     async def _mark(self) -> None:
         owner = self._writer.owner
         try:
-            await deletion_marker.create(self._manager.fleet.management.client, owner)
+            await create_marker(self._manager.clusters.management.client, owner)
             await self._writer.update_metadata(annotations={DELETION_MARKER: owner.uid})
         except ApiError as error:
             if error.status in (404, 409):
@@ -171,7 +171,7 @@ class Reconciliation:
             confirmed = await self._confirm(writes.children)
             if not (confirmed and confirmed.pending):
                 return confirmed
-            if cluster is not self._manager.fleet.get(cluster.name):  # registered anew while this pass waited
+            if cluster is not self._manager.clusters.get(cluster.name):  # registered anew while this pass waited
                 return None
             committing = confirmed.records or commitments(confirmed.status) != commitments(writer.status)
             if committing or confirmed.finished_jobs:
@@ -232,7 +232,7 @@ class Reconciliation:
         try:
             await self._view.reread(child.id for child in children)
         except KubeError:
-            if not (cluster := self._manager.fleet.get(self._writer.owner.cluster)) or not cluster.failure:
+            if not (cluster := self._manager.clusters.get(self._writer.owner.cluster)) or not cluster.failure:
                 raise
 
     async def _up(self, cluster: Cluster, planned: Plan, member: Member | None) -> protocol.RunResult:

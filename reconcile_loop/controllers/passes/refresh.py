@@ -40,7 +40,7 @@ def next_due(stack: str, interval: float, now: float) -> float:
 
 
 @dataclass
-class _Subject:
+class _Tracked:
     """One resource's part in it."""
 
     wake: Callable[[], None]
@@ -66,35 +66,35 @@ class Refresher:
 
     def __init__(self, engine: Engine, interval: float, clock: Callable[[], float]) -> None:
         self._engine, self._interval, self._clock = engine, interval, clock
-        self._subjects: dict[str, _Subject] = {}
+        self._tracked: dict[str, _Tracked] = {}
         self._waiting: dict[str, bool] = {}
         """Whether each was asked for. No plan is kept, since thousands may wait for hours."""
         self._planned: dict[str, _Work] = {}
         self._offered = asyncio.Event()
 
     def track(self, stack: str, drift: DriftTracker, wake: Callable[[], None]) -> None:
-        self._subjects[stack] = _Subject(wake, drift)
+        self._tracked[stack] = _Tracked(wake, drift)
         self._schedule(stack)
 
     def forget(self, stack: str) -> None:
         self._waiting.pop(stack, None)
         self._planned.pop(stack, None)
-        if (subject := self._subjects.pop(stack, None)) and subject.timer:
-            subject.timer.cancel()
+        if (tracked := self._tracked.pop(stack, None)) and tracked.timer:
+            tracked.timer.cancel()
 
     async def offer(self, stack: str, writer: ResourceWriter, cluster: Cluster, planned: Plan) -> None:
         """For a pass that has nothing left to write. It also answers a request whose refresh has ended."""
-        if not (subject := self._subjects.get(stack)):
+        if not (tracked := self._tracked.get(stack)):
             return
-        if answer := subject.answer:
+        if answer := tracked.answer:
             with contextlib.suppress(KubeError):  # it only keeps the next process from refreshing again
-                await writer.update_metadata(annotations={REFRESHED: subject.handled})
-            subject.answer = None
+                await writer.update_metadata(annotations={REFRESHED: tracked.handled})
+            tracked.answer = None
             await writer.emit(answer)
         request = annotation(writer.resource, REFRESH)
-        request = "" if request in (subject.handled, annotation(writer.resource, REFRESHED)) else request
-        if subject.due or request:
-            if subject.called:
+        request = "" if request in (tracked.handled, annotation(writer.resource, REFRESHED)) else request
+        if tracked.due or request:
+            if tracked.called:
                 self._planned[stack] = _Work(cluster, planned, request)
             else:
                 self._waiting[stack] = bool(request)
@@ -116,8 +116,8 @@ class Refresher:
         """One whose pass is slow, or offers nothing, keeps its turn for later and holds up no other."""
         stack = max(self._waiting, key=self._waiting.__getitem__)
         del self._waiting[stack]
-        self._subjects[stack].called = True
-        self._subjects[stack].wake()
+        self._tracked[stack].called = True
+        self._tracked[stack].wake()
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(_PLAN_SECONDS):
                 while not self._planned:
@@ -127,9 +127,9 @@ class Refresher:
 
     async def _run_next(self) -> None:
         stack = min(self._planned, key=lambda each: not self._planned[each].request)
-        work, subject = self._planned.pop(stack), self._subjects[stack]
+        work, tracked = self._planned.pop(stack), self._tracked[stack]
         try:
-            answer = await work.cluster.guard(self._refresh(stack, subject, work))
+            answer = await work.cluster.guard(self._refresh(stack, tracked, work))
         except KubeError as error:
             answer = Event("Warning", "RefreshFailed", str(error))
         except Exception as error:
@@ -137,32 +137,32 @@ class Refresher:
             answer = Event("Warning", "RefreshFailed", type(error).__name__)
         if answer is None:
             await asyncio.sleep(_RETRY_SECONDS)
-            subject.wake()
-        elif self._subjects.get(stack) is subject:
+            tracked.wake()
+        elif self._tracked.get(stack) is tracked:
             self._finish(stack, work, answer)
 
     def _schedule(self, stack: str) -> None:
-        subject, now = self._subjects[stack], self._clock()
+        tracked, now = self._tracked[stack], self._clock()
 
         def fall_due() -> None:
-            subject.due, subject.timer = True, None
-            subject.wake()
+            tracked.due, tracked.timer = True, None
+            tracked.wake()
 
-        if self._interval and not subject.timer:
-            subject.timer = asyncio.get_running_loop().call_later(next_due(stack, self._interval, now) - now, fall_due)
+        if self._interval and not tracked.timer:
+            tracked.timer = asyncio.get_running_loop().call_later(next_due(stack, self._interval, now) - now, fall_due)
 
     def _finish(self, stack: str, work: _Work, answer: Event) -> None:
-        subject = self._subjects[stack]
-        subject.due = subject.called = False
+        tracked = self._tracked[stack]
+        tracked.due = tracked.called = False
         self._planned.pop(stack, None)
         self._schedule(stack)
         if work.request:
-            subject.handled, subject.answer = work.request, answer
+            tracked.handled, tracked.answer = work.request, answer
         elif answer.type == "Warning":
             log.error("the refresh failed: %s", answer.message, extra={"stack": stack})
-        subject.wake()
+        tracked.wake()
 
-    async def _refresh(self, stack: str, subject: _Subject, work: _Work) -> Event | None:
+    async def _refresh(self, stack: str, tracked: _Tracked, work: _Work) -> Event | None:
         """None if it had to give way."""
         cluster, owner = work.cluster, work.planned.owner.key
         children = [child for child in work.planned.children.values() if child.live]
@@ -175,7 +175,7 @@ class Refresher:
             if result.versions.get(child.id) != text_at(child.live, "metadata", "resourceVersion"):
                 found += [child.id] if await _cache_was_behind(cluster, owner.namespace, child) else []
             elif drift := await _hidden_drift(cluster, child):
-                subject.drift.reveal(drift)
+                tracked.drift.reveal(drift)
                 found.append(child.id)
         news = f"changes to {', '.join(map(str, found))} that no pass had seen" if found else "nothing new"
         return Event("Normal", "Refreshed", f"Pulumi read {len(children)} children and found {news}")

@@ -60,7 +60,7 @@ class Refusals:
             self._fail(child, f"{child.id} still differs after it was written; {cause}", _LONGEST_STANDOFF, now)
         return bool(futile)
 
-    def calm(self) -> None:
+    def reset(self) -> None:
         """For a pass with nothing to write and no error."""
         self._failed.clear()
         self._written.clear()

@@ -10,11 +10,11 @@ from kube.objects import dig
 from stacks.internals import output
 from stacks.internals.sdk import Command, LeanStack
 from stacks.preview.engine.scratch import STACK, PulumiError, Scratch
-from stacks.preview.engine.steps import Site, Step
+from stacks.preview.engine.steps import NamespaceWrites, PulumiStep
 
 
 def run_preview(
-    scratch: Scratch, sites: Mapping[OwnerKey, Site], replaced: list[str], steps: Mapping[str, Step]
+    scratch: Scratch, sites: Mapping[OwnerKey, NamespaceWrites], replaced: list[str], steps: Mapping[str, PulumiStep]
 ) -> None:
     """Fills in the steps, which go by URN. A failure that belongs to none of them is raised."""
 

@@ -8,10 +8,10 @@ from components.plan.child import Verdict
 from components.plan.view import OwnerKey
 from stacks.internals.state import Seed, as_written
 from stacks.preview.engine.scratch import PROJECT, STACK, Scratch
-from stacks.preview.engine.steps import Site, Step
+from stacks.preview.engine.steps import NamespaceWrites, PulumiStep
 
 
-def pulumi_preview(scratch: Scratch, sites: Sequence[Site]) -> list[list[Step]]:
+def pulumi_preview(scratch: Scratch, sites: Sequence[NamespaceWrites]) -> list[list[PulumiStep]]:
     """A step for each child of each site. After an error, Pulumi leaves the remaining steps empty."""
     owners = [OwnerKey(f"Site{number}", site.namespace, site.cluster) for number, site in enumerate(sites)]
     seed, steps, replaced = Seed(PROJECT, STACK), {}, []
@@ -19,7 +19,7 @@ def pulumi_preview(scratch: Scratch, sites: Sequence[Site]) -> list[list[Step]]:
         seed.add_tree(owner, site.connection, ((child.id, as_written(child)) for child in site.children if child.live))
         for child in site.children:
             urn = urns.child_address(owner, child.id).urn(PROJECT, STACK)
-            steps[urn] = Step()
+            steps[urn] = PulumiStep()
             replaced += [urn] if child.verdict is Verdict.REPLACE else []
 
     with ThreadPoolExecutor(1) as background:

@@ -8,7 +8,7 @@ from components.plan.child import Child
 from kube.kinds import Json
 
 
-class Site(NamedTuple):
+class NamespaceWrites(NamedTuple):
     """The writes in one namespace of one cluster. They share a tree, since each tree costs a provider process."""
 
     cluster: str
@@ -18,7 +18,7 @@ class Site(NamedTuple):
 
 
 @dataclass
-class Step:
+class PulumiStep:
     """What Pulumi said of one write."""
 
     operations: set[str] = field(default_factory=set)
