@@ -17,7 +17,7 @@ from crds.rules import envelope
 from crds.schema_faults import with_spelling
 from kube.kinds import SECRET, Json
 from neutron_base.errors import UserError
-from neutron_base.redact import printable as printable
+from neutron_base.redact import printable
 
 
 @dataclass(frozen=True)

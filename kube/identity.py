@@ -15,7 +15,7 @@ from kube.objects import annotation, text_at
 IDENTITY_ANNOTATION = "neutron.c5c3.io/target-identity"
 
 
-class Identity(NamedTuple):
+class ClusterIdentity(NamedTuple):
     record: str
     """The UIDs that are likely to last longest, as the annotation holds them."""
     uids: frozenset[str]
@@ -32,7 +32,7 @@ class Identity(NamedTuple):
         )
 
 
-async def identify(client: Client, namespace: str) -> Identity:
+async def identify(client: Client, namespace: str) -> ClusterIdentity:
     """By the ServiceAccount that we log in as, and by the namespace's ConfigMaps and Secrets."""
     lasting, uids = [await _account(client)], set()
     for kind in (CONFIG_MAP, SECRET):
@@ -40,7 +40,7 @@ async def identify(client: Client, namespace: str) -> Identity:
         uids |= {each["uid"] for each in found}
         lasting += [min(found, key=lambda each: (each["creationTimestamp"], each["name"]))["uid"]] if found else []
     lasting = list(filter(None, lasting))
-    return Identity(",".join(lasting), frozenset((*lasting, *uids)))
+    return ClusterIdentity(",".join(lasting), frozenset((*lasting, *uids)))
 
 
 async def _account(client: Client) -> str:

@@ -2,6 +2,7 @@
 
 import click
 
+from crds.annotations import Request
 from kube.kinds import NEUTRON
 from neutron_base.errors import UserError
 from neutronctl.common.options import cluster_options, connect
@@ -33,4 +34,4 @@ def command(name: str, namespace: str | None, kubeconfig: str | None, context: s
         migration = {"Expanding": EXPAND, "Contracting": CONTRACT}.get(phase, DB_SYNC)
         value = text_at(neutron, "status", "awaitedApproval", "value") or neutron_spec(neutron).image.reference
         client.patch(NEUTRON, namespace, name, {"metadata": {"annotations": {migration.approval: value}}})
-    click.echo(f"Approved {migration.title} of {title} with {value.partition('#')[0]}")
+    click.echo(f"Approved {migration.title} of {title} with {Request.parse(value).subject}")

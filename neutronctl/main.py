@@ -6,6 +6,7 @@ import sys
 import click
 
 from neutron_base.errors import UserError
+from neutron_base.redact import printable
 
 # A command is `command` in the module of its name, or in the one listed here.
 _MODULES = {"import": "importing", "restore": "backup.restore"}
@@ -66,8 +67,6 @@ def main() -> None:
         error.show()
         sys.exit(1)
     except UserError as error:
-        from crds.documents import printable
-
         click.echo("\n".join(map(printable, f"Error: {error}".split("\n"))), err=True)
         sys.exit(1)
     except click.Abort:

@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 
 import click
 
+from crds.annotations import REFRESH
 from kube.kinds import AGENT, NEUTRON
 from neutron_base.errors import UserError
 from neutronctl.common.options import cluster_options, connect
@@ -18,8 +19,6 @@ def command(name: str, namespace: str | None, kubeconfig: str | None, context: s
     It sets an annotation, and returns. The refresh runs behind all other work, and ends in the event Refreshed or
     RefreshFailed. What has drifted is repaired, and nothing else is written.
     """
-    from crds.annotations import REFRESH
-
     with connect(kubeconfig, context) as client:
         namespace = namespace or client.credentials.namespace
         kinds = [kind for kind in (NEUTRON, AGENT) if client.get(kind, namespace, name)]

@@ -1,6 +1,5 @@
 """`neutronctl render`."""
 
-import re
 from collections.abc import Iterator
 
 import click
@@ -16,13 +15,11 @@ from crds.reading.sources import Source, named
 from kube.kinds import CLUSTER_SECRET_STORE, SECRET_STORE, Json, kind_of
 from kube.objects import merged
 from neutron_base.errors import UserError
+from neutron_base.redact import printable
 from neutronctl.common.files import inputs_among, placed_in, resources_among
 from neutronctl.common.options import PULL_POLICIES, file_options
 from stacks.preview.applying import as_stored
 from stacks.preview.reads import awaited_input
-
-# The digest in it is of secret options, under a key that each run makes anew.
-_OPTIONS_KEY = re.compile(r"\boptions-[0-9a-f]{16}\.conf\b")
 
 
 class _BlockDumper(yaml.SafeDumper):
@@ -57,7 +54,7 @@ def command(
     """
     found, warnings = documents.load(paths, recursive=recursive)
     for warning in warnings:
-        click.echo(f"warning: {documents.printable(str(warning))}", err=True)
+        click.echo(f"warning: {printable(str(warning))}", err=True)
     resources = list(placed_in(resources_among(found), namespace, "default"))
     if not resources:
         raise UserError(f"no Neutron or NeutronMetadataAgent in {named(paths)}")
@@ -74,8 +71,8 @@ def command(
             obstacles.append(f"{document.file}:{document.line}: {result.plan.owner.key}: {_obstacle(result)}")
         texts += _children(result, known_uid="uid" in resource["metadata"])
     if obstacles:
-        raise UserError("\n  ".join(["the files are not enough to render from:", *map(documents.printable, obstacles)]))
-    click.echo(_OPTIONS_KEY.sub("options-DIGEST.conf", "---\n".join(texts)), nl=False)
+        raise UserError("\n  ".join(["the files are not enough to render from:", *map(printable, obstacles)]))
+    click.echo("---\n".join(texts), nl=False)
 
 
 def _newly_created(resource: Json) -> Json:

@@ -5,6 +5,7 @@ import click
 from crds import documents
 from crds.reading.sources import Source, named, texts
 from neutron_base.errors import UserError
+from neutron_base.redact import printable
 from neutronctl.common.formatting import counted
 from neutronctl.common.options import file_options
 
@@ -25,7 +26,7 @@ def command(paths: tuple[Source, ...], recursive: bool, warnings_as_errors: bool
             found += documents.parse(text, name)
         except UserError as error:
             unreadable += 1
-            _say("error", "red", documents.printable(str(error)))
+            _say("error", "red", printable(str(error)))
     ours = [document for document in found if document.ours]
     if not (ours or unreadable):
         what = f"no Neutron, NeutronMetadataAgent or rollout among the {counted(len(found), 'object')}"
@@ -38,7 +39,7 @@ def command(paths: tuple[Source, ...], recursive: bool, warnings_as_errors: bool
     refused = {id(fault.document) for fault in faults}
     for document in ours:
         if id(document) not in refused:
-            _say("valid", "green", documents.printable(f"{document.file}: {document.kind}/{document.name}"))
+            _say("valid", "green", printable(f"{document.file}: {document.kind}/{document.name}"))
     counts = (
         f"{len(ours) - len(refused)} valid, {len(refused)} refused",
         _count(len(warnings), "warning"),

@@ -2,7 +2,7 @@
 
 from components.neutron.database.migrations import AWAITING_APPROVAL
 from components.plan import kstatus
-from crds.annotations import ACCEPT
+from crds.annotations import ACCEPT, Request
 from crds.blocks.workloads import image_reference
 from kube.kinds import Json
 from kube.objects import annotation, condition, current_condition, dig, entries, seconds, text_at
@@ -42,7 +42,7 @@ def failure(target: Json) -> tuple[str, str]:
 def has_open_request(target: Json) -> bool:
     """Whether its operator has yet to act on its accept annotation."""
     request = annotation(target, ACCEPT)
-    return "#" in request and request != revision(target, "request")
+    return Request.parse(request).marked and request != revision(target, "request")
 
 
 def is_undone(target: Json) -> bool:

@@ -6,7 +6,7 @@ from enum import StrEnum
 from pydantic import BaseModel, ConfigDict
 from pydantic.alias_generators import to_camel
 
-from crds.annotations import ABORT, PROMOTE, RETRY
+from crds.annotations import ABORT, PROMOTE, RETRY, Request
 from kube.kinds import CLUSTER_ROLLOUT, Json
 from kube.objects import annotation, condition, dig, is_true, text_at
 
@@ -164,8 +164,8 @@ def _words(rollout: Json, key: str) -> list[str]:
 def _requests(rollout: Json, key: str) -> list[str]:
     """`WORD#N` is for round N. A plain word is for the round in which it appeared."""
     spent, current = dig(rollout, "status", "spent") or (), ("", str(round_of(rollout)))
-    words = (word.partition("#") for word in _words(rollout, key) if f"{key}={word}" not in spent)
-    return [word for word, _, number in words if number in current]
+    words = (Request.parse(word) for word in _words(rollout, key) if f"{key}={word}" not in spent)
+    return [word.subject for word in words if word.mark in current]
 
 
 def has_patches(rollout: Json) -> bool:

@@ -2,6 +2,7 @@
 
 import click
 
+from neutron_base.redact import printable
 from neutronctl.common.formatting import column_widths
 from neutronctl.common.options import cluster_options, connect, find_resource
 
@@ -43,7 +44,7 @@ def create(name: str, timeout: float, namespace: str | None, kubeconfig: str | N
 
     with connect(kubeconfig, context) as client:
         dump = BackupClient(client, find_resource(client, name, "neutron", namespace), timeout).back_up()
-    click.echo(f"Wrote {dump['name']}" if dump else "The backup succeeded, and its Job names no dump; see its log")
+    click.echo(f"Wrote {dump.name}" if dump.name else "The backup succeeded, and its Job names no dump; see its log")
 
 
 @command.command("list")
@@ -52,20 +53,20 @@ def create(name: str, timeout: float, namespace: str | None, kubeconfig: str | N
 @cluster_options
 def list_(name: str, timeout: float, namespace: str | None, kubeconfig: str | None, context: str | None) -> None:
     """List the dumps on the claim, newest first. A Job reads them."""
-    from neutronctl.backup.asking import BackupClient, plain
+    from neutronctl.backup.asking import BackupClient
 
     with connect(kubeconfig, context) as client:
-        asker = BackupClient(client, find_resource(client, name, "neutron", namespace), timeout)
-        answer = asker.inspect(None)
-    if not answer.get("dumps"):
-        click.echo(f"{asker.title} has no dump yet")
+        backups = BackupClient(client, find_resource(client, name, "neutron", namespace), timeout)
+        answer = backups.inspect(None)
+    if not answer.dumps:
+        click.echo(f"{backups.title} has no dump yet")
         return
     rows = [("DUMP", "RELEASE", "SIZE", "CLOUD")]
-    for dump in answer["dumps"]:
-        release = dump.get("release", "unknown") + (f" (expanded to {to})" if (to := dump.get("expandedTo")) else "")
-        rows.append((dump["name"], release, f"{dump.get('size', 0) / 1024:,.0f} KiB", dump.get("cloud", "this one")))
+    for dump in answer.dumps:
+        release = (dump.release or "unknown") + (f" (expanded to {dump.expanded_to})" if dump.expanded_to else "")
+        rows.append((dump.name, release, f"{dump.size / 1024:,.0f} KiB", dump.cloud or "this one"))
     widths = column_widths(rows)
     for row in rows:
-        click.echo(plain("  ".join(map(str.ljust, row, widths)).rstrip()))
-    if more := answer.get("omitted"):
-        click.echo(f"... and {more} more: see `kubectl logs -n {asker.namespace} job/{name}-db-dumps`")
+        click.echo(printable("  ".join(map(str.ljust, row, widths)).rstrip()))
+    if more := answer.omitted:
+        click.echo(f"... and {more} more: see `kubectl logs -n {backups.namespace} job/{name}-db-dumps`")

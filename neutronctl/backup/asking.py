@@ -7,23 +7,20 @@ from datetime import UTC, datetime
 
 import click
 
-from components.neutron.database.backup.requests import Request
 from components.neutron.database.backup.state import BACKUP_READY, ON_REQUEST, RESTORED
 from components.plan.view import cluster_of
 from components.workloads.pod_states import JOB_NAME, explained
 from crds.annotations import BACK_UP, INSPECT_BACKUPS
+from crds.blocks.backup import BackupStatus, Dump, Inspection, RestoreStatus
+from crds.values.dump_request import DumpRequest
 from kube.blocking import BlockingClient
 from kube.errors import KubeError
 from kube.kinds import NEUTRON, POD, Json
 from kube.objects import annotation, condition, current_condition, dig, text_at
 from neutron_base.errors import UserError
+from neutron_base.redact import printable
 
 _PAUSE = 0.3
-
-
-def plain(text: str) -> str:
-    """Text from a cluster, without what a terminal would act on."""
-    return "".join(char if char.isprintable() else "?" for char in text)
 
 
 def new_suffix() -> str:
@@ -51,7 +48,9 @@ class BackupClient:
         if not dig(resource, "spec", "backup"):
             raise UserError(f"{self.title} has no spec.backup, which names the claim for its dumps")
         if invalid:
-            raise UserError(plain(f"spec.backup of {self.title} is in a spec that is refused: {invalid['message']}"))
+            raise UserError(
+                printable(f"spec.backup of {self.title} is in a spec that is refused: {invalid['message']}")
+            )
         if kept_back:
             command = f"neutronctl accept -n {self.namespace} {self.name}"
             raise UserError(f"spec.backup of {self.title} is in an edit that is not accepted; run `{command}` first")
@@ -66,9 +65,9 @@ class BackupClient:
         while (said := state()) is not None:
             self._refuse_if_no_job_would_run()
             if said != shown:
-                click.echo(plain(shown := said), err=True)
+                click.echo(printable(shown := said), err=True)
             if time.monotonic() > deadline:
-                raise UserError(plain(f"gave up after {self._timeout:g} s, and the request stands: {said}"))
+                raise UserError(printable(f"gave up after {self._timeout:g} s, and the request stands: {said}"))
             time.sleep(_PAUSE)
             if (found := self._client.get(NEUTRON, self.namespace, self.name)) is None:
                 raise UserError(f"{self.title} was deleted")
@@ -79,40 +78,48 @@ class BackupClient:
     def status(self, *path: str) -> Json:
         return dig(self.resource, "status", *path) or {}
 
+    @property
+    def backup(self) -> BackupStatus:
+        return BackupStatus.parse(self.status("backup"))
+
+    @property
+    def restore(self) -> RestoreStatus:
+        return RestoreStatus.parse(self.status("restore"))
+
     def obstacle(self) -> str:
         """For a request that has not been taken up."""
         ready = condition(self.resource, "Ready") or {}
         return "Waiting for the operator" + (f"; {ready['message']}" if ready.get("status") == "False" else "")
 
-    def back_up(self) -> Json:
+    def back_up(self) -> Dump:
         def state() -> str | None:
-            if self.status("backup").get("request") == value:
+            if self.backup.request == value:
                 return None
-            run, said = self.status("backup", "run"), condition(self.resource, BACKUP_READY) or {}
-            if run.get("request") != value or said.get("status") != "False":
+            run, said = self.backup.run, condition(self.resource, BACKUP_READY) or {}
+            if run.request != value or said.get("status") != "False":
                 # A backup for a migration is waited for, and a failed one is started again.
-                return self.obstacle() if run.get("purpose") != ON_REQUEST else "Waiting for an earlier backup"
+                return self.obstacle() if run.purpose != ON_REQUEST else "Waiting for an earlier backup"
             if said["reason"] != "BackupInProgress":
-                raise UserError(plain(said["message"]))
+                raise UserError(printable(said["message"]))
             return str(said["message"])
 
         self.ask(BACK_UP, value := new_suffix())
         self.follow(BACK_UP, value, state)
-        return self.status("backup", "lastDump")
+        return self.backup.last_dump
 
-    def inspect(self, request: Request | None) -> Json:
+    def inspect(self, request: DumpRequest | None) -> Inspection:
         """Checks the dump that the request names, or else lists all."""
 
         def state() -> str | None:
-            if self.status("backup", "inspection").get("request") == value:
+            if self.backup.inspection.request == value:
                 return None
             return explained(f"Checking {request.dump}" if request else "Reading the claim", self._pods("db-dumps"))
 
         self.ask(INSPECT_BACKUPS, value := request.value(new_suffix()) if request else f"#{new_suffix()}")
         self.follow(INSPECT_BACKUPS, value, state)
-        answer = self.status("backup", "inspection")
-        if answer.get("error"):
-            raise UserError(plain(answer["error"]))
+        answer = self.backup.inspection
+        if answer.error:
+            raise UserError(printable(answer.error))
         return answer
 
     def _pods(self, suffix: str) -> list[Json]:
@@ -124,17 +131,17 @@ class BackupClient:
 
     def restore_state(self, value: str) -> str | None:
         """None once the restore is over, whichever way. Raises where it needs a person."""
-        restore, said = self.status("restore"), current_condition(self.resource, RESTORED)
-        if restore.get("request") != value or not said:
+        restore, said = self.restore, current_condition(self.resource, RESTORED)
+        if restore.request != value or not said:
             return self.obstacle()
-        if restore["phase"] == "Refused":
+        if restore.phase == "Refused":
             return None
         if said["reason"] in ("RestoreFailed", "RestoreAwaitingSpec"):
-            raise UserError(plain(said["message"]))
+            raise UserError(printable(said["message"]))
         for type_ in ("DatabaseReady", "DeploymentReady", "WorkersReady", "Ready"):
             entry = current_condition(self.resource, type_)
             if entry.get("reason") in ("DBSyncFailed", "SchemaNewerThanImage", "AwaitingApproval"):
-                raise UserError(plain(f"the dump is loaded, but {entry['message']}"))
+                raise UserError(printable(f"the dump is loaded, but {entry['message']}"))
             if entry.get("status") != "True":
                 return text_at(entry, "message") or said["message"]
-        return None if restore["phase"] == "Complete" else str(said["message"])
+        return None if restore.phase == "Complete" else str(said["message"])

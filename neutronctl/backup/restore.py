@@ -1,17 +1,20 @@
 """`neutronctl restore`."""
 
-import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import click
 
+from crds.annotations import RESTORE
 from crds.blocks.backup import Dump
+from crds.blocks.workloads import Image
+from crds.values.dump_request import DumpRequest
 from kube.kinds import Json
 from kube.objects import dig, merged
 from neutron_base.errors import UserError
+from neutron_base.redact import printable
 from neutronctl.backup import timeout_option
-from neutronctl.common.options import cluster_options, connect, find_resource, target_options
+from neutronctl.common.options import cluster_options, confirmed, connect, find_resource, target_options
 
 if TYPE_CHECKING:
     from components.judge import Judgement
@@ -46,65 +49,55 @@ def command(
 
     It sets an annotation, and with it the release and the image, as Git can. The API is down until it has ended.
     """
-    from components.neutron.database.backup.requests import Request
-    from crds.annotations import RESTORE
-    from neutronctl.backup.asking import BackupClient, new_suffix, plain
+    from neutronctl.backup.asking import BackupClient, new_suffix
     from neutronctl.common.clusters import RegisteredClusters
 
     try:
-        request = Request(dump.strip(), of_cloud.strip(), not no_backup).checked()
+        request = DumpRequest(dump.strip(), of_cloud.strip(), not no_backup).checked()
     except ValueError as error:
-        raise UserError(plain(str(error))) from None
+        raise UserError(printable(str(error))) from None
     with connect(kubeconfig, context) as client:
-        asker = BackupClient(client, find_resource(client, name, "neutron", namespace), timeout)
-        (found,) = asker.inspect(request)["dumps"]
+        backups = BackupClient(client, find_resource(client, name, "neutron", namespace), timeout)
+        (found,) = backups.inspect(request).dumps
         with RegisteredClusters(client, clusters_namespace, contexts, kubeconfig) as view:
-            change, judgement = _judged(asker.resource, view, found)
-        before = asker.resource["spec"]
-        for line in _preview(asker.title, asker.resource, found, change, judgement, request.backup):
-            click.echo(plain(line))
+            change, judgement = _judged(backups.resource, view, found)
+        before = backups.resource["spec"]
+        for line in _preview(backups.title, backups.resource, found, change, judgement, request.backup):
+            click.echo(printable(line))
         if dry_run:
             return
-        if not (yes or _agreed()):
+        if not (yes or confirmed("Restore?")):
             raise UserError("nothing was changed; answer yes, or pass --yes")
-        asker.ask(RESTORE, value := request.value(new_suffix()), change)
-        asker.follow(RESTORE, value, lambda: asker.restore_state(value))
-        result = asker.status("restore")
-        if result["phase"] == "Refused":
-            if change and not result.get("overwritten"):
+        backups.ask(RESTORE, value := request.value(new_suffix()), change)
+        backups.follow(RESTORE, value, lambda: backups.restore_state(value))
+        result = backups.restore
+        if result.phase == "Refused":
+            if change and not result.overwritten:
                 image = dict.fromkeys(change["image"]) | before["image"]
-                asker.ask(RESTORE, value, {"openStackRelease": before["openStackRelease"], "image": image})
+                backups.ask(RESTORE, value, {"openStackRelease": before["openStackRelease"], "image": image})
             raise UserError(
-                plain(f"the restore was refused, and it stopped and overwrote nothing: {result['refusal']}")
+                printable(f"the restore was refused, and it stopped and overwrote nothing: {result.refusal}")
             )
-    click.echo(plain(f"{asker.title} runs {asker.status()['installedRelease']} with the data of {found['name']}"))
-    if undo := result.get("undo"):
-        click.echo(plain(f"What was there before is in {undo}"))
+    click.echo(printable(f"{backups.title} runs {backups.status()['installedRelease']} with the data of {found.name}"))
+    if result.undo:
+        click.echo(printable(f"What was there before is in {result.undo}"))
 
 
-def _agreed() -> bool:
-    try:
-        return click.confirm("Restore?")
-    except click.Abort:
-        return False
-
-
-def _judged(resource: Json, view: "RegisteredClusters", dump: Json) -> tuple[Json, "Judgement"]:
+def _judged(resource: Json, view: "RegisteredClusters", dump: Dump) -> tuple[Json, "Judgement"]:
     """The merge patch that the spec needs, and what the restore then means. Raises UserError if the way is closed."""
     from components.judge import judge
     from components.judge.dumps import image_for
     from crds.admission import neutron_spec
-    from neutronctl.backup.asking import plain
 
     status = resource.get("status") or {}
     in_force, accepted = (neutron_spec(_version(resource, view, each)) for each in ("inForce", "accepted"))
     change: Json = {}
-    judgement = judge(in_force, accepted, status, dump=Dump.parse(dump))
-    if judgement.objection and dump.get("release") and image_for(Dump.parse(dump), status):
+    judgement = judge(in_force, accepted, status, dump=dump)
+    if judgement.objection and dump.release and image_for(dump, status):
         change = _spec_change(dump)
-        judgement = judge(in_force, neutron_spec(merged(resource, {"spec": change})), status, dump=Dump.parse(dump))
+        judgement = judge(in_force, neutron_spec(merged(resource, {"spec": change})), status, dump=dump)
     if judgement.objection:
-        raise UserError(plain(f"to restore {dump['name']}, {judgement.objection.message}, and run this again"))
+        raise UserError(printable(f"to restore {dump.name}, {judgement.objection.message}, and run this again"))
     return change, judgement
 
 
@@ -119,30 +112,29 @@ def _version(resource: Json, view: "RegisteredClusters", pointer: str) -> Json:
     return stored.stored_version(resource, stored.records_of(resource, view), pointers[pointer]) or resource
 
 
-def _spec_change(dump: Json) -> Json:
+def _spec_change(dump: Dump) -> Json:
     """The merge patch that gives the spec the dump's release and image."""
-    named, _, digest = dump["image"].partition("@")
-    tagged = re.fullmatch(r"(.*):([^/:]+)", named)
-    image = {"repository": tagged[1] if tagged else named, "tag": None if digest or not tagged else tagged[2]}
-    return {"openStackRelease": dump["release"], "image": image | {"digest": digest or None}}
+    image = Image.parse(dump.image)
+    parts = {"repository": image.repository, "tag": None if image.digest else image.tag, "digest": image.digest}
+    return {"openStackRelease": dump.release, "image": parts}
 
 
 def _preview(
-    title: str, resource: Json, dump: Json, change: Json, judgement: "Judgement", backup: bool
+    title: str, resource: Json, dump: Dump, change: Json, judgement: "Judgement", backup: bool
 ) -> Iterator[str]:
-    release = dump.get("release") or "an unknown release, which is taken to be the spec's"
-    yield f"{dump['name']} is whole, and holds a schema of {release}. Restoring it to {title} will:"
+    release = dump.release or "an unknown release, which is taken to be the spec's"
+    yield f"{dump.name} is whole, and holds a schema of {release}. Restoring it to {title} will:"
     pointers = dig(resource, "status", "revisions") or {}
     if change and pointers.get("requested") != pointers.get("accepted"):
         yield f"  - need the whole spec as it stands, also the edit that is held or undone ({pointers['requested']})"
     if change:
         was = dig(resource, "status", "installedRelease") or dig(resource, "spec", "openStackRelease")
-        yield f"  - set the release to {dump['release']} (from {was}) and the image to {dump['image']}"
+        yield f"  - set the release to {dump.release} (from {was}) and the image to {dump.image}"
     yield "  - dump what is in the database now" if backup else "  - NOT dump what is in the database now"
     yield "  - stop the API, the workers and the CronJobs"
     yield "  - empty the schema and load the dump"
     yield "  - make OVN match the dump: delete what the dump lacks, add what OVN lacks, and rewrite what has changed"
-    yield f"  - start them again with {dump['image'] if change else 'the same image'}"
+    yield f"  - start them again with {dump.image if change else 'the same image'}"
     yield from judgement.reasons
     yield "Instances lose the ports that are newer than the dump, and a port returns to the host that the dump names."
     if change:

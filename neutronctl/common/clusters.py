@@ -32,7 +32,7 @@ class RegisteredClusters(LiveView):
     ) -> None:
         super().__init__(self._reach)
         self.namespace = management.credentials.namespace
-        self._management, self._clusters_namespace = management, clusters_namespace
+        self.management, self._clusters_namespace = management, clusters_namespace
         self._logins = {name: credentials.load(kubeconfig, context) for name, context in (contexts or {}).items()}
         self._namespaces: dict[str, frozenset[str] | None] = {}
         self._changed: dict[str, str] = {}
@@ -74,13 +74,13 @@ class RegisteredClusters(LiveView):
 
     def _reach(self, cluster: str) -> BlockingClient:
         if cluster == MANAGEMENT:
-            return self._management
+            return self.management
         return self._opened.enter_context(BlockingClient(self._logins.get(cluster) or self._registered(cluster)))
 
     def _registered(self, cluster: str) -> credentials.Credentials:
         where, advice = f"{self._clusters_namespace}/{cluster}", f"or pass --cluster-context {cluster}=CONTEXT"
         try:
-            secret = self._management.get(SECRET, self._clusters_namespace, cluster)
+            secret = self.management.get(SECRET, self._clusters_namespace, cluster)
         except KubeError as error:
             raise UserError(f"cannot read the registration {where}: {error}; get that right, {advice}") from None
         if secret is None or label(secret, registration.LABEL) != "true" or is_terminating(secret):

@@ -16,6 +16,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 CLUSTERS_NAMESPACE = "c5c3-clusters"
 PULL_POLICIES = ("Always", "IfNotPresent", "Never")
+_KINDS = {"neutron": NEUTRON, "agent": AGENT}
 _FILE_HELP = "A file, a folder or -. Repeatable."
 _KUSTOMIZE_HELP = "A folder with a kustomization.yaml, which Kustomize builds. Repeatable."
 
@@ -85,8 +86,32 @@ def connect(kubeconfig: str | None, context: str | None) -> "BlockingClient":
     return BlockingClient(credentials.load(kubeconfig, context))
 
 
-_KINDS = {"neutron": NEUTRON, "agent": AGENT}
-kind_option = click.option("--kind", type=click.Choice(list(_KINDS)), help="Which one, if both kinds have that name.")
+def confirmed(question: str) -> bool:
+    """The end of the input counts as no."""
+    try:
+        return click.confirm(question)
+    except click.Abort:
+        return False
+
+
+def resource_options(command: F) -> F:
+    """For a command with the argument NAME. In its place it gets `resource`, and an open `view` of the clusters."""
+
+    @click.option("--kind", type=click.Choice(list(_KINDS)), help="Which one, if both kinds have that name.")
+    @target_options
+    @cluster_options
+    @functools.wraps(command)
+    def with_resource(*, kubeconfig: str | None, context: str | None, **given: Any) -> Any:
+        from neutronctl.common.clusters import RegisteredClusters
+
+        with (
+            connect(kubeconfig, context) as client,
+            RegisteredClusters(client, given.pop("clusters_namespace"), given.pop("contexts"), kubeconfig) as view,
+        ):
+            resource = find_resource(client, given.pop("name"), given.pop("kind"), given.pop("namespace"))
+            return command(resource=resource, view=view, **given)
+
+    return cast(F, with_resource)
 
 
 def find_resource(client: "BlockingClient", name: str, kind: str | None, namespace: str | None) -> Json:

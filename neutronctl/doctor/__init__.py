@@ -5,6 +5,7 @@ from collections import Counter
 import click
 
 from neutron_base.errors import UserError
+from neutron_base.redact import printable
 from neutronctl.common.options import cluster_options, connect
 
 _MARKS = {"ok": ("ok", "green"), "warn": ("warn", "yellow"), "fail": ("FAIL", "red")}
@@ -23,14 +24,13 @@ def command(
     and warns of an OVNCentral that does not allow a Neutron's namespace. Without -n it looks at the resources of
     all namespaces. It changes nothing, and exits 1 if a check fails.
     """
-    from crds.documents import printable
     from kube.blocking import run
     from neutronctl.doctor import checks
-    from neutronctl.doctor.findings import Finding
+    from neutronctl.doctor.findings import Diagnosis
 
     seen: Counter[str] = Counter()
 
-    def show(finding: Finding) -> None:
+    def show(finding: Diagnosis) -> None:
         seen[finding.level] += 1
         mark, colour = _MARKS[finding.level]
         click.echo(f"{click.style(mark.ljust(4), colour)}  {printable(f'{finding.subject}: {finding.text}')}")
@@ -42,7 +42,9 @@ def command(
         with connect(kubeconfig, context) as client:
             run(checks.cluster(client.asynchronous, namespace, clusters_namespace, show))
     except UserError as error:
-        show(Finding("fail", "management", str(error), "choose the management cluster with --kubeconfig and --context"))
+        show(
+            Diagnosis("fail", "management", str(error), "choose the management cluster with --kubeconfig and --context")
+        )
     click.echo(f"\n{seen['ok']} passed, {seen['warn']} warned, {seen['fail']} failed")
     if seen["fail"] or (strict and seen["warn"]):
         raise click.exceptions.Exit(1)

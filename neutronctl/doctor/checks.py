@@ -8,43 +8,43 @@ from kube.kinds import Json
 from neutron_base.errors import UserError
 from neutronctl.common.options import CLUSTERS_NAMESPACE
 from neutronctl.doctor import installation, resources, targets
-from neutronctl.doctor.findings import Finding, Findings, collect
+from neutronctl.doctor.findings import Diagnoses, Diagnosis, collect
 from stacks.toolchain import existing, installed
 
 
-def toolchain() -> Finding:
+def toolchain() -> Diagnosis:
     try:
         found = installed()
     except UserError as error:
-        return Finding("fail", "toolchain", str(error))
+        return Diagnosis("fail", "toolchain", str(error))
     if not found:
-        return Finding(
+        return Diagnosis(
             "warn", "toolchain", "not on this machine; previews need it, the pod does not", "neutronctl setup"
         )
     if not existing.version_of(found.pulumi):
-        return Finding("fail", "toolchain", f"{found.pulumi} does not run", "neutronctl setup --force")
-    return Finding("ok", "toolchain", f"Pulumi {found.version} on this machine")
+        return Diagnosis("fail", "toolchain", f"{found.pulumi} does not run", "neutronctl setup --force")
+    return Diagnosis("ok", "toolchain", f"Pulumi {found.version} on this machine")
 
 
 async def cluster(
-    client: Client, namespace: str | None, clusters_namespace: str | None, show: Callable[[Finding], None]
+    client: Client, namespace: str | None, clusters_namespace: str | None, show: Callable[[Diagnosis], None]
 ) -> None:
     """Raises only if the cluster does not answer at all."""
     server = await client.request("GET", "/version")
-    show(Finding("ok", "management", f"{client.credentials.server} runs Kubernetes {server['gitVersion']}"))
+    show(Diagnosis("ok", "management", f"{client.credentials.server} runs Kubernetes {server['gitVersion']}"))
     deployments: list[Json] = []
     found: list[Json] = []
 
-    async def check(subject: str, findings: Findings) -> None:
+    async def check(subject: str, findings: Diagnoses) -> None:
         for finding in await collect(subject, findings):
             show(finding)
 
-    async def operators() -> Findings:
+    async def operators() -> Diagnoses:
         deployments.extend(await client.list(kinds.DEPLOYMENT, labels=installation.OPERATOR_LABEL))
         async for finding in installation.operators(deployments):
             yield finding
 
-    async def centrals() -> Findings:
+    async def centrals() -> Diagnoses:
         found.extend(await resources.listed(client, namespace))
         async for finding in resources.centrals(client, found):
             yield finding

@@ -6,17 +6,17 @@ from typing import Literal, NamedTuple
 from kube.errors import ApiError
 from neutron_base.errors import UserError
 
-Findings = AsyncIterator["Finding"]
+Diagnoses = AsyncIterator["Diagnosis"]
 
 
-class Finding(NamedTuple):
+class Diagnosis(NamedTuple):
     level: Literal["ok", "warn", "fail"]
     subject: str
     text: str
     fix: str = ""
 
 
-async def collect(subject: str, check: Findings) -> list[Finding]:
+async def collect(subject: str, check: Diagnoses) -> list[Diagnosis]:
     """A check's findings. One that cannot finish says why, and does not stop the others."""
     found = []
     try:
@@ -24,7 +24,7 @@ async def collect(subject: str, check: Findings) -> list[Finding]:
             found.append(finding)
     except UserError as error:
         if isinstance(error, ApiError) and error.status == 403:
-            found.append(Finding("warn", subject, f"not checked: {error}", "run this with more rights"))
+            found.append(Diagnosis("warn", subject, f"not checked: {error}", "run this with more rights"))
         else:
-            found.append(Finding("fail", subject, f"not checked: {error}"))
+            found.append(Diagnosis("fail", subject, f"not checked: {error}"))
     return found

@@ -5,17 +5,17 @@ from collections.abc import Iterator
 from kube.kinds import Json
 from kube.objects import LAST_APPLIED, annotation, dig, entries
 from neutronctl.common.formatting import title
-from neutronctl.doctor.findings import Finding
+from neutronctl.doctor.findings import Diagnosis
 
 _KEPT = "--field-manager=flux-client-side-apply"
 _CONTROLLER = "kustomize-controller"
 _DOMAIN = "kustomize.toolkit.fluxcd.io"
 
 
-def reverted(obj: Json) -> Iterator[Finding]:
+def reverted(obj: Json) -> Iterator[Diagnosis]:
     if paths := _only_by_kubectl(obj):
         text = f"Flux will undo what kubectl set on {title(obj)}: {', '.join(paths)}"
-        yield Finding("warn", "Flux", text, f"put it in the manifest, or remove it and set it again with {_KEPT}")
+        yield Diagnosis("warn", "Flux", text, f"put it in the manifest, or remove it and set it again with {_KEPT}")
 
 
 def _only_by_kubectl(obj: Json) -> list[str]:

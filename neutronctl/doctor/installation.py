@@ -10,7 +10,7 @@ from kube import kinds, rbac
 from kube.client import Client
 from kube.errors import ApiError
 from kube.kinds import Json, Kind
-from neutronctl.doctor.findings import Finding, Findings
+from neutronctl.doctor.findings import Diagnoses, Diagnosis
 
 OPERATOR_LABEL = "neutron.c5c3.io/operator=true"
 _APPLY_CRDS = "neutronctl crds | kubectl apply --server-side --force-conflicts -f -"
@@ -36,7 +36,7 @@ def runs_controllers(deployment: Json) -> bool:
     return (flag(deployment, "enable-controllers") or "").lower() not in _FALSE
 
 
-async def definitions(client: Client) -> Findings:
+async def definitions(client: Client) -> Diagnoses:
     loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
     fitting = True
     for manifest in sorted(files("crds").joinpath("manifests").iterdir(), key=lambda entry: entry.name):
@@ -44,17 +44,17 @@ async def definitions(client: Client) -> Findings:
         name = ours["metadata"]["name"]
         live = await client.get(kinds.CRD, None, name)
         if not live:
-            yield Finding("fail", "CRDs", f"{name} is not installed", _APPLY_CRDS)
+            yield Diagnosis("fail", "CRDs", f"{name} is not installed", _APPLY_CRDS)
         elif lacking := sorted(_fields(ours) - _fields(live)):
-            yield Finding("fail", "CRDs", f"{name} is out of date: it lacks {_some(lacking)}", _APPLY_CRDS)
+            yield Diagnosis("fail", "CRDs", f"{name} is out of date: it lacks {_some(lacking)}", _APPLY_CRDS)
         elif further := sorted(_fields(live) - _fields(ours)):
             text = f"{name} has fields that this neutronctl does not know: {_some(further)}"
-            yield Finding("warn", "CRDs", text, "use the neutronctl of the operator's version")
+            yield Diagnosis("warn", "CRDs", text, "use the neutronctl of the operator's version")
         else:
             continue
         fitting = False
     if fitting:
-        yield Finding("ok", "CRDs", "installed, with every field")
+        yield Diagnosis("ok", "CRDs", "installed, with every field")
 
 
 def _fields(definition: Json) -> set[str]:
@@ -72,26 +72,26 @@ def _some(names: list[str]) -> str:
     return ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")
 
 
-async def operators(deployments: list[Json]) -> Findings:
+async def operators(deployments: list[Json]) -> Diagnoses:
     if not any(map(runs_controllers, deployments)):
         text = "no Deployment of the chart runs the controllers"
-        yield Finding("warn", "operator", text, "install the neutron-operator chart, unless you run it another way")
+        yield Diagnosis("warn", "operator", text, "install the neutron-operator chart, unless you run it another way")
     for deployment in deployments:
         metadata, wanted = deployment["metadata"], deployment["spec"]["replicas"]
         available = deployment.get("status", {}).get("availableReplicas", 0)
         text = f"{metadata['namespace']}/{metadata['name']} has {available} of {wanted} pods available"
         look = f"kubectl describe deployment,pod --namespace {metadata['namespace']}"
         if available and available >= wanted:
-            yield Finding("ok", "operator", text)
+            yield Diagnosis("ok", "operator", text)
         else:
-            yield Finding("warn" if available else "fail", "operator", text, look if wanted else "scale it up")
+            yield Diagnosis("warn" if available else "fail", "operator", text, look if wanted else "scale it up")
         theirs, ours = metadata["labels"].get("app.kubernetes.io/version"), version("pulumi-neutron")
         if theirs != ours:
             text = f"{metadata['name']} is version {theirs} and this neutronctl {ours}, so a preview may be wrong"
-            yield Finding("warn", "operator", text, "use the neutronctl of the operator's version")
+            yield Diagnosis("warn", "operator", text, "use the neutronctl of the operator's version")
 
 
-async def permissions(client: Client, deployments: list[Json]) -> Findings:
+async def permissions(client: Client, deployments: list[Json]) -> Diagnoses:
     accounts: dict[tuple[str, str], bool] = {}
     for deployment in deployments:
         pod = deployment["spec"]["template"]["spec"]
@@ -101,12 +101,12 @@ async def permissions(client: Client, deployments: list[Json]) -> Findings:
         who = f"the ServiceAccount {'/'.join(account)}"
         if refused := await rbac.denied(client, rbac.OPERATOR if controls else rbac.WEBHOOK, account=account):
             fix = "restore the chart's ClusterRole and binding with `helm upgrade`"
-            yield Finding("fail", "RBAC", f"{who} may not {rbac.describe(refused)}", fix)
+            yield Diagnosis("fail", "RBAC", f"{who} may not {rbac.describe(refused)}", fix)
         else:
-            yield Finding("ok", "RBAC", f"{who} has every right that it needs")
+            yield Diagnosis("ok", "RBAC", f"{who} has every right that it needs")
 
 
-async def webhooks(client: Client, namespace: str) -> Findings:
+async def webhooks(client: Client, namespace: str) -> Diagnoses:
     """Only the API server can tell whether it reaches them, so it is sent a dry run."""
     configurations = [
         configuration
@@ -117,7 +117,7 @@ async def webhooks(client: Client, namespace: str) -> Findings:
     ]
     if not configurations:
         text = "none is registered, so a faulty resource is stored and only its conditions say so"
-        yield Finding("warn", "webhooks", text, "install the chart with webhook.enabled=true")
+        yield Diagnosis("warn", "webhooks", text, "install the chart with webhook.enabled=true")
         return
     probe = {
         "apiVersion": kinds.API_VERSION,
@@ -136,8 +136,8 @@ async def webhooks(client: Client, namespace: str) -> Findings:
             fix = "check that an operator pod is ready, and that the API server may reach its port 9443"
             if not all(hook["clientConfig"].get("caBundle") for each in configurations for hook in each["webhooks"]):
                 fix = "nothing has filled in their caBundle: install cert-manager, or set webhook.certManager=false"
-            yield Finding("fail", "webhooks", f"every edit of a resource is refused: {error}", fix)
+            yield Diagnosis("fail", "webhooks", f"every edit of a resource is refused: {error}", fix)
             return
         if "admission webhook" not in str(error):  # a refusal is an answer too
             raise
-    yield Finding("ok", "webhooks", "the API server reaches them")
+    yield Diagnosis("ok", "webhooks", "the API server reaches them")

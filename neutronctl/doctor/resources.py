@@ -9,7 +9,7 @@ from kube.kinds import Json
 from kube.objects import dig
 from neutronctl.common.formatting import title
 from neutronctl.doctor import flux
-from neutronctl.doctor.findings import Finding, Findings
+from neutronctl.doctor.findings import Diagnoses, Diagnosis
 from neutronctl.doctor.installation import flag, runs_controllers
 
 
@@ -19,7 +19,7 @@ async def listed(client: Client, namespace: str | None, labels: str = "") -> lis
     return [resource for kind in served for resource in await client.list(kind, namespace, labels=labels)]
 
 
-async def centrals(client: Client, resources: list[Json]) -> Findings:
+async def centrals(client: Client, resources: list[Json]) -> Diagnoses:
     """Those that Neutrons of other namespaces use."""
     for resource in resources:
         namespace, ref = resource["metadata"].get("namespace"), dig(resource, "spec", "ovn", "centralRef") or {}
@@ -28,18 +28,18 @@ async def centrals(client: Client, resources: list[Json]) -> Findings:
         central = await client.get(kinds.OVN_CENTRAL, ref["namespace"], ref["name"])
         if central and (refusal := refused_by(central, namespace)):
             text = f"{title(resource)} gets no new OVN certificate: {refusal}"
-            yield Finding("warn", "OVN", text, allowing(central, namespace))
+            yield Diagnosis("warn", "OVN", text, allowing(central, namespace))
         for finding in flux.reverted(central or {}):
             yield finding
 
 
-async def undone_by_flux(resources: list[Json]) -> Findings:
+async def undone_by_flux(resources: list[Json]) -> Diagnoses:
     for resource in resources:
         for finding in flux.reverted(resource):
             yield finding
 
 
-async def shards(client: Client, namespace: str | None, deployments: list[Json], resources: list[Json]) -> Findings:
+async def shards(client: Client, namespace: str | None, deployments: list[Json], resources: list[Json]) -> Diagnoses:
     """Operators with one selector in one namespace share a Lease, and so count as one."""
     selectors = {
         (deployment["metadata"]["namespace"], flag(deployment, "shard-selector") or "", flag(deployment, "namespace"))
@@ -54,6 +54,6 @@ async def shards(client: Client, namespace: str | None, deployments: list[Json],
     faulty = [name for name in map(title, resources) if served[name] != 1]
     for name in faulty:
         text = f"{name} is served by {served[name]} shards" if served[name] else f"no shard serves {name}"
-        yield Finding("fail", "shards", text, "label it so that exactly one selector matches")
+        yield Diagnosis("fail", "shards", text, "label it so that exactly one selector matches")
     if not faulty:
-        yield Finding("ok", "shards", "each resource is served by exactly one")
+        yield Diagnosis("ok", "shards", "each resource is served by exactly one")

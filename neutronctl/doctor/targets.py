@@ -10,13 +10,13 @@ from kube.kinds import Json
 from kube.objects import annotation
 from neutron_base.errors import UserError
 from neutronctl.common.formatting import title
-from neutronctl.doctor.findings import Finding, Findings
+from neutronctl.doctor.findings import Diagnoses, Diagnosis
 from reconcile_loop.runtime.registration import SELECTOR, parse
 
 _WIDEN = "on the target, `helm upgrade` the access chart with it in {}; then `neutronctl cluster add` again"
 
 
-async def registrations(client: Client, namespace: str, resources: list[Json]) -> Findings:
+async def registrations(client: Client, namespace: str, resources: list[Json]) -> Diagnoses:
     listed = await client.list(kinds.SECRET, namespace, labels=SELECTOR) if namespace else []
     secrets = {secret["metadata"]["name"]: secret for secret in listed}
     placed: dict[str, list[Json]] = {}
@@ -30,28 +30,28 @@ async def registrations(client: Client, namespace: str, resources: list[Json]) -
     for name in sorted(placed.keys() - secrets.keys()):
         text = f"not registered, but named by {', '.join(map(title, placed[name]))}"
         fix = _add(name) if namespace else "target clusters are turned off: set controller.clustersNamespace"
-        yield Finding("fail", f"cluster {name}", text, fix)
+        yield Diagnosis("fail", f"cluster {name}", text, fix)
 
 
-async def examine(secret: Json, placed: list[Json]) -> list[Finding]:
+async def examine(secret: Json, placed: list[Json]) -> list[Diagnosis]:
     """Whether a registration lets the operator work, in general and for the resources `placed` on its cluster."""
     name = secret["metadata"]["name"]
     subject = f"cluster {name}"
     try:
         registration = parse(secret)
     except UserError as error:
-        return [Finding("fail", subject, f"its registration is refused: {error}", _add(name))]
+        return [Diagnosis("fail", subject, f"its registration is refused: {error}", _add(name))]
     server = registration.credentials.server
     try:
         async with Client(registration.credentials, agent="neutronctl", timeout=10) as target:
             faults = await _faults(target, sorted(registration.namespaces or ()), placed)
     except KubeError as error:
         if isinstance(error, ApiError) and error.status in (401, 403):
-            return [Finding("fail", subject, f"{server} refuses the registered credentials", _add(name))]
+            return [Diagnosis("fail", subject, f"{server} refuses the registered credentials", _add(name))]
         fix = "check the URL, its certificate and the network; this was tried from here, not from the operator's pod"
-        return [Finding("fail", subject, str(error), fix)]
-    findings = [Finding("fail", subject, text, fix) for text, fix in faults]
-    return findings or [Finding("ok", subject, f"{server} answers, and grants every right that is needed")]
+        return [Diagnosis("fail", subject, str(error), fix)]
+    findings = [Diagnosis("fail", subject, text, fix) for text, fix in faults]
+    return findings or [Diagnosis("ok", subject, f"{server} answers, and grants every right that is needed")]
 
 
 async def _faults(target: Client, namespaces: list[str], placed: list[Json]) -> list[tuple[str, str]]:

@@ -6,25 +6,23 @@ renders for that spec.
 """
 
 import os
-import re
 from pathlib import Path
 
 import click
 import yaml
 
-from crds import documents
+from crds.blocks.workloads import Image
 from crds.config import catalog
 from crds.reading import scalars
 from crds.values.release import parse
 from kube.kinds import AGENT, NEUTRON, Json
 from kube.objects import present
 from neutron_base.errors import UserError
+from neutron_base.redact import printable
 from neutronctl.importing import fields, logins, mounted, options
 from neutronctl.importing.config_files import effective
 from neutronctl.importing.draft import Draft, Outcome
 from neutronctl.importing.layout import Layout
-
-_IMAGE = re.compile(r"(?P<repository>.*?)(:(?P<tag>[^:/@]+))?(@(?P<digest>.+))?", re.DOTALL)
 
 
 class _QuotingDumper(yaml.SafeDumper):
@@ -71,8 +69,8 @@ def command(
     if not values:
         raise UserError(f"no options in {', '.join(paths)}")
     draft = Draft((AGENT if agent else NEUTRON).name, name or ("agent" if agent else "neutron"), namespace, values)
-    parts = _IMAGE.fullmatch(image)
-    draft.spec |= {"openStackRelease": release, "image": present(**parts.groupdict()) if parts else {}}
+    parts = Image.parse(image).model_dump(include={"repository", "tag", "digest"})
+    draft.spec |= {"openStackRelease": release, "image": present(**parts)}
     layout.report(draft)
     if agent:
         fields.agent(draft)
@@ -85,7 +83,7 @@ def command(
     if draft.secrets:
         _write_private(secrets_file, _as_yaml(draft.secret_objects()))
     for note in sorted(dict.fromkeys(draft.notes), key=lambda note: list(Outcome).index(note.outcome)):
-        click.echo(documents.printable(str(note)), err=True)
+        click.echo(printable(str(note)), err=True)
     if draft.secrets:
         click.echo(f"The Secrets are in {secrets_file}. Apply that file too, and keep it out of Git.", err=True)
     click.echo(_as_yaml([draft.resource()]), nl=False)

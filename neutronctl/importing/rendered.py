@@ -5,7 +5,6 @@ from components.plan.child import pod_spec
 from components.plan.memory import MemoryView
 from components.plan.settings import Settings
 from components.plan.view import MANAGEMENT
-from crds import documents
 from crds.admission import review
 from crds.config.catalog import Catalog
 from crds.faults import Node
@@ -13,6 +12,7 @@ from crds.rules import envelope
 from kube.kinds import CONFIG_MAP, SECRET, Json
 from kube.objects import merged
 from neutron_base.errors import UserError
+from neutron_base.redact import printable
 from neutronctl.importing.config_files import Value, Values, effective
 from neutronctl.importing.draft import Draft
 from stacks.preview.applying import as_stored
@@ -26,7 +26,7 @@ def check(draft: Draft) -> None:
     """Raises UserError unless the resource is admitted."""
     resource = draft.resource()
     if faults := [*envelope.faults(Node(resource)), *review(resource).faults]:
-        lines = [documents.printable(str(fault)) for fault in faults]
+        lines = [printable(str(fault)) for fault in faults]
         raise UserError("\n  ".join(["the manifest would be refused:", *lines]))
 
 

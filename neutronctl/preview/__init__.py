@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from neutron_base.errors import UserError
+from neutron_base.redact import printable
 from neutronctl.common.options import cluster_options, connect, file_options, target_options
 
 if TYPE_CHECKING:
@@ -104,6 +105,5 @@ def command(
 
 
 def _progress(line: str) -> None:
-    from crds.documents import printable
 
     click.echo(printable(line), err=True)

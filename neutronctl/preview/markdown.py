@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from crds.documents import printable
+from neutron_base.redact import printable
 from neutronctl.common.formatting import counted
 from neutronctl.preview import wording
 from stacks.preview.report import Preview

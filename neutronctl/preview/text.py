@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import click
 
-from crds.documents import printable
+from neutron_base.redact import printable
 from neutronctl.common.formatting import counted
 from neutronctl.preview import wording
 from stacks.preview.report import Preview

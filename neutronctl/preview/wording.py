@@ -9,7 +9,7 @@ from components.masking import MASK
 from components.neutron.database.migrations import DB_SYNC
 from neutronctl.common.formatting import counted
 from stacks.preview.pods import CONFIG_FIELD
-from stacks.preview.report import FieldChange, JobRun, ObjectChange, PodChange, Preview, Stage, Stop, risk_of
+from stacks.preview.report import FieldChange, JobRun, ObjectChange, PodChange, Preview, StageReport, Stop, risk_of
 
 SIGNS = {"create": "+", "update": "~", "replace": "±", "delete": "-"}
 
@@ -49,13 +49,13 @@ def restarted(preview: Preview) -> int:
     return sum(pods.pods or 0 for stage in preview.all_stages for pods in stage.pods if pods.action == "restart")
 
 
-def titled_stages(preview: Preview) -> Iterator[tuple[str, Stage]]:
+def titled_stages(preview: Preview) -> Iterator[tuple[str, StageReport]]:
     for number, stage in enumerate(preview.all_stages, 1):
         later = ", once approved" if number > len(preview.stages) else ""
         yield f"Stage {number}" + (f" ({stage.phase})" if stage.phase else "") + later, stage
 
 
-def stage_lines(stage: Stage) -> Iterator[str]:
+def stage_lines(stage: StageReport) -> Iterator[str]:
     """Each starts with the sign of an action, or with spaces."""
     if stage.awaits:
         yield f"  wait for {', '.join(stage.awaits)}, already under way"

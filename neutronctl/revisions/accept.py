@@ -1,32 +1,25 @@
 """`neutronctl accept`."""
 
 import contextlib
+from typing import TYPE_CHECKING
 
 import click
 
+from kube.kinds import Json
 from neutron_base.errors import UserError
 from neutronctl.common import formatting
-from neutronctl.common.options import cluster_options, connect, find_resource, kind_option, target_options
+from neutronctl.common.options import resource_options
+
+if TYPE_CHECKING:
+    from neutronctl.common.clusters import RegisteredClusters
 
 
 @click.command()
 @click.argument("name")
 @click.option("--revision", help="The revision that you have reviewed. Any other is refused.")
 @click.option("-y", "--yes", is_flag=True, help="Do not ask before it moves the database or begins an upgrade.")
-@kind_option
-@target_options
-@cluster_options
-def command(
-    name: str,
-    revision: str | None,
-    yes: bool,
-    kind: str | None,
-    contexts: dict[str, str],
-    clusters_namespace: str,
-    namespace: str | None,
-    kubeconfig: str | None,
-    context: str | None,
-) -> None:
+@resource_options
+def command(resource: Json, view: "RegisteredClusters", revision: str | None, yes: bool) -> None:
     """Release the edit that the Neutron or agent NAME holds.
 
     It sets an annotation that names that one revision, so a later edit is held again. Git can set the same annotation.
@@ -34,27 +27,21 @@ def command(
     """
     from components.revisions.accept import requested_revision
     from kube.errors import KubeError
-    from neutronctl.common.clusters import RegisteredClusters
     from neutronctl.revisions import stored
 
-    with (
-        connect(kubeconfig, context) as client,
-        RegisteredClusters(client, clusters_namespace, contexts, kubeconfig) as view,
-    ):
-        resource = find_resource(client, name, kind, namespace)
-        title, pointers = formatting.title(resource), stored.pointers(resource)
-        requested = requested_revision(resource)
-        if requested != pointers["requested"]:
-            raise UserError(f"the operator has not taken in the latest edit of {title}; see `neutronctl status`")
-        if revision not in (None, requested):
-            raise UserError(f"{title} now asks for revision {requested}, not {revision}; see `neutronctl history`")
-        if requested == pointers["accepted"]:
-            raise UserError(f"{title} holds no edit: revision {requested} is accepted already")
-        records = None
-        # Accepting takes no right to Secrets. The status alone tells of a move or an upgrade.
-        with contextlib.suppress(UserError, KubeError):
-            view.verify([resource])
-            records = stored.records_of(resource, view)
-        stored.confirm(stored.judged(resource, records, requested), yes)
-        stored.request(client, resource, requested)
+    title, pointers = formatting.title(resource), stored.pointers(resource)
+    requested = requested_revision(resource)
+    if requested != pointers["requested"]:
+        raise UserError(f"the operator has not taken in the latest edit of {title}; see `neutronctl status`")
+    if revision not in (None, requested):
+        raise UserError(f"{title} now asks for revision {requested}, not {revision}; see `neutronctl history`")
+    if requested == pointers["accepted"]:
+        raise UserError(f"{title} holds no edit: revision {requested} is accepted already")
+    records = None
+    # Accepting takes no right to Secrets. The status alone tells of a move or an upgrade.
+    with contextlib.suppress(UserError, KubeError):
+        view.verify([resource])
+        records = stored.records_of(resource, view)
+    stored.confirm(stored.judged(resource, records, requested), yes)
+    stored.request(view.management, resource, requested)
     click.echo(f"Accepted revision {requested} of {title}")

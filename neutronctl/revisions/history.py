@@ -7,11 +7,13 @@ from typing import TYPE_CHECKING
 import click
 
 from kube.kinds import Json
+from neutron_base.redact import printable
 from neutronctl.common import formatting
-from neutronctl.common.options import cluster_options, connect, find_resource, kind_option, target_options
+from neutronctl.common.options import resource_options
 
 if TYPE_CHECKING:
     from components.revisions.record import Records
+    from neutronctl.common.clusters import RegisteredClusters
 
 _ROLES = {"inForce": "in force", "accepted": "accepted", "requested": "requested"}
 
@@ -19,34 +21,16 @@ _ROLES = {"inForce": "in force", "accepted": "accepted", "requested": "requested
 @click.command()
 @click.argument("name")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-@kind_option
-@target_options
-@cluster_options
-def command(
-    name: str,
-    as_json: bool,
-    kind: str | None,
-    contexts: dict[str, str],
-    clusters_namespace: str,
-    namespace: str | None,
-    kubeconfig: str | None,
-    context: str | None,
-) -> None:
+@resource_options
+def command(resource: Json, view: "RegisteredClusters", as_json: bool) -> None:
     """Show what became of the last revisions of the Neutron or agent NAME, oldest first, and what each changed.
 
     They are read from a Secret beside its children. Credentials are masked.
     """
-    from crds.documents import printable
-    from neutronctl.common.clusters import RegisteredClusters
     from neutronctl.revisions import stored
 
-    with (
-        connect(kubeconfig, context) as client,
-        RegisteredClusters(client, clusters_namespace, contexts, kubeconfig) as view,
-    ):
-        resource = find_resource(client, name, kind, namespace)
-        view.verify([resource])
-        entries = list(described(resource, stored.records_of(resource, view)))
+    view.verify([resource])
+    entries = list(described(resource, stored.records_of(resource, view)))
     if as_json:
         click.echo(json.dumps({"version": 1, "revisions": entries}, indent=2))
         return

@@ -14,13 +14,14 @@ from components.revisions.accept import YES, requested_revision, revision_of, st
 from components.revisions.record import Records
 from crds import admission
 from crds.annotations import ACCEPT
-from crds.documents import printable
 from kube.blocking import BlockingClient
 from kube.errors import ApiError
 from kube.kinds import Json, kind_of
 from kube.objects import differing, dig, text_at
 from neutron_base.errors import UserError
+from neutron_base.redact import printable
 from neutronctl.common.formatting import title
+from neutronctl.common.options import confirmed
 
 
 def pointers(resource: Json) -> Json:
@@ -78,16 +79,9 @@ def confirm(judgement: Judgement, yes: bool) -> None:
     """Says what outlasts a restart. Raises UserError if the change needs a yes and gets none."""
     for reason in judgement.reasons:
         click.echo(printable(reason))
-    if judgement.needs_yes and not (yes or _answers_yes()):
+    if judgement.needs_yes and not (yes or confirmed("Go on?")):
         effect = "moves the database" if judgement.moves else "upgrades the schema"
         raise UserError(f"nothing was changed, since this {effect}; answer yes, or pass --yes")
-
-
-def _answers_yes() -> bool:
-    try:
-        return click.confirm("Go on?")
-    except click.Abort:
-        return False
 
 
 def differences(before: Json, after: Json) -> Iterator[Json]:

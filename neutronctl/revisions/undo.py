@@ -7,49 +7,32 @@ import click
 from kube.kinds import Json
 from neutron_base.errors import UserError
 from neutronctl.common import formatting
-from neutronctl.common.options import cluster_options, connect, find_resource, kind_option, target_options
+from neutronctl.common.options import resource_options
 
 if TYPE_CHECKING:
     from components.revisions.record import Records
+    from neutronctl.common.clusters import RegisteredClusters
 
 
 @click.command()
 @click.argument("name")
 @click.option("--to", "revision", metavar="REVISION", help="By default the last one before this that rolled out.")
 @click.option("-y", "--yes", is_flag=True, help="Do not ask before it moves the database or begins an upgrade.")
-@kind_option
-@target_options
-@cluster_options
-def command(
-    name: str,
-    revision: str | None,
-    yes: bool,
-    kind: str | None,
-    contexts: dict[str, str],
-    clusters_namespace: str,
-    namespace: str | None,
-    kubeconfig: str | None,
-    context: str | None,
-) -> None:
+@resource_options
+def command(resource: Json, view: "RegisteredClusters", revision: str | None, yes: bool) -> None:
     """Put an earlier revision of the Neutron or agent NAME in force, and leave its spec as it is.
 
     The spec then counts as held, until it is edited or accepted. A finished upgrade cannot be undone.
     If going back would move the database or begin an upgrade, it says so and asks.
     """
-    from neutronctl.common.clusters import RegisteredClusters
     from neutronctl.revisions import stored
 
-    with (
-        connect(kubeconfig, context) as client,
-        RegisteredClusters(client, clusters_namespace, contexts, kubeconfig) as view,
-    ):
-        resource = find_resource(client, name, kind, namespace)
-        view.verify([resource])
-        records = stored.records_of(resource, view)
-        revision = chosen(resource, records, revision)
-        judgement = stored.judged(resource, records, revision)
-        stored.confirm(judgement, yes)
-        stored.request(client, resource, revision, agreed=judgement.needs_yes)
+    view.verify([resource])
+    records = stored.records_of(resource, view)
+    revision = chosen(resource, records, revision)
+    judgement = stored.judged(resource, records, revision)
+    stored.confirm(judgement, yes)
+    stored.request(view.management, resource, revision, agreed=judgement.needs_yes)
     click.echo(
         f"{formatting.title(resource)} goes back to revision {revision}. Its spec is unchanged: revert that too."
     )

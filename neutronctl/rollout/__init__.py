@@ -7,6 +7,7 @@ import click
 from crds.annotations import ABORT, PROMOTE, RETRY
 from kube.kinds import ROLLOUT_KINDS, Json, kind_of
 from neutron_base.errors import UserError
+from neutron_base.redact import printable
 from neutronctl.common.options import cluster_options, connect, file_options, target_options
 
 if TYPE_CHECKING:
@@ -97,7 +98,6 @@ def promote(name: str, namespace: str | None, kubeconfig: str | None, context: s
     It sets an annotation for that one wave. Git can set the same annotation.
     """
     from components.rollouts import rollout_status
-    from crds.documents import printable
     from neutronctl.rollout.following import find
 
     with connect(kubeconfig, context) as client:

@@ -11,11 +11,11 @@ from components.rollouts import checks, fields, limits, preconditions, rollout_s
 from components.rollouts.claims import Claims
 from components.rollouts.selection import Selected, kinds_of, select
 from crds import admission
-from crds.documents import printable
 from crds.rollout import RolloutSpec
 from kube.errors import ApiError
 from kube.kinds import ROLLOUT_KINDS, Json
 from kube.objects import dig
+from neutron_base.redact import printable
 from neutronctl.common.formatting import counted
 from neutronctl.preview import text, wording
 from neutronctl.rollout.progress import settings_of

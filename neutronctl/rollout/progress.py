@@ -4,9 +4,9 @@ from rich.text import Text
 
 from components.rollouts import rollout_status
 from components.rollouts.rollout_status import Entry, State
-from crds.documents import printable
 from kube.kinds import Json
 from kube.objects import dig, text_at
+from neutron_base.redact import printable
 from neutronctl.common.formatting import column_widths
 
 _BAR = 20

@@ -6,6 +6,7 @@ import click
 
 from kube.kinds import AGENT, NEUTRON, Json
 from neutron_base.errors import UserError
+from neutron_base.redact import printable
 from neutronctl.common.options import cluster_options, connect
 
 
@@ -32,7 +33,6 @@ def command(
     from rich.console import Console
 
     from components.plan.view import cluster_of
-    from crds.documents import printable
     from kube.errors import ApiError
     from neutronctl.status import additions, pods, steps, summary
 

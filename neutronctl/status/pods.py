@@ -10,7 +10,7 @@ from kube.client import path_of
 from kube.errors import ApiError
 from kube.kinds import JOB, NEUTRON, POD, SECRET, Json
 from kube.objects import dig, is_terminating, is_true, label, secret_data
-from neutronctl.status.masking import masked
+from neutron_base.redact import redact
 
 _LOG_LINES = 20
 _SHOWN_PODS = 12
@@ -34,7 +34,7 @@ def describe(client: BlockingClient, resource: Json) -> list[str]:
         for pod in pods
         if (why := _reason(pod)) and (pod in failed or dig(pod, "status", "phase") != "Failed")
     ]
-    lines = [f"  {pod['metadata']['name']}: {masked(why)}" for pod, why in unhealthy[:_SHOWN_PODS]]
+    lines = [f"  {pod['metadata']['name']}: {redact(why)}" for pod, why in unhealthy[:_SHOWN_PODS]]
     lines += [f"  and {len(unhealthy) - _SHOWN_PODS} more"] if len(unhealthy) > _SHOWN_PODS else []
     return [
         *(["Pods that are not well:", *lines] if lines else []),
@@ -72,7 +72,7 @@ def _log(client: BlockingClient, pod: Json, resource: Json) -> list[str]:
     title = f"the log of Job {label(pod, JOB_NAME)}"
     if answer.status != 200:
         return ["", f"Could not read {title}: HTTP {answer.status}"]
-    text = masked(answer.body.decode(errors="replace"), _credentials(client, pod, resource))
+    text = redact(answer.body.decode(errors="replace"), _credentials(client, pod, resource))
     return ["", f"The end of {title}:", *(f"  {line.expandtabs()}" for line in text.splitlines())]
 
 

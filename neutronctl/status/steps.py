@@ -7,10 +7,9 @@ from rich.text import Text
 from components.plan.view import cluster_of
 from components.planner import PIPELINES
 from components.workloads.rendering import pending_lines
-from crds.documents import printable
 from kube.kinds import Json
 from kube.objects import current_condition, dig, is_terminating, text_at
-from neutron_base.redact import redact
+from neutron_base.redact import printable, redact
 from neutronctl.common.formatting import column_widths
 
 _BESIDE_READY = ("RolledOut", "ExtraConfigHealthy", "BackupReady", "Restored", "Suspended")

@@ -3,7 +3,7 @@
 from weakref import WeakKeyDictionary
 
 from kube.errors import ApiError, KubeError
-from kube.identity import IDENTITY_ANNOTATION, Identity, identify
+from kube.identity import IDENTITY_ANNOTATION, ClusterIdentity, identify
 from kube.objects import annotation
 from reconcile_loop.controllers.passes.resource_writer import ResourceWriter
 from reconcile_loop.runtime.cluster import Cluster
@@ -15,7 +15,7 @@ class ClusterIdentities:
     """What a connection has answered is reused for a while. A changed registration makes a new connection."""
 
     def __init__(self) -> None:
-        self._known: WeakKeyDictionary[Cluster, dict[str, tuple[Identity, float]]] = WeakKeyDictionary()
+        self._known: WeakKeyDictionary[Cluster, dict[str, tuple[ClusterIdentity, float]]] = WeakKeyDictionary()
 
     async def objection(self, writer: ResourceWriter, cluster: Cluster, now: float) -> str:
         if not annotation(writer.resource, IDENTITY_ANNOTATION):
@@ -42,7 +42,7 @@ class ClusterIdentities:
                 return "" if recorded else f"recording the cluster's identity: {error}"
         return objection
 
-    async def _identify(self, writer: ResourceWriter, cluster: Cluster, now: float) -> Identity:
+    async def _identify(self, writer: ResourceWriter, cluster: Cluster, now: float) -> ClusterIdentity:
         namespace = writer.owner.key.namespace
         found = await cluster.guard(identify(cluster.client, namespace))
         self._known.setdefault(cluster, {})[namespace] = (found, now)

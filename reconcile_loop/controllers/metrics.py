@@ -8,6 +8,7 @@ from prometheus_client.registry import Collector
 
 from components.plan.result import FinishedJob, StepRecord
 from components.plan.view import OwnerKey
+from crds.blocks.backup import BackupStatus
 from kube.kinds import Json
 from kube.objects import dig, seconds, text_at
 
@@ -93,6 +94,6 @@ class StatusGauges(Collector):
             if since := text_at(status, "revisions", "heldSince"):
                 held.add_metric([*names, resource["kind"]], seconds(since))
             if backup := dig(resource, "spec", "backup"):
-                backed_up.add_metric(names, seconds(text_at(status, "backup", "lastSuccessTime")))
+                backed_up.add_metric(names, seconds(BackupStatus.parse(status.get("backup")).last_success_time))
                 scheduled.add_metric(names, bool(backup.get("schedule")))
         yield from (conditions, releases, phases, stalled, held, backed_up, scheduled)

@@ -7,8 +7,7 @@ from datetime import UTC, datetime
 
 import orjson
 
-from crds.documents import printable
-from neutron_base.redact import redact
+from neutron_base.redact import printable, redact
 
 _OURS = ("reconcile_loop", "stacks", "kube", "neutronctl")
 _BUILT_IN = {*vars(logging.makeLogRecord({})), "message", "asctime"}

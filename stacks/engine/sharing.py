@@ -1,4 +1,7 @@
-"""Several resources that have one slot, and write in one run."""
+"""Several resources that have one slot, and write in one run.
+
+The run has a scratch stack with only their pending children, so their own stacks are rebuilt at their next run.
+"""
 
 import asyncio
 from collections.abc import Callable, Coroutine

@@ -17,7 +17,7 @@ from stacks.preview.config_diff import config_diffs
 from stacks.preview.dry_run import DryRun
 from stacks.preview.pods import pod_changes
 from stacks.preview.reads import awaited_input
-from stacks.preview.report import JobRun, ObjectChange, PodChange, Preview, Stage, Stop
+from stacks.preview.report import JobRun, ObjectChange, PodChange, Preview, StageReport, Stop
 
 
 def build_report(preview: Preview, result: forecast.Forecast, dry_run: DryRun, live: Json | None, view: View) -> None:
@@ -37,7 +37,7 @@ def build_report(preview: Preview, result: forecast.Forecast, dry_run: DryRun, l
         jobs = list(risks.job_runs(stage.plan, runs, moves=judgement.moves))
         runs += jobs
         awaits, final = [str(child.id) for child in stage.awaited], risks.irreversible(stage.plan, jobs)
-        preview.stages.append(Stage(stage.before.get("upgradePhase"), objects, pods, jobs, awaits, final))
+        preview.stages.append(StageReport(stage.before.get("upgradePhase"), objects, pods, jobs, awaits, final))
     preview.config = config_diffs(result.plan, view)
     preview.data_risks = risks.dropped(runs) + [each.text for each in judgement.findings if each.risk == "data-loss"]
     preview.pulumi = dict(sorted(dry_run.actions.items()))

@@ -7,7 +7,7 @@ from crds.annotations import ORPHAN, RECORD_LABEL
 from kube.errors import KubeError
 from kube.kinds import CHILD_KINDS, DAEMON_SET, DATABASE, DEPLOYMENT, Json, kind_of
 from kube.objects import annotation, dig, label
-from stacks.preview.report import ObjectChange, PodChange, Preview, Stage, Stop
+from stacks.preview.report import ObjectChange, PodChange, Preview, StageReport, Stop
 
 
 def preview_deletion(live: Json, view: View) -> Preview:
@@ -42,7 +42,7 @@ def _describe(result: Preview, children: list[Json]) -> None:
     final = "its service ends, and its record and stored revisions go with it"
     for database in (obj for obj in children if kind_of(obj) == DATABASE):
         final += f"; the schema {dig(database, 'spec', 'name') or database['metadata']['name']} stays, with its data"
-    result.stages.append(Stage(None, objects, pods, [], [], final))
+    result.stages.append(StageReport(None, objects, pods, [], [], final))
     result.risk = "irreversible"
 
 

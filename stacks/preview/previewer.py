@@ -11,7 +11,7 @@ from components.plan.settings import Settings
 from components.plan.view import MANAGEMENT, ObjectRef, View, cluster_of
 from components.revisions.accept import is_held
 from crds import admission
-from crds.annotations import ACCEPT
+from crds.annotations import ACCEPT, Request
 from kube.errors import KubeError
 from kube.kinds import Json, kind_of
 from kube.objects import LAST_APPLIED, annotation, differing, dig, is_terminating, merged
@@ -103,7 +103,7 @@ def _pass_the_hold(case: _Case, live: Json, view: View) -> None:
     if not (revisions := holding.next_revisions(resource, view)):
         case.resource = holding.accepted(resource) if is_held(resource) else resource
         return
-    named = annotation(resource, ACCEPT).partition("#")[0]
+    named = Request.parse(annotation(resource, ACCEPT)).subject
     if refusal := next((event for event in revisions.events if event.type == "Warning"), None):
         case.refused, case.withheld = refusal.message, revisions.judged(named) or Judgement()
     goes_back = revisions.accepted == named != dig(live, "status", "revisions", "accepted")

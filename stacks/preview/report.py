@@ -52,7 +52,7 @@ class JobRun:
 
 
 @dataclass(frozen=True)
-class Stage:
+class StageReport:
     phase: str | None
     objects: list[ObjectChange]
     pods: list[PodChange]
@@ -90,7 +90,7 @@ class Preview:
     outcome: Outcome = "unchanged"
     edits: list[str] = field(default_factory=list)
     """The fields of the resource, and the inputs, that differ from the cluster's."""
-    stages: list[Stage] = field(default_factory=list)
+    stages: list[StageReport] = field(default_factory=list)
     config: list[FileDiff] = field(default_factory=list)
     data_risks: list[str] = field(default_factory=list)
     stop: Stop | None = None
@@ -103,11 +103,11 @@ class Preview:
     held: bool = False
     """The stages begin only once the edit is accepted."""
     deleted: bool = False
-    once_approved: list[Stage] = field(default_factory=list)
+    once_approved: list[StageReport] = field(default_factory=list)
     """The stages that follow `stages`, if those end at a wait for an approval."""
 
     @property
-    def all_stages(self) -> list[Stage]:
+    def all_stages(self) -> list[StageReport]:
         return [*self.stages, *self.once_approved]
 
     def conclude(self) -> None:

@@ -66,5 +66,5 @@ def dropped(runs: list[JobRun]) -> list[str]:
 
 def refusals(before: Json | None, after: Json) -> list[str]:
     """A refused restore stops nothing else, so no gate shows it."""
-    was, now = (dig(each, "status", "restore") or {} for each in (before, after))
-    return [f"the restore would be refused: {now['refusal']}"] if now.get("refusal") and now != was else []
+    was, now = (RestoreStatus.parse(dig(each, "status", "restore")) for each in (before, after))
+    return [f"the restore would be refused: {now.refusal}"] if now.refusal and now != was else []

@@ -14,7 +14,7 @@ from kube.kinds import API_VERSION, Json
 from stacks.internals.plugin import Resolved
 from stacks.standalone import manifests
 from stacks.standalone.advice import Advice
-from stacks.standalone.config import Options, address
+from stacks.standalone.config import RunOptions, address
 
 SECRET_INPUTS = ("kubeconfig", "targetKubeconfig")
 _SECRET_REFUSAL = (
@@ -52,7 +52,7 @@ class Inputs(Model):
     )
     operator_namespace: str = Field("", description="A further namespace that the NetworkPolicy lets in.")
 
-    def options(self, keys: Iterable[OwnerKey]) -> Options:
+    def options(self, keys: Iterable[OwnerKey]) -> RunOptions:
         """`keys` are the component's resource, and any that it stood for until now."""
         names = [address(key) for key in keys]
         return _Options.model_validate(
@@ -74,7 +74,7 @@ class _Advice(Advice):
         return f'set the input approvals.{migration} to "{value}", then run `pulumi up`'
 
 
-class _Options(Options):
+class _Options(RunOptions):
     advice: ClassVar[Advice] = _Advice()
 
 

@@ -29,7 +29,7 @@ class Login(_Keys):
     context: str = ""
 
 
-class Options(_Keys):
+class RunOptions(_Keys):
     """How resources are run, wherever they are declared. They are named as `address` does."""
 
     advice: ClassVar[Advice] = Advice()
@@ -49,7 +49,7 @@ class Options(_Keys):
         )
 
 
-class StackConfig(Options):
+class StackConfig(RunOptions):
     manifests: Names = Field(min_length=1)
 
 

@@ -12,7 +12,7 @@ from kube.objects import dig, label
 from neutron_base.errors import UserError
 from stacks.retention import retain
 from stacks.standalone.clusters import Clusters
-from stacks.standalone.config import Options
+from stacks.standalone.config import RunOptions
 from stacks.standalone.state import Stored
 
 HANDED_OVER = "handedOver"
@@ -49,7 +49,7 @@ def still_ours(stored: Stored, owner: Owner, client: BlockingClient) -> None:
             )
 
 
-def may_remove(stored: Stored, config: Options, clusters: Clusters) -> None:
+def may_remove(stored: Stored, config: RunOptions, clusters: Clusters) -> None:
     """For a resource that the manifests no longer have, and whose children the update would therefore delete."""
     if stored.outputs.get(HANDED_OVER) or not stored.children:
         return

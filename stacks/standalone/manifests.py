@@ -16,7 +16,7 @@ from kube.errors import ApiError
 from kube.kinds import NEUTRON, PRIORITY_CLASS, ROLLOUT_KINDS, Json
 from kube.objects import merged, present
 from neutron_base.errors import UserError
-from stacks.standalone.config import Options, StackConfig, address
+from stacks.standalone.config import RunOptions, StackConfig, address
 from stacks.toolchain import kustomize
 
 
@@ -66,7 +66,7 @@ def _source(given: str) -> Source:
     return Built(str(path.parent), build) if path.name in KUSTOMIZATIONS else given
 
 
-def approved(resource: Json, config: Options) -> Json:
+def approved(resource: Json, config: RunOptions) -> Json:
     """With its approvals as the annotations that the planner reads."""
     given = {str(phase): image for phase, image in config.approvals.get(address(Owner.of(resource).key), {}).items()}
     notes = {each.approval: given[each.title.lower()] for each in MIGRATIONS if each.title.lower() in given}

@@ -18,7 +18,7 @@ from neutron_base.errors import UserError
 from stacks.connection import provider_inputs
 from stacks.standalone import guards, manifests
 from stacks.standalone.clusters import Clusters
-from stacks.standalone.config import Options, address
+from stacks.standalone.config import RunOptions, address
 from stacks.standalone.record import Record
 from stacks.standalone.state import Stored
 from stacks.standalone.writer import Writer
@@ -33,7 +33,7 @@ def concerning(key: OwnerKey) -> Iterator[None]:
         raise UserError(f"{key}: {error}") from None
 
 
-def check_removals(removed: list[Stored], config: Options, clusters: Clusters) -> None:
+def check_removals(removed: list[Stored], config: RunOptions, clusters: Clusters) -> None:
     """For the trees that are no longer declared."""
     for tree in removed:
         with concerning(tree.key):
@@ -41,7 +41,7 @@ def check_removals(removed: list[Stored], config: Options, clusters: Clusters) -
 
 
 class StackResource:
-    def __init__(self, resource: Json, stored: Stored, config: Options, clusters: Clusters, view: View) -> None:
+    def __init__(self, resource: Json, stored: Stored, config: RunOptions, clusters: Clusters, view: View) -> None:
         self.config, self.stored, self.clusters, self.settings = config, stored, clusters, config.settings()
         self.owner = Owner.of(resource, self.settings.stack)
         self.client = clusters.client(self.owner.cluster)

@@ -19,7 +19,7 @@ _TIMEOUT = 10  # seconds of silence; there is another source, so nothing is retr
 _ALGORITHMS = {40: "sha1", 64: "sha256", 128: "sha512"}  # by the length of a digest
 
 
-class Release(NamedTuple):
+class Download(NamedTuple):
     folder: str
     archive: str
     checksums: str
@@ -30,16 +30,16 @@ class _Unavailable(Exception):
     """The release cannot be had from there, which is no reason to stop."""
 
 
-def releases() -> tuple[Release, Release]:
+def releases() -> tuple[Download, Download]:
     system, architecture = host()
     return (
-        Release(
+        Download(
             f"pulumi/pulumi/releases/download/v{CLI_VERSION}",
             f"pulumi-v{CLI_VERSION}-{system}-{architecture.replace('amd64', 'x64')}.tar.gz",
             f"pulumi-{CLI_VERSION}-checksums.txt",
             (CLI, *LANGUAGE_HOST),
         ),
-        Release(
+        Download(
             f"pulumi/pulumi-kubernetes/releases/download/v{PROVIDER_VERSION}",
             f"pulumi-resource-kubernetes-v{PROVIDER_VERSION}-{system}-{architecture}.tar.gz",
             f"pulumi-kubernetes_{PROVIDER_VERSION}_checksums.txt",
@@ -70,7 +70,7 @@ def supply(root: Path, progress: Progress) -> None:
                 return  # the server is out of reach, and would cost the same wait for the next file
 
 
-def _download(url: str, release: Release, into: IO[bytes]) -> None:
+def _download(url: str, release: Download, into: IO[bytes]) -> None:
     with urllib.request.urlopen(f"{url}/{release.checksums}", timeout=_TIMEOUT) as response:
         rows = [line.split() for line in response.read().decode(errors="replace").splitlines()]
     published = {PurePosixPath(row[1].lstrip("*")).name: row[0].lower() for row in rows if len(row) == 2}
@@ -93,7 +93,7 @@ def _download(url: str, release: Release, into: IO[bytes]) -> None:
     into.seek(0)
 
 
-def _unpack(archive: IO[bytes], release: Release, root: Path) -> None:
+def _unpack(archive: IO[bytes], release: Download, root: Path) -> None:
     """Only the wanted files are read, and none is written under a name that the archive chose."""
     wanted = {file.name: root / file for file in release.files}
     with tarfile.open(fileobj=archive, mode="r|gz") as tar:

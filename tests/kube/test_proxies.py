@@ -46,7 +46,7 @@ def proxy_to(server, **cluster):
     ],
 )
 @pytest.mark.parametrize("variable", ["NO_PROXY", "no_proxy"])
-def test_no_proxy(monkeypatch, variable, no_proxy, host, direct):
+def test_no_proxy_decides_which_hosts_are_reached_directly(monkeypatch, variable, no_proxy, host, direct):
     monkeypatch.setenv(variable, no_proxy)
     assert proxy_to(f"https://{host}") == (None if direct else PROXY)
 

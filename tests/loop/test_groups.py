@@ -60,7 +60,7 @@ async def settled():
         await asyncio.sleep(0)
 
 
-async def test_a_few_run_alone():
+async def test_a_few_waiting_resources_each_get_a_run_of_their_own():
     wave = Wave(1)
     await wave.end(await wave.arrive(map(wave.write, "abc")))
     assert wave.runs == ["a", "b", "c"]

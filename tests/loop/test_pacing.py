@@ -2,25 +2,19 @@
 
 import asyncio
 from contextlib import asynccontextmanager
-from types import SimpleNamespace
 
 import pytest
-from aiohttp import web
-from aiohttp.test_utils import RawTestServer
-from kubernetes.client import Configuration
 
 from components.plan.view import OwnerKey
-from kube.credentials import Credentials
 from kube.kinds import JOB
-from reconcile_loop.controllers.manager import Manager
 from reconcile_loop.controllers.passes.cached_view import CachedView
+from reconcile_loop.controllers.passes.health import ApiProber
+from reconcile_loop.controllers.passes.listings import Listings
 from reconcile_loop.runtime.cluster import Cluster
+from tests.targets.in_process import manager_with_server
 
 pytestmark = pytest.mark.fast
 
-OPTIONS = SimpleNamespace(
-    default_image_pull_policy="", namespace=None, enable_webhooks=False, refresh_interval=0, clusters_namespace=""
-)
 PASSES = 300
 OWNER = OwnerKey("Neutron", "cloud", "neutron")
 
@@ -29,19 +23,13 @@ OWNER = OwnerKey("Neutron", "cloud", "neutron")
 async def two_clusters(seconds_for_jobs=0.05):
     """A manager whose own cluster and whose target answer each call after a moment."""
 
-    async def answer(request):
-        seconds = seconds_for_jobs if request.path.endswith("/jobs") else 0.05
-        await asyncio.sleep(3600 if "watch" in request.query else seconds)
-        return web.json_response({"metadata": {"resourceVersion": "1"}})
+    def answer(request):
+        return asyncio.sleep(seconds_for_jobs if request.path.endswith("/jobs") else 0.05)
 
-    async with RawTestServer(answer, host="127.0.0.1") as server:
-        login = Credentials(Configuration(host=f"http://127.0.0.1:{server.port}", proxy=""))
-        manager = Manager(OPTIONS, login, None)
+    async with manager_with_server(answer) as manager:
+        login = manager.clusters.management.client.credentials
         manager.clusters._clusters["target"] = Cluster("target", login, None, manager.clusters._hooks)
-        try:
-            yield manager
-        finally:
-            await manager.clusters.close()
+        yield manager
 
 
 async def most_at_once(manager, cluster, work):
@@ -60,7 +48,7 @@ async def most_at_once(manager, cluster, work):
 
 
 def read_jobs(manager, cluster):
-    view = CachedView(manager, OWNER, cluster, None, {})
+    view = CachedView(manager, OWNER, cluster, ApiProber(), {}, Listings())
     return view.resolve(lambda: view.related(cluster, JOB, OWNER))
 
 
@@ -72,7 +60,7 @@ async def test_passes_do_not_pile_up_behind_a_slow_api_server(cluster):
 
 
 @pytest.mark.parametrize("cluster", ["", "target"])
-async def test_nor_behind_the_first_list_of_a_kind(cluster):
+async def test_passes_do_not_pile_up_behind_the_first_list_of_a_kind(cluster):
     async with two_clusters(seconds_for_jobs=0.5) as manager:
         assert await most_at_once(manager, cluster, lambda: read_jobs(manager, cluster)) < 40
 
@@ -85,6 +73,6 @@ async def test_a_target_whose_list_hangs_holds_up_no_pass_elsewhere():
         stuck.cancel()
 
 
-async def test_any_number_may_wait_for_something_else():
+async def test_any_number_of_passes_may_wait_for_something_else():
     async with two_clusters() as manager:
         assert await most_at_once(manager, "", asyncio.Barrier(PASSES).wait) == PASSES

@@ -123,7 +123,7 @@ def test_26_changes_in_a_row_and_then_an_upgrade(make, seed):
     ],
 )
 @pytest.mark.parametrize("policy", ["Immediate", "Held"])
-def test_the_risk_and_the_exit_status(spec, risk, policy):
+def test_each_edit_has_its_risk_and_exit_status(spec, risk, policy):
     results = [previewed(installed(neutron, changePolicy=policy), spec)]
     assert report.as_json(results, [])["risk"] == risk
     assert all(f"Risk: {risk}" in form.of_all(results, []) for form in (text, markdown))
@@ -140,7 +140,7 @@ def test_a_restore_risks_data_and_a_backup_does_not():
     assert previewed(bench, {}, {RESTORE: "dump-1#1"}).risk == "data-loss"
 
 
-def test_a_refusal_is_1_at_any_level():
+def test_a_refused_edit_exits_with_1_at_any_risk_level():
     assert report.exit_status([previewed(installed(neutron), {"openStackRelease": "2027.1"})], "data-loss") == 1
 
 
@@ -197,7 +197,7 @@ def test_what_follows_an_approval_is_shown():
         ("cobaltcore", {ORPHAN: "true"}, "none"),
     ],
 )
-def test_a_deletion(example, annotations, risk):
+def test_the_preview_of_a_deletion_names_its_risk_and_what_is_deleted(example, annotations, risk):
     bench = installed(neutron, example).annotate(annotations).run()
     result = preview_deletion(bench.resource, bench.view)
     assert (result.risk, result.outcome) == (risk, "changes") and "deleted, " in text.of_one(result)

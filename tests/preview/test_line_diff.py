@@ -18,7 +18,7 @@ def test_only_what_differs_is_shown_under_its_section():
 
 @seeded(100)
 @given(_lines, _lines)
-def test_it_accounts_for_every_line_of_a_repeated_option_and_for_their_order(old, new):
+def test_the_diff_accounts_for_every_line_of_a_repeated_option_and_for_their_order(old, new):
     diff = list(line_diff("\n".join(old), "\n".join(new)))
     removed, added = ([line[1:] for line in diff if line[0] == sign] for sign in "-+")
     assert sorted(old + added) == sorted(new + removed) and bool(diff) == (old != new)

@@ -83,11 +83,11 @@ def test_the_json_has_the_documented_keys(cloud):
     ],
     ids=["admission", "release gate", "missing input", "API server"],
 )
-def test_it_names_where_a_change_would_stop(cloud, spec, text):
+def test_a_preview_names_where_a_change_would_stop(cloud, spec, text):
     assert text in cloud.preview(*cloud.write(examples.neutron(**spec)), check=1)
 
 
-def test_without_files_it_shows_drift(cloud):
+def test_a_preview_without_files_shows_drift(cloud):
     assert "no changes" in cloud.preview(check=0)
     cloud.operator.stop()
     try:
@@ -104,7 +104,7 @@ def test_without_files_it_shows_drift(cloud):
     assert "edited-by-hand" not in said
 
 
-def test_it_works_while_the_operator_is_in_a_run(cloud):
+def test_a_preview_works_while_the_operator_is_in_a_run(cloud):
     cloud.quiet()
     cloud.edit(deployment={"preStopSleepSeconds": 7})
     run = suspended_run(cloud.operator)

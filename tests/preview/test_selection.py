@@ -15,11 +15,11 @@ def read(tmp_path, spec):
     return selection.read([str(path)], recursive=False)
 
 
-def test_a_repeated_key_does(tmp_path):
+def test_a_repeated_key_stops_the_reading_of_the_files(tmp_path):
     with pytest.raises(UserError, match=r"spec\.region: .*duplicate key"):
         read(tmp_path, "  region: a\n  region: b\n")
 
 
-def test_a_faulty_value_does_not_whatever_it_says(tmp_path):
+def test_a_faulty_value_does_not_stop_the_reading_whatever_it_says(tmp_path):
     (document,) = read(tmp_path, "  openStackRelease: duplicate key\n")
     assert document.ours

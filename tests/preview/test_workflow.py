@@ -15,7 +15,7 @@ pytestmark = pytest.mark.fast
 @pytest.mark.parametrize(
     ("status", "printed", "comment"), [(0, "safe", "safe"), (3, "risky", "risky"), (1, "", "failed")]
 )
-def test_it_comments_and_then_exits_as_the_preview_did(tmp_path, status, printed, comment):
+def test_the_workflow_comments_and_then_exits_as_the_preview_did(tmp_path, status, printed, comment):
     workflow = yaml.safe_load((EXAMPLES / "gitops/.github/workflows/preview.yaml").read_text())
     scripts = {"neutronctl": f'echo "$@" > arguments; printf "{printed}"; exit {status}', "gh": "cat > comment"}
     for name, script in scripts.items():

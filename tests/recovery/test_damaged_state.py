@@ -68,7 +68,7 @@ def test_corrupt_state_is_moved_aside(cloud):
     assert "{ cut short" in [path.read_text() for path in cloud.operator.state_dir.glob("set-aside/*/*.json")]
 
 
-def test_outdated_state_with_a_pending_operation(cloud):
+def test_an_edit_goes_through_on_outdated_state_with_a_pending_operation(cloud):
     old = json.loads(checkpoint(cloud).read_text())
     goes_through(cloud)
     latest = old["checkpoint"]["latest"]
@@ -105,7 +105,7 @@ def test_a_passphrase_that_an_earlier_version_stored_is_used_until_it_is_gone(tm
     assert passphrase_for(tmp_path) == Passphrase("p" * 43)
 
 
-def test_a_changed_passphrase(cloud):
+def test_an_edit_goes_through_after_the_passphrase_changed(cloud):
     cloud.operator.env["PULUMI_CONFIG_PASSPHRASE"] = "another"
     cloud.operator.restart()
     goes_through(cloud)

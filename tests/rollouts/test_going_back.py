@@ -92,7 +92,7 @@ def test_a_fix_for_the_target_that_failed_is_enough():
 
 
 @pytest.mark.parametrize("how", ["abort", "undo"])
-def test_nor_does_it_bring_back_what_a_person_took_back(how):
+def test_a_later_commit_does_not_bring_back_what_a_person_took_back(how):
     fleet = HeldFleet(planned)
     first = accepted(canary := fleet.targets["a"])
     fleet.commit(**quota(1)).run(until=lambda: how == "abort" and fleet.asked)
@@ -143,7 +143,7 @@ def test_a_credential_that_a_patch_removes_stays_out_of_the_status_and_is_restor
     assert (fleet.targets["a"].resource["spec"] == before) == readable
 
 
-def test_nor_does_a_login_in_a_url():
+def test_a_login_in_a_url_stays_out_of_the_stored_undo():
     target, patch = neutron("minimal", keystoneEndpoint="https://me:hunter2@keystone").resource, {"spec": PLAIN_URL}
     whole = fields.undo_of(target, patch)
     assert "hunter2" in whole and "hunter2" not in (stored := fields.without_credentials(whole))

@@ -25,17 +25,17 @@ def decided(count, patch, said="", **spec):
     return status
 
 
-def test_as_many_targets_as_allowed_each_with_a_long_obstacle():
+def test_the_status_fits_as_many_targets_as_allowed_each_with_a_long_obstacle():
     status = decided(limits.MOST_TARGETS, DEBUG, said="東\x01" * 300, suspend=True)
     assert [entry["message"][:15] for entry in status["targets"]] == ["it is suspended"] * limits.MOST_TARGETS
 
 
-def test_one_more_is_refused():
+def test_one_target_above_the_limit_is_refused():
     status = decided(limits.MOST_TARGETS + 1, DEBUG)
     assert "at most 2000" in status["message"] and "targets" not in status
 
 
-def test_values_that_are_too_large_to_remember():
+def test_a_rollout_is_refused_if_the_values_it_replaces_are_too_large_to_remember():
     spec = {"extraConfig": {"plugin": {"bundle": "x" * 45_000}}, "extraConfigSections": ["plugin"]}
     assert "1200 KiB" in decided(40, {"extraConfig": None}, **spec)["message"]
     assert len(decided(20, {"extraConfig": None}, **spec)["targets"]) == 20

@@ -88,7 +88,7 @@ def plans_and_deletes_nothing_vital(bench):
     assert not dropped & {*SQL_KINDS, DEPLOYMENT, DAEMON_SET, SERVICE}
 
 
-def test_the_keys_are_found():
+def test_our_annotation_and_label_keys_are_found_in_the_source():
     assert {"neutron.c5c3.io/released", "neutron.c5c3.io/approve-expand", "openstack.c5c3.io/owner-name"} <= set(KEYS)
 
 
@@ -105,7 +105,7 @@ def test_each_hard_value_in_each_annotation_of_every_object(name):
 
 @seeded(80)
 @given(st.sampled_from(list(SITUATIONS)), st.data())
-def test_any_json_in_annotations_labels_and_status(name, data):
+def test_a_plan_survives_any_json_in_annotations_labels_and_status(name, data):
     bench = situation(name)
     objects = everything(bench)
     for _ in range(6):

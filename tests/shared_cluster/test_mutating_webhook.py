@@ -58,7 +58,7 @@ def test_an_upgrade_runs_each_job_once_and_asks_for_no_approval(cloud):
     assert not cloud.events("AwaitingApproval")
 
 
-def test_then_nothing_is_written_and_no_up_runs(cloud):
+def test_a_settled_cloud_behind_a_mutating_webhook_gets_no_write_and_no_up(cloud):
     before = cloud.versions()
     cloud.operator.flags.append("--sync-period=200ms")
     cloud.operator.restart()

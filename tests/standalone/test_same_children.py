@@ -22,7 +22,7 @@ def declared(site):
     return children
 
 
-def test_with_every_field_that_needs_no_crd(tmp_path, cloud, bare_site):
+def test_a_stack_and_the_operator_make_the_same_children_with_every_field_that_needs_no_crd(tmp_path, cloud, bare_site):
     policy = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "policy"}, "data": {"policy.yaml": "{}"}}
     neutron = examples.neutron(
         imagePullSecrets=PULL_SECRETS,

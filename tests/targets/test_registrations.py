@@ -24,7 +24,7 @@ def registration(user=None, cluster=None, **keys):
     return {"data": {key: base64.b64encode(text.encode()).decode() for key, text in values.items()}}
 
 
-def test_namespaces_are_optional_and_trimmed():
+def test_a_registrations_namespaces_are_optional_and_trimmed():
     assert parse(registration()).namespaces is None
     assert parse(registration(namespaces=" a, b ")).namespaces == {"a", "b"}
 

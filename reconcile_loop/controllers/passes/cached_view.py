@@ -1,9 +1,12 @@
-"""The planner's view of the watch caches, and the I/O that fills its gaps."""
+"""The planner's view of the watch caches, and the I/O that fills its gaps.
+
+Watches of Secrets and ConfigMaps carry no data, so after a restart each Neutron costs about ten reads.
+"""
 
 import asyncio
 import contextlib
 import secrets
-from collections.abc import Awaitable, Callable, Iterable, Iterator
+from collections.abc import Awaitable, Callable, Iterable
 from typing import TypeVar
 
 from components.plan.child import ChildId
@@ -17,11 +20,12 @@ from components.plan.view import (
     ReadError,
     label_selector,
 )
+from crds.names import named_secrets
 from kube.errors import ApiError, KubeError, TransportError
 from kube.kinds import BY_NAME, CHILD_KINDS, DEPLOYMENT, JOB, SECRET, Json, Kind
 from kube.objects import text_at
 from reconcile_loop.controllers.manager import Manager
-from reconcile_loop.controllers.passes.health import Prober
+from reconcile_loop.controllers.passes.health import ApiProber
 from reconcile_loop.controllers.passes.listings import Listings
 from reconcile_loop.runtime.cluster import Cluster, NamespaceNotListedError
 from reconcile_loop.runtime.queue import Key
@@ -40,7 +44,7 @@ class CachedView:
     """
 
     def __init__(
-        self, manager: Manager, owner: OwnerKey, home: str, prober: Prober, spec: object, listings: Listings
+        self, manager: Manager, owner: OwnerKey, home: str, prober: ApiProber, spec: Json | None, listings: Listings
     ) -> None:
         self._listings = listings
         self._listings.expire(manager.clock())
@@ -178,20 +182,12 @@ class CachedView:
             stores = [cluster.store(kind, self._owner.namespace) for kind in CHILD_KINDS[BY_NAME[self._owner.kind]]]
             keys = [(store, key) for store in stores for key in store.keys_of(self._owner)]
             secrets = cluster.store(SECRET, self._owner.namespace)
-            named = {Key(self._owner.namespace, name) for name in _secrets_named_in(self._spec)}
+            named = {Key(self._owner.namespace, name) for name in named_secrets(self._spec)}
             keys += [(secrets, key) for key in named if key in secrets.entries]
             missing = [
                 (store, key) for store, key in keys if not store.entries[key].body and (store, key) not in self._failed
             ]
             await _all(self._fetch(cluster, store, key) for store, key in missing)
-
-
-def _secrets_named_in(spec: object) -> Iterator[str]:
-    for field, value in spec.items() if isinstance(spec, dict) else ():
-        if field.lower().endswith("secretref"):
-            yield text_at(value, "name")
-        else:
-            yield from _secrets_named_in(value)
 
 
 async def _all(work: Iterable[Awaitable[object]]) -> None:

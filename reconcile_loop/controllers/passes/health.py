@@ -13,7 +13,7 @@ from stacks.api_health import EXCERPT, TIMEOUT
 _TRUSTED_SECONDS = 30.0
 
 
-class Prober:
+class ApiProber:
     """A success is reused for a while, unless the API's pods change. A failure never is.
 
     `pods` is any text that changes when they do.

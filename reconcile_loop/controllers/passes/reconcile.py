@@ -21,7 +21,7 @@ from reconcile_loop.controllers.deletion import create_marker, protect_held_data
 from reconcile_loop.controllers.manager import Manager
 from reconcile_loop.controllers.passes.cached_view import CachedView
 from reconcile_loop.controllers.passes.drift import Drift, DriftTracker
-from reconcile_loop.controllers.passes.health import Prober
+from reconcile_loop.controllers.passes.health import ApiProber
 from reconcile_loop.controllers.passes.listings import Listings
 from reconcile_loop.controllers.passes.refusals import Refusals
 from reconcile_loop.controllers.passes.resource_writer import ResourceWriter
@@ -46,7 +46,7 @@ class ResourceState:
     generation: int
     """A newer one is an edit that no run has seen yet."""
     refusals: Refusals = field(default_factory=Refusals)
-    prober: Prober = field(default_factory=Prober)
+    prober: ApiProber = field(default_factory=ApiProber)
     listings: Listings = field(default_factory=Listings)
     drift: DriftTracker = field(default_factory=DriftTracker)
     wave_until: float = 0.0
