@@ -113,7 +113,7 @@ def _additions(pointer: str, before: Any, after: Any) -> Iterator[Json]:
 async def _validate(client: Client, kind: Kind, request: Json) -> Json:
     obj, old = request["object"], Node(request)["oldObject"].mapping or None
     if admission.is_being_released(obj, old):
-        return {"allowed": True}
+        return _verdict(kind, obj, admission.review_metadata(obj))
     names = admission.priority_classes(obj)
     found = dict(zip(names, await asyncio.gather(*(_look_up(client, name) for name in names)), strict=True))
 

@@ -63,8 +63,8 @@ def post(serve, tmp_path):
     return send
 
 
-def request(obj):
-    return json.dumps({"request": {"uid": "1", "object": obj}}).encode()
+def request(obj, old=None):
+    return json.dumps({"request": {"uid": "1", "object": obj, "oldObject": old}}).encode()
 
 
 def served(port, name):
@@ -115,6 +115,16 @@ def test_a_priority_class_that_cannot_be_read_is_an_internal_error(post):
     _, review = post(request(neutron({"deployment.priorityClassName": "high"})))
     assert review["response"]["allowed"] is False
     assert "spec.deployment.priorityClassName: Internal error: cannot read" in review["response"]["status"]["message"]
+
+
+@pytest.mark.parametrize(
+    "state", [{}, {"/metadata.deletionTimestamp": "2026-01-02T03:04:05Z"}], ids=["live", "deleted"]
+)
+def test_an_edit_of_only_an_annotation_is_admitted_with_its_warning(post, state):
+    edited = neutron({**state, "/metadata.annotations": {"neutron.c5c3.io/orphan": "True"}})
+    response = post(request(edited, neutron(state)))[1]["response"]
+    assert response["allowed"]
+    assert 'write "true"' in response["warnings"][0]
 
 
 @pytest.mark.parametrize("verb", ["mutate", "validate"])
