@@ -12,7 +12,7 @@ from neutronctl.common.options import cluster_options, connect
 @click.argument("name")
 @cluster_options
 def command(name: str, namespace: str | None, kubeconfig: str | None, context: str | None) -> None:
-    """Release the migration that the Neutron NAME is parked before.
+    """Release the migration of the Neutron NAME that waits for approval.
 
     It sets an annotation for one attempt of that one migration with that one image. Git can set the same annotation.
     """
@@ -29,7 +29,9 @@ def command(name: str, namespace: str | None, kubeconfig: str | None, context: s
         if database.get("reason") != AWAITING_APPROVAL:
             raise UserError(f"{title} waits for no approval: DatabaseReady is {database.get('reason', 'not set')}")
         if not current_condition(neutron, "DatabaseReady"):
-            raise UserError(f"{title} was edited after it parked; see `neutronctl status -n {namespace} {name}`")
+            raise UserError(
+                f"{title} was edited after it began to wait for approval; see `neutronctl status -n {namespace} {name}`"
+            )
         phase = text_at(neutron, "status", "upgradePhase")
         migration = {"Expanding": EXPAND, "Contracting": CONTRACT}.get(phase, DB_SYNC)
         value = text_at(neutron, "status", "awaitedApproval", "value") or neutron_spec(neutron).image.reference

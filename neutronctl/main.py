@@ -22,7 +22,7 @@ COMMANDS = {
     "render": "Print the children of resources in files.",
     "preview": "Show what applying resources would do.",
     "status": "Show resources, or what one of them waits for.",
-    "approve": "Release the migration that a Neutron is parked before.",
+    "approve": "Release a Neutron's migration that waits for approval.",
     "accept": "Release the edit that a resource holds.",
     "history": "Show a resource's revisions: what changed, when, and the result.",
     "undo": "Put an earlier revision in force, and leave the spec alone.",

@@ -52,6 +52,9 @@ def load(config: StackConfig, default_namespace: Callable[[], str]) -> Manifests
     warnings = list(map(str, cautions))
     if others := [f"{document.kind} {document.name}" for document in found if not document.ours]:
         warnings.append(f"inputs are read from the cluster, and the stack does not apply these: {', '.join(others)}")
+    for key in resources:
+        bare = approved({"kind": key.kind, "metadata": {"namespace": key.namespace, "name": key.name}}, config)
+        warnings += [f"the config key approvals: {text}" for text in admission.review_metadata(bare).warnings]
     for name, listed in (("approvals", config.approvals), ("handOver", config.hand_over)):
         unknown = sorted(set(listed) - set(map(address, resources)))
         warnings += [
