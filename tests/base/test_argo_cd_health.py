@@ -56,7 +56,7 @@ def reporting(generation=2, **conditions):
         (reporting(**READY, Suspended="True Suspended"), "Suspended", "about Suspended"),
     ],
 )
-def test_a_neutron_or_an_agent(kind, status, expected, message):
+def test_the_health_of_a_neutron_or_an_agent_follows_its_conditions(kind, status, expected, message):
     found, said = health(kind, status)
     assert found == expected
     assert message in said
@@ -69,7 +69,7 @@ def test_every_failure_of_a_step_is_degraded():
         assert found == ("Progressing" if reason in while_pods_start else "Degraded"), f"list {reason} in deploy/argocd"
 
 
-def test_a_rollout():
+def test_the_health_of_a_rollout_follows_its_phase():
     found = {phase: health(ROLLOUT, {"phase": phase, "observedGeneration": 2})[0] for phase in get_args(Phase)}
     assert found == {
         **dict.fromkeys(("Pending", "Progressing"), "Progressing"),
@@ -82,7 +82,7 @@ def test_a_rollout():
 
 
 @pytest.mark.parametrize(("ready", "expected"), [("True NothingHeld", "Healthy"), ("False OutsideWindow", "Suspended")])
-def test_a_rollout_between_rounds(ready, expected):
+def test_a_rollout_between_rounds_has_the_right_health(ready, expected):
     assert (
         health(CLUSTER_ROLLOUT, reporting(Ready=ready) | {"phase": "Pending", "observedGeneration": 2})[0] == expected
     )

@@ -3,6 +3,7 @@
 import graphlib
 import re
 import tomllib
+from collections import Counter
 from pathlib import Path
 
 import grimp
@@ -27,3 +28,9 @@ def test_no_modules_import_each_other():
 def test_only_one_package_knows_the_internals_of_pulumi():
     sources = (path for package in PACKAGES for path in (ROOT / package).rglob("*.py"))
     assert {path.parent for path in sources if UNPROMISED.search(path.read_text())} == {ROOT / "stacks" / "internals"}
+
+
+def test_no_folder_of_source_has_more_than_15_modules():
+    sources = (path for package in PACKAGES for path in (ROOT / package).rglob("*.py") if path.stem != "__init__")
+    sizes = Counter(str(path.parent.relative_to(ROOT)) for path in sources)
+    assert {folder: size for folder, size in sizes.items() if size > 15} == {}

@@ -20,7 +20,7 @@ def is_text(shown):
     return all(line.isprintable() for line in shown.split("\n")) and "title" in shown
 
 
-def test_status():
+def test_status_prints_no_control_character_forged_line_or_secret():
     entry = {"type": "SecretsReady", "status": "False", "reason": HOSTILE, "observedGeneration": 1}
     said = {"message": f"{HOSTILE}\nReady {{'hmac_keys': 'hunter2'}}"}
     status = {"conditions": [entry | said], "endpoint": HOSTILE, "installedRelease": HOSTILE}
@@ -30,12 +30,12 @@ def test_status():
     assert "hunter2" not in details and "\nReady" not in details
 
 
-def test_a_pending_restart():
+def test_a_pending_restart_is_printed_as_text():
     status = {"pendingRestarts": [{"kind": "Deployment", "name": "neutron", "changes": [HOSTILE]}]}
     assert is_text(steps.details(examples.neutron(metadata={"generation": 1}) | {"status": status}).plain)
 
 
-def test_an_error(monkeypatch, capsys):
+def test_an_error_is_printed_as_text(monkeypatch, capsys):
     def refuse(**options):
         raise UserError(f"the server said:\n  {HOSTILE}")
 
@@ -45,12 +45,12 @@ def test_an_error(monkeypatch, capsys):
     assert is_text(capsys.readouterr().err)
 
 
-def test_a_plain_log_line():
+def test_a_plain_log_line_stays_one_line_of_text():
     line = logs._Formatter(console=True).format(logging.makeLogRecord({"name": "kube", "msg": f"{HOSTILE}\nforged"}))
     assert is_text(line.replace("\t", " ")) and "\n" not in line
 
 
-def test_markdown():
+def test_a_markdown_preview_escapes_markup_mentions_and_links():
     shown = markdown.of_all([], [f"{HOSTILE}\n# <img src=x> [a](b) @team https://example.org $x$"])
     assert is_text(shown)
     assert r"\# \<img src=x\> \[a\](b) \@team https\://example.org \$x\$" in shown

@@ -45,7 +45,7 @@ def found(outputs, name, cluster, uid=None):
 
 @pytest.mark.parametrize("name", ["", "east", "eu/east", "openstack/other"])
 @pytest.mark.parametrize("parent", ["", "user:index:Region$", "neutron:index:NeutronMetadataAgent$"])
-def test_it_is_found_under_any_name_and_parent_but_only_on_its_cluster(name, parent):
+def test_a_tree_is_found_under_any_name_and_parent_but_only_on_its_cluster(name, parent):
     east = tree(name, "east", parent)
     stored = found(east | tree("west", "west"), "new", "east")
     assert (set(stored.locations.values()), list(stored.children)) == (set(east), CHILDREN)
@@ -53,7 +53,7 @@ def test_it_is_found_under_any_name_and_parent_but_only_on_its_cluster(name, par
     assert not found(east, "new", "north").locations
 
 
-def test_objects_that_were_restored_under_new_uids_are_still_its_own():
+def test_objects_that_were_restored_under_new_uids_still_belong_to_their_tree():
     assert list(found(tree("old", "east"), "new", "east", uid="restored").children) == CHILDREN
 
 

@@ -11,7 +11,7 @@ HEADING = "Move a standalone stack"
 
 
 @pytest.mark.parametrize("stored", list(STORED.glob("*")) or [STORED], ids=lambda path: path.name)
-def test_no_object_is_written_and_no_pod_restarts(east, tools, tmp_path, stored):
+def test_moving_a_stack_to_the_component_writes_no_object_and_restarts_no_pod(east, tools, tmp_path, stored):
     site, stack = restored(east, tmp_path, stored)
     before = site.writes(), site.pod_starts()
 

@@ -27,7 +27,7 @@ SPECS = {
 
 
 @pytest.mark.parametrize("spec", SPECS.values(), ids=SPECS)
-def test_it_is_taken_to_have_the_key_that_the_spec_names(spec, monkeypatch):
+def test_an_unknown_secret_is_taken_to_have_the_key_that_the_spec_names(spec, monkeypatch):
     async def urn():
         return f"urn:pulumi:prod::cloud::{urns.token_of(SECRET)}::made"
 

@@ -79,7 +79,7 @@ def abandon(cloud):
     finalize_at(cloud.sandbox, resource, 0, 302)
 
 
-def test_every_name_is_produced(sandbox, namespace):
+def test_the_operator_produces_every_child_under_its_promised_name(sandbox, namespace):
     benches = [scenario().run() for scenario in (TRUE | FALSE).values()]
     reasons = {entry["reason"] for bench in benches for entry in bench.status["conditions"]}
     events = {event.reason for bench in benches for event in bench.events}

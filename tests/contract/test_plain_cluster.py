@@ -62,7 +62,7 @@ def test_the_minimal_example_is_ready_with_no_crd_but_ours(plain):
         (NEUTRON, '{"extraMounts": [{"mountPath": "/etc/extra"}]}', "exactly one of"),
     ],
 )
-def test_the_schema_refuses(plain, kind, change, refusal):
+def test_the_schema_refuses_a_bad_spec_without_the_webhooks(plain, kind, change, refusal):
     name = plain.get(kind)["metadata"]["name"]
     with pytest.raises(SandboxError, match=refusal):
         plain.kubectl("patch", kind.plural, name, "--type=merge", f'--patch={{"spec": {change}}}')

@@ -13,7 +13,7 @@ VALUES = ("true", "1", "false", "False", "0", "f")
 @pytest.mark.parametrize(
     "args", [[], ["--enable-controllers"], *([f"-enable-controllers={value}"] for value in VALUES)], ids=str
 )
-def test_whether_it_runs_the_controllers(args):
+def test_doctor_and_the_operator_agree_on_whether_the_controllers_run(args):
     deployment = {"spec": {"template": {"spec": {"containers": [{"args": ["operator", *args]}]}}}}
     flags = operator.command.make_context("operator", list(args)).params
     assert runs_controllers(deployment) == flags["enable_controllers"]

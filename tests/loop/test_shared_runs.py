@@ -12,7 +12,7 @@ NAMES = [f"n{number}" for number in range(6)]
 PROBE = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "n3-probe"}}
 
 
-def test_a_wave_of_installs_with_one_refused_then_a_rotation_then_an_edit(sandbox, namespace):
+def test_resources_share_runs_through_installs_a_refusal_a_rotation_and_an_edit(sandbox, namespace):
     with Cloud(sandbox, namespace, "--max-concurrent-reconciles=1") as cloud:
         probe = examples.patched(PROBE, {"metadata": {"namespace": namespace}})
         with policy.refusing(

@@ -31,7 +31,7 @@ def status(cloud, name, check=0):
     return neutronctl("status", name, "-n", cloud.namespace, "--kubeconfig", cloud.sandbox.kubeconfig, check=check)
 
 
-def test_inputs_in_the_worst_order(cloud):
+def test_an_install_waits_for_each_input_when_they_come_in_the_worst_order(cloud):
     syncing = cloud.sandbox.kubelet.hang(cloud.namespace, owned_by("neutron-db-sync"))
     cloud.apply(examples.neutron("cobaltcore", secretStoreRef={"kind": "SecretStore", "name": "own"}))
     for type_, reason, missing in WAITS:

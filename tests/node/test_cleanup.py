@@ -47,7 +47,7 @@ def alive(process):
 
 
 @pytest.mark.parametrize("status", [1, -signal.SIGKILL], ids=["fails", "is-killed"])
-def test_nothing_remains_of_a_node_whose_owner(builder, status):
+def test_nothing_remains_of_a_node_whose_owner_ends(builder, status):
     before = machine()
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with subprocess.Popen([sys.executable, "-c", OWNER], **pipes) as owner:

@@ -211,7 +211,7 @@ def test_an_outage_makes_no_pod_ready(node):
     assert node.probe().startswith("the networks of this chassis are not known yet")
 
 
-def test_it_follows_a_moved_socket(node):
+def test_the_readiness_probe_follows_a_moved_socket(node):
     node.configure(state_path=str(node.state), metadata_proxy_socket="$state_path/external/proxy")
     assert node.probe() == f"the agent has not opened {node.state}/external/proxy"
     (node.state / "metadata_proxy").rename(node.state / "external/proxy")

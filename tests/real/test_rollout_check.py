@@ -34,7 +34,7 @@ def checked(cloud, name):
     return phase, log
 
 
-def test_it_passes_and_leaves_nothing_behind_and_fails_while_ovn_is_down(cloud, sdk):
+def test_the_network_check_passes_leaves_nothing_behind_and_fails_while_ovn_is_down(cloud, sdk):
     login = {"OS_USERNAME": cloud.member, "OS_PASSWORD": cloud.member_password, "OS_PROJECT_NAME": "demo"}
     cloud.put_secret("network-check", login | {"OS_AUTH_URL": keystone.HTTP_URL, "OS_TIMEOUT": "20"})
     # The sandbox has no cluster DNS.

@@ -145,7 +145,7 @@ def test_a_neutron_that_is_made_again_has_its_networks(plain):
     assert networks(plain) == ["blue", "green"]
 
 
-def test_one_that_is_made_again_with_the_next_release_migrates_only_when_approved(plain):
+def test_a_neutron_that_is_made_again_with_the_next_release_migrates_only_when_approved(plain):
     before = heads(plain)
     delete(plain)
     create(plain, "2026.2")

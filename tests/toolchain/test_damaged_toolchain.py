@@ -8,13 +8,13 @@ from stacks.toolchain.layout import PROGRAMS, RECORD, Toolchain
 pytestmark = pytest.mark.fast
 
 
-def test_in_a_folder_with_braces_in_its_name(tmp_path):
+def test_the_repair_is_named_for_a_folder_with_braces_in_its_name(tmp_path):
     with pytest.raises(UserError, match="neutronctl setup --force"):
         Toolchain.at(tmp_path / "${HOME}")
 
 
 @pytest.mark.parametrize("record", ["", "{}", "[]", "null"])
-def test_with_a_record_that_names_no_version(record, tmp_path):
+def test_the_repair_is_named_for_a_record_with_no_version(record, tmp_path):
     for program in PROGRAMS:
         (tmp_path / program).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / program).touch(0o755)
