@@ -7,7 +7,7 @@ from components.plan.digests import digest
 from components.plan.view import MANAGEMENT, ObjectRef
 from components.rollouts import rollout_status
 from components.rollouts.context import RolloutContext
-from components.rollouts.rollout_status import Entry, State
+from components.rollouts.rollout_status import Entry, TargetState
 from crds.annotations import CHECK_LABEL
 from crds.rollout import Check
 from kube.kinds import CRON_JOB, JOB, Json
@@ -56,9 +56,9 @@ def advance(ctx: RolloutContext, entry: Entry, target: Json) -> tuple[str, str] 
             return "CheckFailed", f"it failed the check {name}: {why}; see `{logs}`{where}"
         source = _cron_job(ctx, check, entry, target) if job is None else None
         detail = next((f": {each}" for each in (job, source) if isinstance(each, str)), "")
-        if isinstance(source, dict) and entry.state is State.CHECKING:
+        if isinstance(source, dict) and entry.state is TargetState.CHECKING:
             ctx.decision.jobs[address] = _job(source, address, entry, target, ctx.spec.timeout_seconds)
-        ctx.move(entry, State.CHECKING, f"waiting for {title}{detail}")
+        ctx.move(entry, TargetState.CHECKING, f"waiting for {title}{detail}")
         ctx.wake_at(ctx.now + _POLL_SECONDS)
         return ("TimedOut", f"not checked within {ctx.spec.timeout}: {entry.message}") if ctx.overdue(entry) else None
     return None

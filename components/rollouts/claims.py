@@ -7,7 +7,7 @@ later, uncached read of the others shows no rival. Of two that claim at once, at
 from collections.abc import Iterable
 
 from components.rollouts import rollout_status
-from components.rollouts.rollout_status import State
+from components.rollouts.rollout_status import TargetState
 from kube.kinds import Json
 from kube.objects import is_terminating
 
@@ -55,7 +55,7 @@ class Claims:
 def _targets(rollout: Json) -> dict[str, str]:
     entries = rollout_status.entries_of(rollout)
     if rollout_status.is_rolling_back(rollout):
-        entries = [entry for entry in entries if entry.patched and entry.state is not State.KEPT]
+        entries = [entry for entry in entries if entry.patched and entry.state is not TargetState.KEPT]
     return {entry.uid: _name(rollout) for entry in entries}
 
 

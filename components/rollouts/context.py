@@ -10,14 +10,21 @@ from components.plan.view import ObjectRef
 from components.rollouts import health, rollout_status
 from components.rollouts.changes import Acceptance, SpecPatch, TargetChange
 from components.rollouts.claims import Claims
-from components.rollouts.rollout_status import Entry, State
+from components.rollouts.rollout_status import Entry, TargetState
 from crds import admission
 from crds.annotations import PATCHED_BY
 from crds.blocks import windows
 from kube.kinds import Json
 from kube.objects import condition, is_terminating, merged, seconds, timestamp
 
-_TIMED_STATES = (State.BLOCKED, State.PATCHING, State.UPDATING, State.CHECKING, State.REVERTING, State.RESTORING)
+_TIMED_STATES = (
+    TargetState.BLOCKED,
+    TargetState.PATCHING,
+    TargetState.UPDATING,
+    TargetState.CHECKING,
+    TargetState.REVERTING,
+    TargetState.RESTORING,
+)
 
 
 Reads = Mapping[ObjectRef, Json | str | None]
@@ -126,7 +133,7 @@ class RolloutContext:
         body = merged({"metadata": metadata | {"annotations": {PATCHED_BY: signature}}}, change)
         self.decision.patches.append(Patch(entry.kind, entry.path, body))
 
-    def move(self, entry: Entry, state: State, message: str = "", *, reset_clock: bool = False) -> None:
+    def move(self, entry: Entry, state: TargetState, message: str = "", *, reset_clock: bool = False) -> None:
         if state is not entry.state:
             if entry.state in _TIMED_STATES:
                 entry.spent_seconds = round(entry.spent_seconds + max(self.now - seconds(entry.since), 0.0), 3)
@@ -153,15 +160,15 @@ class RolloutContext:
         entry.message = f"the patch was refused: {refusal.message}"
         return entry.message if refusal.final or self.overdue(entry) else ""
 
-    def await_health(self, entry: Entry, target: Json, state: State) -> bool | None:
+    def await_health(self, entry: Entry, target: Json, state: TargetState) -> bool | None:
         """True once it is healthy, False if it was not in time, None until then. A wait for approval is not timed."""
         if awaited := self.change.taken_up(entry, target) and health.approval_wanted(target):
-            if entry.state is not State.AWAITING_APPROVAL:
+            if entry.state is not TargetState.AWAITING_APPROVAL:
                 self.say("TargetAwaitingApproval", f"{entry.title}: {awaited}")
-            self.move(entry, State.AWAITING_APPROVAL, awaited)
+            self.move(entry, TargetState.AWAITING_APPROVAL, awaited)
             return None
         cause = self.change.shortfall(entry, target)
-        if cause or entry.state is not State.CHECKING:
+        if cause or entry.state is not TargetState.CHECKING:
             self.move(entry, state, cause)
         if not cause and health.healthy_since(target) <= self.deadline(entry):
             return True

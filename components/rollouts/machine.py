@@ -7,7 +7,7 @@ from components.plan.conditions import Conditions
 from components.plan.result import Event
 from components.rollouts import forward, limits, rollback, rollout_status, rounds, start
 from components.rollouts.context import Decision, PhaseStatus, Reads, RefusedWrite, RolloutContext, RolloutStop
-from components.rollouts.rollout_status import Entry, State
+from components.rollouts.rollout_status import Entry, TargetState
 from crds import admission
 from kube.kinds import Json
 from kube.objects import dig, present, text_at
@@ -78,15 +78,15 @@ def _go_on(ctx: RolloutContext) -> PhaseStatus:
 
 def _roll_back(ctx: RolloutContext, stop: RolloutStop) -> PhaseStatus:
     if left := rollback.advance(ctx):
-        awaiting = [entry for entry in left if entry.state is State.AWAITING_APPROVAL]
+        awaiting = [entry for entry in left if entry.state is TargetState.AWAITING_APPROVAL]
         lines = [f"Rolling back after: {stop.message}", *(f"{entry.title}: {entry.message}" for entry in awaiting)]
         return PhaseStatus(
             "AwaitingApproval" if awaiting else "Progressing", "RollingBack", "\n".join(lines), left[0].wave
         )
-    restored = sum(entry.state is State.RESTORED for entry in ctx.entries)
-    others = [entry for entry in ctx.entries if entry.state in (State.KEPT, State.RESTORE_FAILED)]
+    restored = sum(entry.state is TargetState.RESTORED for entry in ctx.entries)
+    others = [entry for entry in ctx.entries if entry.state in (TargetState.KEPT, TargetState.RESTORE_FAILED)]
     lines = [stop.message, f"Restored {restored} target(s)", *(f"{e.title} is {e.state}: {e.message}" for e in others)]
-    if any(entry.state is State.RESTORE_FAILED for entry in others):
+    if any(entry.state is TargetState.RESTORE_FAILED for entry in others):
         return PhaseStatus("Failed", "Failed", "\n".join(lines))
     phase = "RolledBack" if restored else _phase_after(stop)
     return PhaseStatus(phase, phase, "\n".join(lines))
@@ -145,7 +145,7 @@ def _still_spent(rollout: Json) -> list[str]:
 
 def _wave(name: str, entries: list[Entry]) -> Json:
     states = [entry.state for entry in entries if entry.wave == name]
-    return {"name": name, "targets": len(states), "passed": states.count(State.PASSED)}
+    return {"name": name, "targets": len(states), "passed": states.count(TargetState.PASSED)}
 
 
 def _finished(rollout: Json, now: float) -> Json:

@@ -2,16 +2,16 @@
 
 from components.rollouts import health
 from components.rollouts.context import RolloutContext
-from components.rollouts.rollout_status import Entry, State
+from components.rollouts.rollout_status import Entry, TargetState
 from kube.kinds import Json
 
-_IN_FLIGHT = (State.RESTORING, State.AWAITING_APPROVAL)
+_IN_FLIGHT = (TargetState.RESTORING, TargetState.AWAITING_APPROVAL)
 
 
 def acknowledge(ctx: RolloutContext) -> None:
     """Take note of the patches that have been taken back, whichever process did it."""
     for entry in ctx.entries:
-        if entry.state is State.REVERTING and (target := ctx.target(entry)):
+        if entry.state is TargetState.REVERTING and (target := ctx.target(entry)):
             if ctx.change.is_undone(entry, target):
                 _reverted(ctx, entry, target)
             elif ctx.change.was_redone(entry, target):
@@ -38,10 +38,10 @@ def advance(ctx: RolloutContext) -> list[Entry]:
 
 def wind_down(ctx: RolloutContext) -> None:
     for entry in ctx.entries:
-        if entry.state is State.REVERTING:
-            ctx.move(entry, State.UNVERIFIED, "the rollback was aborted before it was restored")
+        if entry.state is TargetState.REVERTING:
+            ctx.move(entry, TargetState.UNVERIFIED, "the rollback was aborted before it was restored")
         elif entry.state in _IN_FLIGHT:
-            ctx.move(entry, State.RESTORED, "the rollback was aborted before it was healthy")
+            ctx.move(entry, TargetState.RESTORED, "the rollback was aborted before it was healthy")
 
 
 def _may_start(ctx: RolloutContext, entry: Entry, busy: list[Entry]) -> bool:
@@ -60,9 +60,9 @@ def _revert(ctx: RolloutContext, entry: Entry) -> None:
         _reverted(ctx, entry, target)
     elif objection := ctx.change.objection(entry, target):
         _keep(ctx, entry, objection)
-    elif entry.state is not State.REVERTING or entry.from_generation != generation:
+    elif entry.state is not TargetState.REVERTING or entry.from_generation != generation:
         entry.from_generation = generation
-        ctx.move(entry, State.REVERTING, reset_clock=True)
+        ctx.move(entry, TargetState.REVERTING, reset_clock=True)
     elif refusal := ctx.refused_for_good(entry):
         _fail(ctx, entry, refusal)
     else:
@@ -72,7 +72,7 @@ def _revert(ctx: RolloutContext, entry: Entry) -> None:
 
 def _reverted(ctx: RolloutContext, entry: Entry, target: Json) -> None:
     entry.reverted, entry.health = True, ""
-    ctx.move(entry, State.RESTORING, reset_clock=True)
+    ctx.move(entry, TargetState.RESTORING, reset_clock=True)
     ctx.say("TargetReverted", f"{entry.title} {ctx.change.undone_news(entry, target)}")
 
 
@@ -83,10 +83,10 @@ def _follow(ctx: RolloutContext, entry: Entry) -> None:
     if not (ctx.change.taken_up(entry, target) or health.has_open_request(target)):
         accepted = health.revision(target, "accepted")
         return _keep(ctx, entry, f"revision {accepted} stays accepted; see its events and its history")
-    match ctx.await_health(entry, target, State.RESTORING):
+    match ctx.await_health(entry, target, TargetState.RESTORING):
         case True:
             entry.unverified = False
-            ctx.move(entry, State.RESTORED)
+            ctx.move(entry, TargetState.RESTORED)
             ctx.say("TargetRestored", f"{entry.title} is healthy again")
         case False:
             _fail(ctx, entry, f"the change is taken back, but it was {entry.message}")
@@ -94,10 +94,10 @@ def _follow(ctx: RolloutContext, entry: Entry) -> None:
 
 
 def _keep(ctx: RolloutContext, entry: Entry, why: str) -> None:
-    ctx.move(entry, State.KEPT, why)
+    ctx.move(entry, TargetState.KEPT, why)
     ctx.warn("TargetKept", f"{entry.title} is left as it is: {why}")
 
 
 def _fail(ctx: RolloutContext, entry: Entry, why: str) -> None:
-    ctx.move(entry, State.RESTORE_FAILED, why)
+    ctx.move(entry, TargetState.RESTORE_FAILED, why)
     ctx.warn("RestoreFailed", f"{entry.title}: {why}")

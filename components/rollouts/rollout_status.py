@@ -24,7 +24,7 @@ ACTIVE = ("Progressing", "AwaitingApproval")
 FINISHED = ("Succeeded", "Failed", "RolledBack", "Aborted")
 
 
-class State(StrEnum):
+class TargetState(StrEnum):
     WAITING = "Waiting"
     BLOCKED = "Blocked"
     PATCHING = "Patching"
@@ -50,7 +50,7 @@ class Entry(BaseModel):
     kind: str
     name: str
     uid: str
-    state: State
+    state: TargetState
     cluster: str = ""
     wave: str = ""
     message: str = ""
@@ -99,7 +99,7 @@ class Entry(BaseModel):
 
     @property
     def skipped(self) -> bool:
-        return self.state is State.PASSED and not self.generation
+        return self.state is TargetState.PASSED and not self.generation
 
     @property
     def patched(self) -> bool:
@@ -107,7 +107,7 @@ class Entry(BaseModel):
 
     @property
     def restorable(self) -> bool:
-        return self.patched and not self.reverted and self.state not in (State.KEPT, State.RESTORE_FAILED)
+        return self.patched and not self.reverted and self.state not in (TargetState.KEPT, TargetState.RESTORE_FAILED)
 
 
 def entries_of(rollout: Json) -> list[Entry]:

@@ -9,7 +9,7 @@ back from a target is not given to it again unasked.
 from components.revisions.accept import requested_revision
 from components.rollouts import health, rollout_status
 from components.rollouts.context import PhaseStatus, RolloutContext
-from components.rollouts.rollout_status import Entry, State
+from components.rollouts.rollout_status import Entry, TargetState
 from components.rollouts.selection import select
 from crds.annotations import COMMIT
 from crds.values import duration
@@ -45,13 +45,13 @@ def begin_next(ctx: RolloutContext, cause: str) -> PhaseStatus:
     for entry in ctx.entries:
         if retried:
             entry.tried = ""
-        elif entry.state is State.PASSED or (entry.reverted and not blamed):
+        elif entry.state is TargetState.PASSED or (entry.reverted and not blamed):
             entry.tried = entry.revision
-        if entry.state is State.PASSED or retried:
+        if entry.state is TargetState.PASSED or retried:
             entry.unfinished = ""
         elif entry.revision != entry.previous:
             entry.unfinished = entry.revision
-        entry.state, entry.since, entry.message, entry.order = State.WAITING, ctx.stamp, "", 0
+        entry.state, entry.since, entry.message, entry.order = TargetState.WAITING, ctx.stamp, "", 0
         entry.reverted = False
     ctx.rollout = merged(ctx.rollout, {"status": {"round": number, "spent": rollout_status.all_requests(ctx.rollout)}})
     ctx.stop, message = None, f"Round {number} begins at the first wave, because {cause}"
@@ -133,4 +133,4 @@ def skip_untouched(ctx: RolloutContext) -> None:
         if ctx.change.is_needed(entry, ctx.resources[entry.uid]):
             later.add((entry.wave, entry.kind))
         elif not entry.unverified and later <= {(entry.wave, entry.kind)}:
-            ctx.move(entry, State.PASSED, "it needed no change")
+            ctx.move(entry, TargetState.PASSED, "it needed no change")

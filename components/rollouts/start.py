@@ -3,7 +3,7 @@
 from components.plan.view import cluster_of
 from components.rollouts import checks, claims, context, limits, preconditions, rollout_status, rounds
 from components.rollouts.context import Patch, PhaseStatus, RolloutContext
-from components.rollouts.rollout_status import Entry, State
+from components.rollouts.rollout_status import Entry, TargetState
 from components.rollouts.selection import Selected, select
 
 
@@ -16,7 +16,7 @@ def try_to_start(ctx: RolloutContext) -> PhaseStatus:
         return PhaseStatus("Pending", "Blocked", excess)
     ctx.entries = [_entry(ctx, target, earlier.get(target.resource["metadata"]["uid"])) for target in selected]
     found = list(preconditions.of_the_whole(ctx.spec, selected, rollout_status.namespace_of(ctx.rollout)))
-    found += [f"{entry.title}: {entry.message}" for entry in ctx.entries if entry.state is State.BLOCKED]
+    found += [f"{entry.title}: {entry.message}" for entry in ctx.entries if entry.state is TargetState.BLOCKED]
     if found:
         return PhaseStatus("Pending", "Blocked", "\n".join(found))
     if not ctx.spec.patches and (waiting := rounds.wait_to_start(ctx)):
@@ -52,7 +52,7 @@ def _entry(ctx: RolloutContext, target: Selected, earlier: Entry | None) -> Entr
         uid=metadata["uid"],
         cluster=cluster_of(resource),
         wave=target.wave,
-        state=State.WAITING,
+        state=TargetState.WAITING,
         from_generation=metadata["generation"],
     )
     if ctx.spec.patches:
@@ -63,5 +63,5 @@ def _entry(ctx: RolloutContext, target: Selected, earlier: Entry | None) -> Entr
     if refusal := ctx.refusals.get((entry.kind, entry.path)):
         found.append(f"the API server refuses the patch: {refusal.message}")
     if found:
-        entry.state, entry.message = State.BLOCKED, "; ".join(found)
+        entry.state, entry.message = TargetState.BLOCKED, "; ".join(found)
     return entry

@@ -3,7 +3,7 @@
 from rich.text import Text
 
 from components.rollouts import rollout_status
-from components.rollouts.rollout_status import Entry, State
+from components.rollouts.rollout_status import Entry, TargetState
 from kube.kinds import Json
 from kube.objects import dig, text_at
 from neutron_base.redact import printable
@@ -12,10 +12,12 @@ from neutronctl.common.formatting import column_widths
 _BAR = 20
 _PHASE_STYLES = {"Succeeded": "green", "Progressing": "cyan", "Pending": "yellow", "AwaitingApproval": "yellow"}
 _STATE_STYLES = {
-    State.WAITING: "dim",
-    **dict.fromkeys((State.PASSED, State.RESTORED), "green"),
-    **dict.fromkeys((State.BLOCKED, State.AWAITING_APPROVAL, State.UNVERIFIED, State.KEPT), "yellow"),
-    **dict.fromkeys((State.FAILED, State.RESTORE_FAILED), "red"),
+    TargetState.WAITING: "dim",
+    **dict.fromkeys((TargetState.PASSED, TargetState.RESTORED), "green"),
+    **dict.fromkeys(
+        (TargetState.BLOCKED, TargetState.AWAITING_APPROVAL, TargetState.UNVERIFIED, TargetState.KEPT), "yellow"
+    ),
+    **dict.fromkeys((TargetState.FAILED, TargetState.RESTORE_FAILED), "red"),
 }
 
 
@@ -27,7 +29,9 @@ def draw(rollout: Json) -> Text:
     )
     lines = [Text.assemble((f"{title}: ", "bold"), (printable(phase), f"bold {_PHASE_STYLES.get(phase, 'red')}"))]
     message = text_at(rollout, "status", "message") or "No operator has reported on it yet"
-    if rollout_status.reason_of(rollout) == "Blocked" and (rows := [e for e in entries if e.state is State.BLOCKED]):
+    if rollout_status.reason_of(rollout) == "Blocked" and (
+        rows := [e for e in entries if e.state is TargetState.BLOCKED]
+    ):
         whole = message.partition(f"{rows[0].title}: ")[0]
         message = f"{whole}Nothing is patched until no target is Blocked"
     lines += [Text(f"  {printable(line)}") for line in message.splitlines()]
@@ -54,7 +58,7 @@ def _heading(wave: Json, members: list[Entry]) -> Text:
     name = (f"Wave {printable(wave['name'])}", "bold")
     if not members:
         return Text.assemble(name, "  has no target")
-    passed = sum(entry.state is State.PASSED for entry in members)
+    passed = sum(entry.state is TargetState.PASSED for entry in members)
     filled = _BAR * passed // len(members)
     tally = f"{passed}/{len(members)} passed ({settings_of(wave)})"
     return Text.assemble(name, "  ", ("█" * filled, "green"), ("░" * (_BAR - filled), "dim"), "  ", tally)

@@ -15,7 +15,7 @@ from reconcile_loop.controllers import finalizers, metrics, sweep
 from reconcile_loop.controllers.finalizers import OWN, REMOTE_CHILDREN
 from reconcile_loop.controllers.manager import Manager
 from reconcile_loop.controllers.passes.resource_writer import ResourceWriter
-from reconcile_loop.runtime.cluster import Cluster
+from reconcile_loop.runtime.cluster import WatchedCluster
 from reconcile_loop.runtime.queue import Result
 from reconcile_loop.runtime.store import key_of
 from stacks.retention import retain
@@ -129,7 +129,7 @@ async def _delete_sql_objects(owner: Owner, client: Client) -> bool:
     return bool(ours)
 
 
-async def protect_held_database(cluster: Cluster, resource: Json, plan: Plan) -> None:
+async def protect_held_database(cluster: WatchedCluster, resource: Json, plan: Plan) -> None:
     """Do the finalizer's work early where a gate or `spec.suspend` keeps the step from it.
 
     In a foreground deletion the garbage collector does not wait for our finalizer.

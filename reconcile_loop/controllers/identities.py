@@ -6,7 +6,7 @@ from kube.errors import ApiError, KubeError
 from kube.identity import IDENTITY_ANNOTATION, ClusterIdentity, identify
 from kube.objects import annotation
 from reconcile_loop.controllers.passes.resource_writer import ResourceWriter
-from reconcile_loop.runtime.cluster import Cluster
+from reconcile_loop.runtime.cluster import WatchedCluster
 
 _TRUSTED_SECONDS = 600.0
 
@@ -15,9 +15,9 @@ class ClusterIdentities:
     """What a connection has answered is reused for a while. A changed registration makes a new connection."""
 
     def __init__(self) -> None:
-        self._known: WeakKeyDictionary[Cluster, dict[str, tuple[ClusterIdentity, float]]] = WeakKeyDictionary()
+        self._known: WeakKeyDictionary[WatchedCluster, dict[str, tuple[ClusterIdentity, float]]] = WeakKeyDictionary()
 
-    async def objection(self, writer: ResourceWriter, cluster: Cluster, now: float) -> str:
+    async def objection(self, writer: ResourceWriter, cluster: WatchedCluster, now: float) -> str:
         if not annotation(writer.resource, IDENTITY_ANNOTATION):
             return ""
         known, since = self._known.get(cluster, {}).get(writer.owner.key.namespace, (None, 0.0))
@@ -25,7 +25,7 @@ class ClusterIdentities:
             known = await self._identify(writer, cluster, now)
         return known.objection(writer.resource)
 
-    async def claim(self, writer: ResourceWriter, cluster: Cluster, now: float) -> str:
+    async def claim(self, writer: ResourceWriter, cluster: WatchedCluster, now: float) -> str:
         """Records the cluster before a child is written, or returns why none may be."""
         recorded = annotation(writer.resource, IDENTITY_ANNOTATION)
         known, _ = self._known.get(cluster, {}).get(writer.owner.key.namespace, (None, 0.0))
@@ -42,7 +42,7 @@ class ClusterIdentities:
                 return "" if recorded else f"recording the cluster's identity: {error}"
         return objection
 
-    async def _identify(self, writer: ResourceWriter, cluster: Cluster, now: float) -> ClusterIdentity:
+    async def _identify(self, writer: ResourceWriter, cluster: WatchedCluster, now: float) -> ClusterIdentity:
         namespace = writer.owner.key.namespace
         found = await cluster.guard(identify(cluster.client, namespace))
         self._known.setdefault(cluster, {})[namespace] = (found, now)

@@ -16,7 +16,7 @@ from kube.errors import ApiError, KubeError
 from kube.kinds import AGENT, BY_NAME, CLUSTER_ROLLOUT, NAMESPACE, NEUTRON, ROLLOUT, ROLLOUT_KINDS, Json, Kind, kind_of
 from kube.objects import entries, is_terminating, text_at
 from reconcile_loop.controllers.manager import Manager
-from reconcile_loop.runtime.cluster import Cluster
+from reconcile_loop.runtime.cluster import WatchedCluster
 from reconcile_loop.runtime.events import Recorder
 from reconcile_loop.runtime.queue import Key, Queue, Result
 from reconcile_loop.runtime.store import WatchEvent, key_of
@@ -139,7 +139,7 @@ class RolloutController:
                     failures[address] = f"it could not be created: {str(error)[:1000]}"
         return failures
 
-    def _cluster(self, name: str) -> Cluster:
+    def _cluster(self, name: str) -> WatchedCluster:
         if cluster := self._manager.clusters.get(name):
             return cluster
         raise KubeError(f"{name}: {self._manager.clusters.unavailable(name)}")

@@ -45,7 +45,7 @@ class NamespaceNotListedError(KubeError):
     """The cluster is watched in some namespaces only, and this is none of them."""
 
 
-class Cluster:
+class WatchedCluster:
     """A kind is watched from its first read on. With `namespaces`, each of them has its own watches."""
 
     def __init__(self, name: str, credentials: Credentials, namespaces: Collection[str] | None, hooks: Hooks) -> None:

@@ -9,7 +9,7 @@ from kube.informer import Informer
 from kube.kinds import SECRET, Json
 from neutron_base.errors import UserError
 from reconcile_loop.runtime import metrics, registration
-from reconcile_loop.runtime.cluster import Cluster, Hooks
+from reconcile_loop.runtime.cluster import Hooks, WatchedCluster
 
 log = logging.getLogger(__name__)
 
@@ -21,7 +21,7 @@ class ClusterRegistry:
 
     def __init__(self, credentials: Credentials, namespace: str, clusters_namespace: str, hooks: Hooks) -> None:
         self._hooks, self._clusters_namespace = hooks, clusters_namespace
-        self.management = Cluster("", credentials, {namespace} if namespace else None, hooks)
+        self.management = WatchedCluster("", credentials, {namespace} if namespace else None, hooks)
         self._clusters = {"": self.management}
         self._registered: dict[str, tuple[str | None, str | None]] = {}
         self._retries: dict[str, asyncio.TimerHandle] = {}
@@ -48,7 +48,7 @@ class ClusterRegistry:
         if informer.error:
             log.error("cannot list the registrations of target clusters: %s", informer.error)
 
-    def get(self, name: str) -> Cluster | None:
+    def get(self, name: str) -> WatchedCluster | None:
         return self._clusters.get(name)
 
     def unavailable(self, name: str) -> str | None:
@@ -89,7 +89,7 @@ class ClusterRegistry:
             later = asyncio.get_running_loop().call_later
             self._retries[name] = later(_RETRY_SECONDS, self._connect, secret, logging.DEBUG)
             return log.log(level, "the registration is refused: %s", error, extra={"cluster": name})
-        self._clusters[name] = Cluster(name, credentials, namespaces, self._hooks)
+        self._clusters[name] = WatchedCluster(name, credentials, namespaces, self._hooks)
         log.info("the cluster is registered", extra={"cluster": name})
         return self._hooks.on_state(name)
 

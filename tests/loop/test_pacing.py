@@ -10,7 +10,7 @@ from kube.kinds import JOB
 from reconcile_loop.controllers.passes.cached_view import CachedView
 from reconcile_loop.controllers.passes.health import ApiProber
 from reconcile_loop.controllers.passes.listings import Listings
-from reconcile_loop.runtime.cluster import Cluster
+from reconcile_loop.runtime.cluster import WatchedCluster
 from tests.targets.in_process import manager_with_server
 
 pytestmark = pytest.mark.fast
@@ -28,7 +28,7 @@ async def two_clusters(seconds_for_jobs=0.05):
 
     async with manager_with_server(answer) as manager:
         login = manager.clusters.management.client.credentials
-        manager.clusters._clusters["target"] = Cluster("target", login, None, manager.clusters._hooks)
+        manager.clusters._clusters["target"] = WatchedCluster("target", login, None, manager.clusters._hooks)
         yield manager
 
 

@@ -27,7 +27,7 @@ from kube.objects import text_at
 from reconcile_loop.controllers.manager import Manager
 from reconcile_loop.controllers.passes.health import ApiProber
 from reconcile_loop.controllers.passes.listings import Listings
-from reconcile_loop.runtime.cluster import Cluster, NamespaceNotListedError
+from reconcile_loop.runtime.cluster import NamespaceNotListedError, WatchedCluster
 from reconcile_loop.runtime.queue import Key
 from reconcile_loop.runtime.store import Store, key_of
 
@@ -135,7 +135,7 @@ class CachedView:
 
         raise NotFetched(ask)
 
-    def _cluster(self, name: str) -> Cluster:
+    def _cluster(self, name: str) -> WatchedCluster:
         why, cluster = self.unavailable(name), self._manager.clusters.get(name)
         if cluster is None:
             raise ReadError(why)
@@ -143,7 +143,7 @@ class CachedView:
             raise _failure(cluster, TransportError(cluster.failure))
         return cluster
 
-    def _store(self, cluster: Cluster, kind: Kind, namespace: str) -> Store:
+    def _store(self, cluster: WatchedCluster, kind: Kind, namespace: str) -> Store:
         try:
             store = cluster.store(kind, namespace)
         except NamespaceNotListedError as error:
@@ -158,14 +158,14 @@ class CachedView:
             raise NotFetched(lambda: _unless_lost(cluster, informer.retry()))
         return store
 
-    def _body(self, cluster: Cluster, store: Store, key: Key) -> Json:
+    def _body(self, cluster: WatchedCluster, store: Store, key: Key) -> Json:
         if obj := store.get(key):
             return obj
         if error := self._failed.get((store, key)):
             raise _failure(cluster, error)
         raise NotFetched(lambda: self._fetch(cluster, store, key))
 
-    async def _fetch(self, cluster: Cluster, store: Store, key: Key) -> None:
+    async def _fetch(self, cluster: WatchedCluster, store: Store, key: Key) -> None:
         if (entry := store.entries.get(key)) and entry.body:
             return
         try:
@@ -194,12 +194,12 @@ async def _all(work: Iterable[Awaitable[object]]) -> None:
     await asyncio.gather(*work)
 
 
-async def _unless_lost(cluster: Cluster, waiting: Awaitable[object]) -> None:
+async def _unless_lost(cluster: WatchedCluster, waiting: Awaitable[object]) -> None:
     """The next read reports the loss."""
     with contextlib.suppress(TransportError):
         await cluster.guard(waiting)
 
 
-def _failure(cluster: Cluster, error: KubeError) -> Exception:
+def _failure(cluster: WatchedCluster, error: KubeError) -> Exception:
     refused = isinstance(error, ApiError) and error.status < 500 and error.status != 429
     return ReadError(str(error)) if refused or cluster.name != MANAGEMENT else TransportError(str(error))

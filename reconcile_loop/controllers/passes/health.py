@@ -6,7 +6,7 @@ import aiohttp
 
 from components.plan.view import Probe
 from kube.client import transport_errors
-from reconcile_loop.runtime.cluster import Cluster
+from reconcile_loop.runtime.cluster import WatchedCluster
 from stacks import api_health
 from stacks.api_health import EXCERPT, TIMEOUT
 
@@ -34,7 +34,9 @@ class ApiProber:
         """No watch tells that an API has come up, so the first failures are followed up quickly."""
         return min(0.25 * 2.0 ** min(self._failures, 8), TIMEOUT) if self._failures else None
 
-    async def ask(self, cluster: Cluster, namespace: str, service: str, port: int, now: float, pods: str) -> Probe:
+    async def ask(
+        self, cluster: WatchedCluster, namespace: str, service: str, port: int, now: float, pods: str
+    ) -> Probe:
         async def get(path: str, headers: Mapping[str, str]) -> tuple[int, bytes]:
             if not cluster.name and cluster.client.credentials.in_cluster:
                 return await _get(f"http://{service}.{namespace}.svc:{port}/{path}", headers)

@@ -2,7 +2,7 @@
 
 from kube.errors import ApiError
 from kube.kinds import POD, Json, Kind
-from reconcile_loop.runtime.cluster import Cluster
+from reconcile_loop.runtime.cluster import WatchedCluster
 
 _MANY = 50
 _REUSE_MANY_SECONDS = 30.0
@@ -24,7 +24,7 @@ class Listings:
         self._until = {query: until for query, until in self._until.items() if now < until}
         self.answers = {query: self.answers[query] for query in self._until}
 
-    async def fetch(self, cluster: Cluster, query: Query, now: float) -> None:
+    async def fetch(self, cluster: WatchedCluster, query: Query, now: float) -> None:
         kind, namespace, labels = query
         try:
             self.answers[query] = found = await cluster.guard(cluster.client.list(kind, namespace, labels=labels))

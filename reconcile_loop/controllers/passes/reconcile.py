@@ -25,7 +25,7 @@ from reconcile_loop.controllers.passes.health import ApiProber
 from reconcile_loop.controllers.passes.listings import Listings
 from reconcile_loop.controllers.passes.refusals import Refusals
 from reconcile_loop.controllers.passes.resource_writer import ResourceWriter
-from reconcile_loop.runtime.cluster import Cluster
+from reconcile_loop.runtime.cluster import WatchedCluster
 from reconcile_loop.runtime.queue import Result
 from stacks.connection import proxied_inputs
 from stacks.engine import protocol
@@ -115,7 +115,7 @@ class Reconciliation:
                 raise
             log.warning("the deletion marker could not be made: %s", error, extra=self._writer.context)
 
-    async def _report(self, cluster: Cluster | None, planned: Plan) -> None:
+    async def _report(self, cluster: WatchedCluster | None, planned: Plan) -> None:
         """Writes the status and then the records. While one is refused no Job starts, and without the key nothing."""
         await self._writer.report(planned)
         for record in planned.records if cluster else ():
@@ -156,14 +156,14 @@ class Reconciliation:
             self._manager.deleted_jobs.discard(planned.owner.key, self._view.deleted_jobs)
         return done
 
-    async def _prepare(self, cluster: Cluster, planned: Plan) -> _Writes | None:
+    async def _prepare(self, cluster: WatchedCluster, planned: Plan) -> _Writes | None:
         # A finished Job may expire while this pass waits.
         if planned.finished_jobs or not (self._manager.engine.slots.free_for(cluster.name) or self._state.refusals):
             await self._writer.report(planned)
         latest = await self._after_the_edits(planned)
         return _Writes([child.id for child in latest.pending], planned.installed) if latest else None
 
-    async def _write(self, cluster: Cluster, writes: _Writes) -> Plan | None:
+    async def _write(self, cluster: WatchedCluster, writes: _Writes) -> Plan | None:
         writer, slots, refusals = self._writer, self._manager.engine.slots, self._state.refusals
         sharing = self._manager.engine.can_share and not refusals.suspect
         in_wave = time.monotonic() < self._state.wave_until
@@ -235,7 +235,7 @@ class Reconciliation:
             if not (cluster := self._manager.clusters.get(self._writer.owner.cluster)) or not cluster.failure:
                 raise
 
-    async def _up(self, cluster: Cluster, planned: Plan, member: Member | None) -> protocol.RunResult:
+    async def _up(self, cluster: WatchedCluster, planned: Plan, member: Member | None) -> protocol.RunResult:
         owner = planned.owner.key
         writes = [f"{child.verdict.value} {child.id}" for child in planned.pending]
         log.info("running Pulumi", extra=self._writer.context | {"writes": writes})

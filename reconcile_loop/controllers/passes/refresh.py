@@ -20,7 +20,7 @@ from kube.managed_fields import FIELD_MANAGER, Field
 from kube.objects import annotation, text_at
 from reconcile_loop.controllers.passes.drift import Drift, DriftTracker
 from reconcile_loop.controllers.passes.resource_writer import ResourceWriter
-from reconcile_loop.runtime.cluster import Cluster
+from reconcile_loop.runtime.cluster import WatchedCluster
 from reconcile_loop.runtime.queue import Key
 from stacks.connection import proxied_inputs
 from stacks.engine.pool import Engine
@@ -56,7 +56,7 @@ class _Tracked:
 
 @dataclass
 class _Work:
-    cluster: Cluster
+    cluster: WatchedCluster
     planned: Plan
     request: str
 
@@ -82,7 +82,7 @@ class Refresher:
         if (tracked := self._tracked.pop(stack, None)) and tracked.timer:
             tracked.timer.cancel()
 
-    async def offer(self, stack: str, writer: ResourceWriter, cluster: Cluster, planned: Plan) -> None:
+    async def offer(self, stack: str, writer: ResourceWriter, cluster: WatchedCluster, planned: Plan) -> None:
         """For a pass that has nothing left to write. It also answers a request whose refresh has ended."""
         if not (tracked := self._tracked.get(stack)):
             return
@@ -181,7 +181,7 @@ class Refresher:
         return Event("Normal", "Refreshed", f"Pulumi read {len(children)} children and found {news}")
 
 
-async def _cache_was_behind(cluster: Cluster, namespace: str, child: Child) -> bool:
+async def _cache_was_behind(cluster: WatchedCluster, namespace: str, child: Child) -> bool:
     """Usually the watch has told of the change by now. If not, it may have missed others too."""
     store, key = cluster.store(child.id.kind, namespace), Key(namespace, child.id.name)
     live = await cluster.client.get(child.id.kind, *key)
@@ -192,7 +192,7 @@ async def _cache_was_behind(cluster: Cluster, namespace: str, child: Child) -> b
     return True
 
 
-async def _hidden_drift(cluster: Cluster, child: Child) -> Drift | None:
+async def _hidden_drift(cluster: WatchedCluster, child: Child) -> Drift | None:
     """Values that differ although we own their fields. A dry run tells them from what a mutating webhook rewrites."""
     if not (child.in_sync and child.id.kind not in (JOB, SECRET) and differences(child)):
         return None
