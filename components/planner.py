@@ -28,7 +28,7 @@ from components.workloads.rendering import pending_restarts
 from components.workloads.rolled_out import judge_rollout
 from crds import admission
 from crds.agent import AgentSpec
-from crds.annotations import ACCEPT
+from crds.annotations import ACCEPT, Request
 from kube.kinds import AGENT, API_VERSION, NEUTRON, Json
 from kube.objects import annotation, dig, entries
 from neutron_base.caching import cached_by_size
@@ -166,7 +166,7 @@ class PipelineRun(Generic[ContextT]):
     def _revisions(self, records: Records) -> Revisions:
         ctx, pipeline = self._ctx, self._pipeline
         requested, known = None if self._refusal else revision_of(ctx.resource), ctx.status.get("revisions") or {}
-        may_be_held = is_held(ctx.resource) or "#" in annotation(ctx.resource, ACCEPT)
+        may_be_held = is_held(ctx.resource) or Request.parse(annotation(ctx.resource, ACCEPT)).marked
         installed = may_be_held and not known.get("inForce") and has_workloads(pipeline, ctx)
         found = recognise(pipeline, ctx, records) if installed and requested and not known.get("accepted") else None
         now, status = ctx.view.now, ctx.dump_status()

@@ -4,7 +4,6 @@ from components.agent.chassis import chassis
 from components.agent.context import SHARED_SECRET, AgentContext
 from components.inputs import messaging
 from components.inputs.credentials import SecretRequirement, pass_gates, retire_secret
-from components.inputs.references import named_secrets
 from components.inputs.secret_options import derive_secret_options
 from components.plan.outcome import Done, Outcome
 from components.plan.reasons import Reason
@@ -13,7 +12,8 @@ from crds.agent import NovaMetadata
 
 
 def secrets(ctx: AgentContext) -> Outcome:
-    ctx.input_secrets.update(named_secrets(ctx.spec), [ctx.result(chassis).client_secret])
+    ctx.note_named_secrets()
+    ctx.input_secrets.add(ctx.result(chassis).client_secret)
     if closed := pass_gates(ctx, _gates(ctx.spec.nova_metadata or NovaMetadata())) or gate_extra_mounts(ctx):
         return closed
     if closed := derive_secret_options(ctx):

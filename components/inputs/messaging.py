@@ -12,6 +12,7 @@ from components.plan.digests import digest
 from components.plan.outcome import Fail, Wait
 from components.plan.view import ObjectRef
 from components.workloads.volumes import Mount, ca_bundle
+from crds.names import Derived
 from crds.shared import Messaging, SecretRef
 from kube.kinds import RABBITMQ, SECRET
 from kube.objects import secret_data, text_at
@@ -25,7 +26,7 @@ _CA_FOLDER = "/etc/rabbitmq-ca"
 
 
 def secret_name(ctx: AnyContext) -> str:
-    return f"{ctx.name}-transport-url"
+    return ctx.derived(Derived.TRANSPORT_URL)
 
 
 def derive_transport_url(ctx: AnyContext, messaging: Messaging) -> int | Wait | Fail:

@@ -1,8 +1,6 @@
-"""The Secrets and options that a spec names, and what the running workloads were given."""
+"""The options and mounted files that a spec names, and what the running workloads were given."""
 
-from collections.abc import Iterable, Iterator, Sequence
-
-from pydantic import BaseModel
+from collections.abc import Iterable, Sequence
 
 from components.plan.child import pod_template
 from components.plan.context import AnyContext
@@ -17,18 +15,6 @@ from crds.neutron import NeutronSpec
 from crds.shared import SecretRef
 from kube.kinds import DAEMON_SET, DEPLOYMENT, Json
 from kube.objects import annotation
-
-_SECRET_FIELDS = ("secret_ref", "secret_key_ref", "image_pull_secrets")
-
-
-def named_secrets(block: BaseModel) -> Iterator[str]:
-    """Every Secret that a spec, or a block of one, refers to. It is the user's, whether or not a step reads it."""
-    for field, value in vars(block).items():
-        if value is None or isinstance(value, (str, int)):  # most fields, and far cheaper to tell than a model
-            continue
-        for item in value if isinstance(value, list) else [value]:
-            if isinstance(item, BaseModel):
-                yield from [vars(item)["name"]] if field.endswith(_SECRET_FIELDS) else named_secrets(item)
 
 
 def user_options(spec: NeutronSpec | AgentSpec) -> set[tuple[str, str]]:

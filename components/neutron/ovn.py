@@ -13,6 +13,7 @@ from components.plan.outcome import Done, Fail, Outcome, Wait
 from components.plan.result import Event
 from components.plan.view import MANAGEMENT, ObjectRef, ReadError, cluster_of, describe_cluster
 from crds.annotations import ALLOWED_NAMESPACES
+from crds.names import Derived
 from crds.neutron import CentralRef
 from kube.kinds import OVN_CENTRAL, SECRET, Json
 from kube.objects import annotation, secret_data, text_at
@@ -96,7 +97,7 @@ def allowing(central: Json, namespace: str) -> str:
 
 def _copy(ctx: NeutronContext) -> dict[str, bytes]:
     """The client identity that the pods have; empty if there is no whole one."""
-    live = ctx.children.live(SECRET, f"{ctx.name}-ovn-client")
+    live = ctx.children.live(SECRET, ctx.derived(Derived.OVN_CLIENT))
     values = secret_data(live) if live and ctx.owner.owns_or_inherits(live) else {}
     return {key: values[key] for key in IDENTITY} if all(map(values.get, IDENTITY)) else {}
 
@@ -109,7 +110,7 @@ def _resolved(ovn: Ovn, title: str) -> Done[Ovn]:
 def ovn_client_secret(ctx: NeutronContext) -> Outcome:
     ovn = ctx.result(ovn_endpoints)
     if not ovn.secret_name:
-        retire_secret(ctx, f"{ctx.name}-ovn-client")
+        retire_secret(ctx, ctx.derived(Derived.OVN_CLIENT))
         return Done()
     if ovn.frozen:
         return _mirror(ctx, _copy(ctx))
@@ -134,7 +135,7 @@ def ovn_client_secret(ctx: NeutronContext) -> Outcome:
 
 
 def _mirror(ctx: NeutronContext, identity: dict[str, bytes]) -> Outcome:
-    derive_secret(ctx, f"{ctx.name}-ovn-client", identity)
+    derive_secret(ctx, ctx.derived(Derived.OVN_CLIENT), identity)
     ctx.roll_on("ovn-client", framed_digest(identity))
     return Done()
 

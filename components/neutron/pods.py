@@ -12,6 +12,7 @@ from components.workloads.containers import NEUTRON_ID, container, labels, pod, 
 from components.workloads.volumes import CONFIG_FOLDER, OVN_TLS_FOLDER, STATE_FOLDER, Mount
 from crds.annotations import CREDENTIALS_HASH
 from crds.blocks.workloads import DEFAULT_GRACE_SECONDS, DEFAULT_PRE_STOP_SECONDS
+from crds.names import Derived
 from crds.neutron import NeutronSpec
 from crds.shared import Database, DatabaseTls, Deployment, Jobs, Uwsgi
 from kube.kinds import DEPLOYMENT, Json
@@ -65,7 +66,7 @@ def _database_mounts(database: Database) -> list[Mount]:
 
 
 def mounts(ctx: NeutronContext, *, migration: bool = False, tmp: bool = True) -> list[Mount]:
-    identity = {"secretName": f"{ctx.name}-ovn-client", "defaultMode": _OWNER_READS}
+    identity = {"secretName": ctx.derived(Derived.OVN_CLIENT), "defaultMode": _OWNER_READS}
     return [
         volumes.config(ctx),
         *([volumes.read_only("ovn-tls", OVN_TLS_FOLDER, secret=identity)] if has_ovn_identity(ctx.spec) else []),

@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 from components.inputs.credentials import SecretRequirement, pass_gates
 from components.inputs.messaging import derive_transport_url
-from components.inputs.references import named_secrets
 from components.inputs.secret_options import derive_secret_options
 from components.neutron.api.paste import gate_paste_file
 from components.neutron.context import NeutronContext
@@ -44,7 +43,7 @@ _DEFAULT_STORE = SecretStoreRef.model_construct(name="openbao-cluster-store")
 
 
 def secrets(ctx: NeutronContext) -> Outcome:
-    ctx.input_secrets.update(named_secrets(ctx.spec))
+    ctx.note_named_secrets()
     closed = _gate_store(ctx) or pass_gates(ctx, _gates(ctx)) or gate_extra_mounts(ctx) or derive_secret_options(ctx)
     return closed or gate_paste_file(ctx) or Done("SecretsAvailable")
 

@@ -14,6 +14,7 @@ from components.plan.settings import Settings
 from components.plan.view import MANAGEMENT, Namespace, View
 from crds.agent import AgentSpec
 from crds.annotations import digest_annotation
+from crds.names import Derived, named_secrets
 from crds.neutron import NeutronSpec
 from kube.kinds import SECRET, Json
 from kube.objects import secret_data
@@ -102,6 +103,12 @@ class PlanContext(Generic[SpecT]):
     def result(self, step: Callable[[Self], Done[T] | Wait | Fail]) -> T:
         """The value of an earlier step."""
         return cast(T, self.results[step])
+
+    def derived(self, what: Derived, digest: str = "") -> str:
+        return what.of(self.owner.key.kind, self.name, digest)
+
+    def note_named_secrets(self) -> None:
+        self.input_secrets |= named_secrets(self.spec.model_dump(by_alias=True, exclude={"extra_config"}))
 
     def input_secret(self, name: str) -> dict[str, bytes] | None:
         """The values of a user's Secret beside the children, or None if there is none."""

@@ -12,6 +12,7 @@ from components.plan.children import manifest
 from components.plan.ownership import Owner
 from components.plan.view import Namespace, OwnerKey, ReadError
 from crds.annotations import RECORD_LABEL
+from crds.names import Derived
 from kube.kinds import SECRET, Json
 from kube.objects import is_terminating, merged, secret_data
 
@@ -22,7 +23,7 @@ _KEY = "key"
 
 
 def key_id(owner: OwnerKey) -> ChildId:
-    return ChildId(SECRET, f"key.{owner.kind.lower()}.{owner.name}")
+    return ChildId(SECRET, Derived.KEY.of(owner.kind, owner.name))
 
 
 def _sign(key: bytes, text: str) -> bytes:

@@ -18,7 +18,7 @@ from components.plan.result import Event
 from components.revisions.record import Records
 from crds import admission, limits
 from crds.agent import AgentSpec
-from crds.annotations import ACCEPT
+from crds.annotations import ACCEPT, Request
 from crds.neutron import NeutronSpec
 from kube.kinds import API_VERSION, NEUTRON, Json
 from kube.objects import annotation, present, seconds, text_at, timestamp
@@ -150,7 +150,7 @@ class Revisions:
         applying never takes a resource back.
         """
         request = annotation(self._resource, ACCEPT)
-        named, marked, mark = request.partition("#")
+        named, marked, mark = Request.parse(request)
         if request == self._request or not (marked or named in ("", self.requested)):
             return ""
         spent = _fingerprint(request) in self._earlier

@@ -15,6 +15,7 @@ from components.plan.ownership import COMMITMENTS, Owner, commitments
 from components.plan.view import Namespace, OwnerKey
 from crds.annotations import RECORD_LABEL
 from crds.model import Model
+from crds.names import Derived
 from crds.neutron import NeutronStatus
 from kube.kinds import CONFIG_MAP, SECRET, Json
 from kube.objects import dig, is_terminating, merged, text_at
@@ -37,12 +38,12 @@ class _Content(NeutronStatus):
 
 
 def record_id(key: OwnerKey) -> ChildId:
-    return ChildId(CONFIG_MAP, f"record.{key.kind.lower()}.{key.name}")
+    return ChildId(CONFIG_MAP, Derived.RECORD.of(key.kind, key.name))
 
 
 def revisions_id(key: OwnerKey) -> ChildId:
     """A Secret, because `extraConfig` may hold a password and more people may read a ConfigMap than a resource."""
-    return ChildId(SECRET, f"revisions.{key.kind.lower()}.{key.name}")
+    return ChildId(SECRET, Derived.REVISIONS.of(key.kind, key.name))
 
 
 def content_of(record: Json | None) -> Json:

@@ -7,8 +7,9 @@ from components.plan.context import AnyContext
 from components.plan.digests import framed_digest
 from components.plan.outcome import Wait
 from components.plan.view import ObjectRef
+from crds.names import Derived
 from crds.shared import ExtraMount, SecretRef
-from kube.kinds import AGENT, BY_NAME, CONFIG_MAP, Json
+from kube.kinds import BY_NAME, CONFIG_MAP, Json
 
 CONFIG_FOLDER = "/etc/neutron"
 STATE_FOLDER = "/var/lib/neutron"
@@ -36,7 +37,7 @@ def config(ctx: AnyContext) -> Mount:
 
 def secret_options_name(ctx: AnyContext) -> str:
     """An agent may have its Neutron's name."""
-    return f"{ctx.name}-{'secret-config' if ctx.owner.key.kind == AGENT.name else 'secret-options'}"
+    return ctx.derived(Derived.SECRET_OPTIONS)
 
 
 def secret_options_path(ctx: AnyContext) -> str:

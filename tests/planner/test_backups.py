@@ -2,12 +2,12 @@ import pytest
 
 from components.forecast import forecast
 from components.neutron.database.backup.manifests import SCRIPTS, script
-from components.neutron.database.backup.requests import Request
 from components.neutron.database.backup.state import unfinished_request
 from components.plan.child import ChildId, pod_spec
 from components.urns import child_address
 from components.workloads.pod_states import JOB_NAME
 from crds.annotations import BACK_UP, INSPECT_BACKUPS
+from crds.values.dump_request import DumpRequest
 from kube.kinds import CLAIM, CRON_JOB, JOB, POD, SECRET
 from kube.objects import condition, timestamp
 from neutron_base.errors import UserError
@@ -183,7 +183,7 @@ def test_no_manifest_holds_a_password_or_anything_that_kubernetes_expands():
 def test_each_region_is_a_cloud_of_its_own():
     regions = ["RegionOne", "eu-west", "eu_west", "eu west", "東京", "大阪", "r" * 64, "r" * 65, "r" * 66]
     given = [variables(backed_up(region=each, backup=SCHEDULED).get(CRON_JOB, JOB_OF_BACKUP)) for each in regions]
-    assert len({Request(each["CLOUD"]).checked() for each in given}) == len(regions)
+    assert len({DumpRequest(each["CLOUD"]).checked() for each in given}) == len(regions)
     assert [each["CLOUD"] for each in given[:2]] == ["openstack_neutron_RegionOne", "openstack_neutron_eu-west"]
     assert [each["FORMER_CLOUD"] for each in given[2:5:2]] == ["openstack_neutron_eu-west", "openstack_neutron_--"]
 

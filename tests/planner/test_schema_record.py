@@ -110,6 +110,17 @@ def test_an_approval_is_used_once():
         assert approve(bench).run().status["upgradePhase"] == "Contracting"
 
 
+def test_an_approval_of_one_patch_image_does_not_release_the_next():
+    bench = neutron().run().edit(approvals=["DBSync"], image={"tag": "2026.1-p1"}).run()
+    assert (bench.reason("DatabaseReady"), image(bench)) == ("AwaitingApproval", "2026.1")
+    assert approve(bench).run().ready and image(bench) == "2026.1-p1"
+
+    synced = bench.get(JOB, "neutron-db-sync")
+    bench.edit(image={"tag": "2026.1-p2"}).run()
+    assert (bench.reason("DatabaseReady"), image(bench)) == ("AwaitingApproval", "2026.1-p1")
+    assert bench.get(JOB, "neutron-db-sync") == synced
+
+
 def test_another_image_in_mid_upgrade_needs_its_own_approval():
     bench = approve(upgrading(approvals=["Expand", "Contract"]).run()).run().edit(image={"tag": "2026.2-p1"}).run()
     assert (bench.status["upgradePhase"], image(bench)) == ("Expanding", "2026.2")

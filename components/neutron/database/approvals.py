@@ -3,20 +3,18 @@
 import itertools
 
 from components.neutron.context import NeutronContext
-from crds.annotations import approval_annotation
+from crds.annotations import Request, approval_annotation
 from kube.objects import annotation
 
 
-def _image_in(value: str) -> str:
-    return value.partition("#")[0]
+def _value(ctx: NeutronContext, title: str) -> str:
+    return annotation(ctx.resource, approval_annotation(title))
 
 
 def _used(ctx: NeutronContext) -> list[str]:
     """One whose annotation is gone, or names another image, is forgotten: setting it again is a new approval."""
     entries = (entry.partition("=") for entry in ctx.schema.used_approvals)
-    return [
-        f"{t}={v}" for t, _, v in entries if _image_in(annotation(ctx.resource, approval_annotation(t))) == _image_in(v)
-    ]
+    return [f"{t}={v}" for t, _, v in entries if Request.parse(_value(ctx, t)).subject == Request.parse(v).subject]
 
 
 def forget_withdrawn(ctx: NeutronContext) -> None:
@@ -24,13 +22,13 @@ def forget_withdrawn(ctx: NeutronContext) -> None:
 
 
 def is_approved(ctx: NeutronContext, title: str) -> bool:
-    value = annotation(ctx.resource, approval_annotation(title))
-    return _image_in(value) == ctx.spec.image.reference and f"{title}={value}" not in _used(ctx)
+    value = _value(ctx, title)
+    return Request.parse(value).subject == ctx.spec.image.reference and f"{title}={value}" not in _used(ctx)
 
 
 def use(ctx: NeutronContext, title: str) -> None:
     if is_approved(ctx, title):
-        ctx.schema.used_approvals = [*_used(ctx), f"{title}={annotation(ctx.resource, approval_annotation(title))}"]
+        ctx.schema.used_approvals = [*_used(ctx), f"{title}={_value(ctx, title)}"]
 
 
 def ask(ctx: NeutronContext, title: str) -> str:

@@ -3,6 +3,7 @@
 import contextlib
 
 from components.plan.child import own_container, pod_spec
+from crds.blocks.workloads import Image
 from crds.values import release
 from crds.values.release import Release
 from kube.kinds import Json
@@ -11,7 +12,7 @@ from kube.objects import text_at
 
 def release_of(image: str) -> Release | None:
     with contextlib.suppress(ValueError):
-        return release.parse(image.partition("@")[0].rpartition(":")[2])
+        return release.parse(Image.parse(image).tag or "")
     return None
 
 

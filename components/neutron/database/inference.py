@@ -6,6 +6,7 @@ from components.judge import database_identity
 from components.neutron.context import NeutronContext, deployments
 from components.neutron.database.images import image_of, release_of
 from components.neutron.database.jobs import ending
+from crds.names import Derived
 from crds.values import release
 from crds.values.release import Release
 from kube.kinds import CONFIG_MAP, JOB, SECRET, SERVICE, Json, Kind
@@ -76,7 +77,9 @@ def _connected_to(ctx: NeutronContext) -> str:
     """The database that the pods use, which an edit that no pass has seen yet does not change."""
     database = ctx.spec.database
     try:
-        url = urlsplit(secret_data(ctx.children.live(SECRET, f"{ctx.name}-db-connection"))["connection"].decode())
+        url = urlsplit(
+            secret_data(ctx.children.live(SECRET, ctx.derived(Derived.DB_CONNECTION)))["connection"].decode()
+        )
         host, port, name = url.hostname or "", url.port, url.path[1:]
     except (KeyError, ValueError):
         return database_identity(database)

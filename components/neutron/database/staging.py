@@ -11,6 +11,7 @@ from components.neutron.context import NeutronContext
 from components.neutron.pods import DATABASE_URL
 from components.plan.child import ChildId, pod_spec
 from components.plan.digests import digest
+from crds.names import Derived
 from kube.kinds import SECRET, Json
 from kube.objects import secret_data
 
@@ -23,7 +24,7 @@ def is_staged(ctx: NeutronContext) -> bool:
 
 
 def _name(ctx: NeutronContext) -> str:
-    return f"{ctx.name}-db-connection-{digest(ctx.database.encode())[:8]}"
+    return ctx.derived(Derived.STAGED_CONNECTION, digest(ctx.database.encode()))
 
 
 def stage(ctx: NeutronContext) -> None:
@@ -42,7 +43,7 @@ def hold_back(ctx: NeutronContext) -> None:
 
 
 def _main(ctx: NeutronContext) -> ChildId:
-    return ChildId(SECRET, f"{ctx.name}-db-connection")
+    return ChildId(SECRET, ctx.derived(Derived.DB_CONNECTION))
 
 
 def staged(ctx: NeutronContext, job: Json) -> Json:

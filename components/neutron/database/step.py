@@ -1,6 +1,5 @@
 """The Database step: provision the schema, then upgrade it or bring it up to date."""
 
-import re
 from dataclasses import replace
 
 from components.judge import database_identity
@@ -17,6 +16,7 @@ from components.neutron.database.release_gate import asks_for_upgrade, closed
 from components.plan.digests import framed_digest
 from components.plan.outcome import DATABASE_WAIT, Done, Fail, Outcome, Proceed, Wait
 from components.plan.reasons import Reason
+from crds.blocks.workloads import Image
 from crds.neutron import NeutronSpec
 from kube.kinds import Json
 from kube.objects import dig, present
@@ -89,9 +89,8 @@ def likely_in_force(ctx: NeutronContext) -> Json | None:
         return None
     if ctx.phase in ("RollingUpdate", "Contracting"):
         return spec if spec.get("openStackRelease") == ctx.status.get("targetRelease") else None
-    named, _, digest = image.partition("@")
-    found = re.fullmatch(r"(.*):([^/:]+)", named)
-    parts = present(repository=found[1] if found else named, tag=found and found[2], digest=digest)
+    found = Image.parse(image)
+    parts = present(repository=found.repository, tag=found.tag, digest=found.digest)
     return spec | {"openStackRelease": installed, "image": parts | present(pullPolicy=dig(spec, "image", "pullPolicy"))}
 
 

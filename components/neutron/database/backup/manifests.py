@@ -9,7 +9,6 @@ from components.neutron import pods
 from components.neutron.connection import db_connection_secret
 from components.neutron.context import NeutronContext
 from components.neutron.database import progress, staging
-from components.neutron.database.backup.requests import Request
 from components.neutron.database.backup.state import UNDER_WAY
 from components.neutron.ovn_db_sync import ONE_POD_AT_A_TIME, sync_template
 from components.plan.children import manifest
@@ -18,6 +17,7 @@ from components.workloads import volumes
 from components.workloads.containers import container, image_fields, labels
 from components.workloads.rendering import with_config
 from crds.blocks.backup import Backup, Dump
+from crds.values.dump_request import DumpRequest
 from kube.kinds import CRON_JOB, JOB, Json
 from kube.objects import present
 
@@ -125,30 +125,30 @@ def backup_cron_job(ctx: NeutronContext, block: Backup) -> Json:
     return manifest(CRON_JOB, f"{ctx.name}-{BACKUP}", labels(ctx), spec=timing | {"jobTemplate": job})
 
 
-def _dump_variables(ctx: NeutronContext, request: Request) -> dict[str, str]:
+def _dump_variables(ctx: NeutronContext, request: DumpRequest) -> dict[str, str]:
     return {"DUMP": request.dump, "OF_CLOUD": request.cloud or cloud_of(ctx)}
 
 
-def inspect_job(ctx: NeutronContext, block: Backup, request: Request | None) -> Json:
+def inspect_job(ctx: NeutronContext, block: Backup, request: DumpRequest | None) -> Json:
     """It checks the dump that the request names, and otherwise lists all."""
     values = _dump_variables(ctx, request) | {"REQUEST": ""} if request else {}
     return _job(ctx, INSPECT, _template(ctx, block, INSPECT, "check" if request else "list", **values), retries=0)
 
 
-def _restore_variables(ctx: NeutronContext, request: Request, request_id: str, dump: Dump) -> dict[str, str]:
+def _restore_variables(ctx: NeutronContext, request: DumpRequest, request_id: str, dump: Dump) -> dict[str, str]:
     """The Job fails without an error for a dump of another release or image than these."""
     release, image = dump.release or ctx.spec.open_stack_release, dump.image or ctx.spec.image.reference
     return _dump_variables(ctx, request) | {"REQUEST": request_id, "RELEASE": release, "IMAGE": image}
 
 
-def check_job(ctx: NeutronContext, block: Backup, request: Request, request_id: str) -> Json:
+def check_job(ctx: NeutronContext, block: Backup, request: DumpRequest, request_id: str) -> Json:
     dump = ctx.restore.dump
     # A dump whose image does not count is checked against its own header, and any other against the spec.
     values = _restore_variables(ctx, request, request_id, Dump() if image_for(dump, ctx.dump_status()) else dump)
     return _job(ctx, CHECK, _template(ctx, block, CHECK, "check", **values), retries=0)
 
 
-def load_job(ctx: NeutronContext, block: Backup, request: Request, request_id: str) -> Json:
+def load_job(ctx: NeutronContext, block: Backup, request: DumpRequest, request_id: str) -> Json:
     values = _restore_variables(ctx, request, request_id, ctx.restore.dump)
     return _job(ctx, LOAD, _template(ctx, block, LOAD, "load", **values), retries=2)
 

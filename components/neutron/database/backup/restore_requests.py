@@ -3,11 +3,11 @@
 from components.neutron.context import NeutronContext
 from components.neutron.database.backup import restore_status
 from components.neutron.database.backup.manifests import LOAD
-from components.neutron.database.backup.requests import Request
 from components.neutron.database.backup.state import CANCELLABLE
 from components.plan.digests import digest
 from crds.annotations import PAUSED, RESTORE
 from crds.blocks.backup import Dump
+from crds.values.dump_request import DumpRequest
 from kube.kinds import DEPLOYMENT, JOB
 from kube.objects import annotation
 
@@ -45,7 +45,7 @@ def take_request(ctx: NeutronContext) -> None:
     ctx.restore.undo, ctx.restore.dump = undo, Dump()
     ctx.restore.refusal = ""
     try:
-        name = Request.parse(asked).dump
+        name = DumpRequest.parse(asked).dump
     except ValueError as error:
         restore_status.refuse(ctx, str(error))
         return
@@ -54,7 +54,7 @@ def take_request(ctx: NeutronContext) -> None:
     restore_status.announce(ctx, "Checking", "RestoreInitiated", "was asked for")
 
 
-def current_request(ctx: NeutronContext) -> tuple[Request, str]:
+def current_request(ctx: NeutronContext) -> tuple[DumpRequest, str]:
     """The request that is being carried out, and the ID that its Jobs are marked with."""
     value = ctx.restore.request
-    return Request.parse(value), _request_id(value)
+    return DumpRequest.parse(value), _request_id(value)

@@ -4,7 +4,6 @@ from components.neutron.context import NeutronContext
 from components.neutron.database.backup import manifests
 from components.neutron.database.backup.manifests import BACKUP, INSPECT
 from components.neutron.database.backup.reports import report_of
-from components.neutron.database.backup.requests import Request
 from components.neutron.database.backup.runs import drive, missing_claim
 from components.neutron.database.backup.state import (
     BACKUP_READY,
@@ -21,6 +20,7 @@ from components.plan.outcome import DATABASE_WAIT, Fail
 from components.plan.result import Event
 from crds.annotations import BACK_UP, INSPECT_BACKUPS
 from crds.blocks.backup import Backup, BackupRun, Inspection
+from crds.values.dump_request import DumpRequest
 from kube.kinds import CRON_JOB, JOB
 from kube.objects import annotation, dig
 
@@ -87,7 +87,7 @@ def _inspect(ctx: NeutronContext, block: Backup) -> None:
 
 def _answer(ctx: NeutronContext, block: Backup, asked: str) -> Inspection | None:
     try:
-        request = None if asked.startswith("#") else Request.parse(asked)
+        request = None if asked.startswith("#") else DumpRequest.parse(asked)
     except ValueError as error:
         return Inspection(request=asked, error=str(error))
     if missing := missing_claim(ctx, block):
