@@ -1,16 +1,35 @@
 """A plan as Pulumi resources: the root component, one provider, and a component for each step that writes."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 
 import pulumi
 
 from components import urns
 from components.actions import actions
-from components.placement import TreeName
 from components.plan.child import Child, ChildId, mounted
 from components.plan.view import OwnerKey
 from kube.kinds import DATABASE, SECRET, Json
 from neutron_base.versions import PROVIDER_VERSION
+
+
+@dataclass(frozen=True)
+class TreeName:
+    """For a tree in someone else's program, where its root has a name and a parent of their choice."""
+
+    name: str = ""
+    """The root's logical name. Empty for `NAMESPACE/NAME`."""
+    stored: Mapping[urns.Address, str] = field(default_factory=dict)
+    """The URN that each resource has in the state. It moves from there, and so is never created again."""
+
+    def name_of(self, root: urns.Address, address: urns.Address) -> str:
+        """The root's name goes in front, since two clusters can have objects of one namespace and name."""
+        if self.name in ("", root.name):
+            return address.name
+        return self.name if address == root else f"{self.name}/{address.name}"
+
+    def aliases(self, address: urns.Address) -> list[str] | None:
+        return [self.stored[address]] if address in self.stored else None
 
 
 class Tree(pulumi.ComponentResource):
@@ -29,7 +48,7 @@ class Tree(pulumi.ComponentResource):
         provider: pulumi.ProviderResource | None = None,
     ) -> None:
         root = urns.root_address(owner)
-        self._owner, self._placement = owner, placement or TreeName()
+        self._owner, self._names = owner, placement or TreeName()
         super().__init__(root.token, self._name_of(root), None, self._options_of(root).merge(opts))
         self._components: dict[urns.Address, pulumi.ComponentResource] = {}
         self.children: dict[ChildId, pulumi.CustomResource] = {}
@@ -77,7 +96,7 @@ class Tree(pulumi.ComponentResource):
         return self._components[address]
 
     def _name_of(self, address: urns.Address) -> str:
-        return self._placement.name_of(urns.root_address(self._owner), address)
+        return self._names.name_of(urns.root_address(self._owner), address)
 
     def _options_of(self, address: urns.Address) -> pulumi.ResourceOptions:
-        return pulumi.ResourceOptions(aliases=self._placement.aliases(address))
+        return pulumi.ResourceOptions(aliases=self._names.aliases(address))

@@ -1,7 +1,7 @@
 """A view with changes that were never made."""
 
 from components.plan.ownership import related_to
-from components.plan.view import Labels, OwnerKey, Probe, View, has_field, selected
+from components.plan.view import Labels, OwnerKey, Probe, View, selected
 from components.workloads.pod_states import JOB_NAME
 from kube.kinds import JOB, Json, Kind, kind_of
 from kube.objects import is_terminating, label
@@ -40,7 +40,7 @@ class Overlay:
         return self._below.serves(cluster, kind, namespace)
 
     def has_field(self, cluster: str, kind: Kind, path: tuple[str, ...]) -> bool:
-        return has_field(self._below, cluster, kind, path)
+        return self._below.has_field(cluster, kind, path)
 
     def get(self, cluster: str, kind: Kind, namespace: str, name: str) -> Json | None:
         key = (cluster, kind, namespace, name)

@@ -54,10 +54,6 @@ class Forecast:
     """The clusters as the stages leave them."""
 
     @property
-    def gate(self) -> PlanStop | None:
-        return self.stop
-
-    @property
     def net_writes(self) -> list[Child]:
         """Each child's last write, onto the object that is in the cluster now."""
         net: dict[ChildId, Child] = {}

@@ -32,6 +32,9 @@ class MemoryView:
     def serves(self, cluster: str, kind: Kind, namespace: str) -> bool:
         return kind not in self.unserved
 
+    def has_field(self, cluster: str, kind: Kind, path: tuple[str, ...]) -> bool:
+        return False
+
     def get(self, cluster: str, kind: Kind, namespace: str, name: str) -> Json | None:
         return self.objects.get((cluster, kind, namespace, name))
 

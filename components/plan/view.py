@@ -89,6 +89,9 @@ class View(Protocol):
 
     def serves(self, cluster: str, kind: Kind, namespace: str) -> bool: ...
 
+    def has_field(self, cluster: str, kind: Kind, path: tuple[str, ...]) -> bool:
+        """Whether the cluster's version of the kind is known to have the field."""
+
     def get(self, cluster: str, kind: Kind, namespace: str, name: str) -> Json | None:
         """An object of a kind that is not served is absent. Callers must not change the result."""
 
@@ -107,12 +110,6 @@ def label_selector(labels: Labels) -> str:
 
 def selected(obj: Json, labels: Labels) -> bool:
     return all(label(obj, key) in values for key, values in labels.items())
-
-
-def has_field(view: View, cluster: str, kind: Kind, path: tuple[str, ...]) -> bool:
-    """Whether the cluster's version of a kind has a field, from a view that has a method of this name."""
-    method = getattr(view, "has_field", None)
-    return bool(method and method(cluster, kind, path))
 
 
 @dataclass(frozen=True)

@@ -3,9 +3,8 @@
 import pulumi
 
 from components import urns
-from components.placement import TreeName
 from components.plan.child import Child, Verdict
-from components.tree import Tree
+from components.tree import Tree, TreeName
 from stacks.standalone.state import Stored
 
 

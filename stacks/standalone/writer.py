@@ -11,9 +11,8 @@ from collections.abc import Iterable
 import pulumi
 
 from components.actions import MOST_WRITES, Action, actions
-from components.placement import TreeName
 from components.plan.child import Child, ChildId
-from components.tree import Tree
+from components.tree import Tree, TreeName
 from crds.annotations import MANIFEST_HASH, REPAIR_NONCE
 from kube.blocking import BlockingClient
 from kube.kinds import SECRET, Json

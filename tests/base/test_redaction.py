@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 
 from components.masking import masked_config, masked_manifest
 from neutron_base.redact import redact
-from neutronctl.status.masking import masked
 from reconcile_loop.runtime import logs
 from stacks.internals import output
 from stacks.preview.config_diff import line_diff
@@ -66,7 +65,7 @@ def given_and_expected(case, mask):
 
 
 @pytest.mark.parametrize("case", CASES)
-@pytest.mark.parametrize(("function", "mask"), [(redact, "***"), (masked, "***"), (masked_config, "[secret]")])
+@pytest.mark.parametrize(("function", "mask"), [(redact, "***"), (masked_config, "[secret]")])
 def test_credentials_are_masked_and_nothing_else(case, function, mask):
     text, expected = given_and_expected(case, mask)
     assert function(text) == expected

@@ -5,10 +5,10 @@ from types import SimpleNamespace
 import pytest
 
 from components import urns
-from components.placement import TreeName
 from components.plan.child import ChildId
 from components.plan.ownership import Owner
 from components.plan.view import OwnerKey
+from components.tree import TreeName
 from kube.kinds import DEPLOYMENT, SERVICE
 from stacks.provider import identity
 from stacks.standalone import state

@@ -37,4 +37,4 @@ def test_an_unknown_secret_is_taken_to_have_the_key_that_the_spec_names(spec, mo
     monkeypatch.setattr(dependencies, "state_of", state_of)
     bench, secret = neutron("minimal", **spec), SimpleNamespace(urn=SimpleNamespace(future=urn))
     view = asyncio.run(dependencies.laid_over(bench.view, bench.resource, [secret]))
-    assert not forecast(bench.resource, view, bench.settings).gate
+    assert not forecast(bench.resource, view, bench.settings).stop

@@ -104,7 +104,7 @@ def test_a_missing_claim_is_named_at_once_and_ends_a_forecast():
     bench = backed_up(backup={"claimName": "absent"})
     assert bench.ready and bench.reason("BackupReady") == "BackupClaimMissing"
     expected = forecast(bench.edit(**RELEASE_2).resource, bench.view, bench.settings)
-    assert expected.gate.reason == "BackupClaimMissing" and "openstack/absent" in expected.gate.message
+    assert expected.stop.reason == "BackupClaimMissing" and "openstack/absent" in expected.stop.message
     assert bench.hang(JOB_OF_BACKUP).run().reason("DatabaseReady") == "BackupClaimMissing"
 
 

@@ -348,7 +348,7 @@ def test_a_forecast_gets_through_it():
     for stage in expected.stages:
         runs += risks.job_runs(stage.plan, runs)
 
-    assert expected.gate is None and expected.resource["status"]["restore"]["phase"] == "Complete"
+    assert expected.stop is None and expected.resource["status"]["restore"]["phase"] == "Complete"
     assert [run.name.rpartition("-")[2] for run in runs] == RESTORE_JOBS
     assert "overwritten" in risks.irreversible(expected.plan, runs)
     refused = forecast(bench.remove(CLAIM, "dumps").resource, bench.view, bench.settings)

@@ -214,6 +214,6 @@ def test_a_new_database_password_waits_until_the_user_can_take_it(limping):
 
 def test_an_edit_that_asks_nothing_of_the_database_passes_a_server_that_is_not_ready():
     bench = neutron().run().change(MARIADB, "mariadb", status=None).edit(deployment={"replicas": 2})
-    assert forecast(bench.resource, bench.view, bench.settings).gate is None
+    assert forecast(bench.resource, bench.view, bench.settings).stop is None
     assert bench.run().get(DEPLOYMENT)["spec"]["replicas"] == 2
     assert bench.edit(deployment={"replicas": 9}).run().get(DEPLOYMENT)["spec"]["replicas"] == 2

@@ -4,7 +4,7 @@ from components.neutron.api.uwsgi import router_seconds
 from components.neutron.context import API_PORT, NeutronContext
 from components.plan.children import manifest
 from components.plan.outcome import WORKLOAD_WAIT, Done, Fail, Outcome, Wait
-from components.plan.view import ReadError, describe_cluster, has_field
+from components.plan.view import ReadError, describe_cluster
 from components.workloads.containers import labels
 from components.workloads.rendering import rendering_of
 from crds.annotations import NO_TIMEOUTS
@@ -59,7 +59,7 @@ def _with_timeout(ctx: NeutronContext, gateway: Gateway, route: Json) -> Json:
         refused = has_one and any(each.get("reason") == "UnsupportedValue" for each in _verdicts(live))
         if refused or annotation(live, NO_TIMEOUTS):
             return merged(route, {"metadata": {"annotations": {NO_TIMEOUTS: "true"}}})
-        if has_one or has_field(ctx.view, ctx.owner.cluster, HTTP_ROUTE, ("spec", "rules", "timeouts")):
+        if has_one or ctx.view.has_field(ctx.owner.cluster, HTTP_ROUTE, ("spec", "rules", "timeouts")):
             seconds = min(router_seconds(ctx.spec), LONGEST_ROUTE_TIMEOUT)
     if seconds:
         route["spec"]["rules"][0]["timeouts"] = {"request": f"{seconds}s"}
