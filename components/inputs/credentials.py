@@ -13,6 +13,7 @@ from components.plan.outcome import Fail, Wait
 from components.plan.reasons import Reason
 from components.plan.view import NamespaceNotWatchedError
 from components.workloads.in_use import secret_in_use
+from crds.names import Derived
 from crds.neutron import NeutronSpec
 from kube.kinds import AGENT, EXTERNAL_SECRET, SECRET
 from kube.objects import dig, is_terminating, is_true, secret_data
@@ -62,7 +63,7 @@ def pass_gates(ctx: AnyContext, gates: Sequence[SecretRequirement]) -> Wait | Fa
 
     oslo.config expands `$name` in a variable too, so pods read a value that holds a `$` from an escaped copy.
     """
-    copy = f"{ctx.name}-{'escaped-secret' if ctx.owner.key.kind == AGENT.name else 'escaped-credentials'}"
+    copy = ctx.derived(Derived.ESCAPED)
     values: dict[str, bytes] = {}
     for gate in gates:
         value = _check(ctx, gate)

@@ -15,6 +15,7 @@ from components.plan.digests import digest
 from components.plan.outcome import Done, Wait
 from components.plan.view import ReadError
 from crds.annotations import digest_annotation
+from crds.names import Derived
 from crds.shared import Database
 from kube.kinds import DATABASE, DEPLOYMENT, JOB, MARIADB, SECRET, USER, Json
 from kube.objects import annotation, dig, is_true, merged, secret_data
@@ -57,10 +58,10 @@ def db_connection_secret(ctx: NeutronContext) -> Done[Connection] | Wait:
         message = f"Database credentials: the password in {source} holds a ' or a \\; {cause}. Choose one without them"
         return Wait("WaitingForDBCredentials", message, missing=source)
 
-    derive_secret(ctx, _secret_name(ctx), {"connection": url})
+    derive_secret(ctx, ctx.derived(Derived.DB_CONNECTION), {"connection": url})
     ctx.roll_on(DIGEST, found.first_digest)
     ctx.connection_digest = found.digest
-    ctx.secret_env[DATABASE_URL] = {"name": _secret_name(ctx), "key": "connection"}
+    ctx.secret_env[DATABASE_URL] = {"name": ctx.derived(Derived.DB_CONNECTION), "key": "connection"}
     return Done(value=found)
 
 
@@ -85,12 +86,8 @@ def database_port(database: Database) -> int:
     return database.port or 3306
 
 
-def _secret_name(ctx: NeutronContext) -> str:
-    return f"{ctx.name}-{DIGEST}"
-
-
 def _stored_url(ctx: NeutronContext) -> bytes:
-    return secret_data(ctx.children.live(SECRET, _secret_name(ctx))).get("connection", b"")
+    return secret_data(ctx.children.live(SECRET, ctx.derived(Derived.DB_CONNECTION))).get("connection", b"")
 
 
 def _writer(ctx: NeutronContext, name: str) -> tuple[str, int]:
