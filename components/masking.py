@@ -3,16 +3,7 @@
 import re
 from typing import Any
 
-from crds.annotations import (
-    ACCEPTS,
-    CREDENTIALS_HASH,
-    MANIFEST_HASH,
-    POD_SPEC_HASH,
-    PREVIOUS_CONFIG,
-    PREVIOUS_GRACE,
-    RENDERING,
-    REPAIR_NONCE,
-)
+from crds import annotations
 from crds.config.catalog import is_secret
 from kube.kinds import SECRET, Json
 from neutron_base.redact import redact
@@ -24,14 +15,14 @@ _DIGEST = re.compile(r"neutron\.c5c3\.io/(.+)-hash")
 # It is made under the resource's key, which a preview can only make up while there is none.
 _OPTIONS_KEY = re.compile(r"\boptions-[0-9a-f]{16}\.conf\b")
 _BOOKKEEPING = (
-    ACCEPTS,
-    MANIFEST_HASH,
-    REPAIR_NONCE,
-    PREVIOUS_CONFIG,
-    PREVIOUS_GRACE,
-    CREDENTIALS_HASH,
-    RENDERING,
-    POD_SPEC_HASH,
+    annotations.ACCEPTS,
+    annotations.MANIFEST_HASH,
+    annotations.REPAIR_NONCE,
+    annotations.PREVIOUS_CONFIG,
+    annotations.PREVIOUS_GRACE,
+    annotations.CREDENTIALS_HASH,
+    annotations.RENDERING,
+    annotations.POD_SPEC_HASH,
     "pulumi.com/",
 )
 

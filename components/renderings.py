@@ -5,7 +5,7 @@ no release has had, which takes the change out again for earlier ones. New optio
 """
 
 from collections.abc import Callable
-from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from components.agent.chassis import chassis
@@ -34,6 +34,7 @@ _OVN_DB_SYNC = "ovn-db-sync"
 _WITH_PLUGINS = (*_SERVERS, _OVN_DB_SYNC)
 
 Undo = Callable[[Any, Json], None]
+When = Callable[[Any], object]
 
 
 def _replace_arguments(workload: Json, old: list[str], new: list[str]) -> None:
@@ -123,41 +124,44 @@ def _rolls_on(
     return RenderingChange(since, components, f"pods note which {noun} they run with", when=files, digests=digests)
 
 
-def _option(
-    since: int, summary: str, section: str, key: str, value: Callable[[NeutronSpec], object]
+def _row(
+    since: int,
+    components: tuple[str, ...],
+    summary: str,
+    undo: Undo | None = None,
+    when: When | None = None,
+    **more: Any,
 ) -> RenderingChange[Any]:
-    """An option of the API. It changes nothing where its value is empty, or where the user sets it."""
+    return RenderingChange(since, components, summary, undo, when=when or (lambda ctx: True), **more)
+
+
+_fault, _leak = partial(_row, mends="faults"), partial(_row, mends="leaks")
+
+
+def _option(section: str, key: str, value: Callable[[NeutronSpec], object]) -> dict[str, Any]:
+    """A row's fields for an option of a Neutron. It changes nothing where its value is empty, or the user sets it."""
 
     def applies(ctx: AnyContext) -> object:
-        ours = isinstance(ctx.spec, NeutronSpec) and value(ctx.spec)
-        return ours and (section, key) not in user_options(ctx.spec)
+        return isinstance(ctx.spec, NeutronSpec) and value(ctx.spec) and (section, key) not in user_options(ctx.spec)
 
-    return RenderingChange(
-        since, _API, summary, options=lambda ctx: {section: {key: str(value(ctx.spec))}}, when=applies
-    )
+    return {"options": lambda ctx: {section: {key: str(value(ctx.spec))}}, "when": applies}
 
 
-def _fault(
-    since: int, components: tuple[str, ...], summary: str, undo: Undo, when: Callable[[Any], object] = lambda ctx: True
-) -> RenderingChange[Any]:
-    return RenderingChange(since, components, summary, undo, when=when, mends="faults")
-
+# Releases from 2026.2 on ignore it, and so an upgrade needs no other config.
+_API_WORKERS = _option("DEFAULT", "api_workers", lambda spec: uwsgi_of(spec).processes)
+_SERVICE_TYPE = _option("keystone_authtoken", "service_type", lambda spec: "network")
+_PROXY_HEADERS = _option("oslo_middleware", "enable_proxy_headers_parsing", lambda spec: spec.gateway and "true")
+# To Neutron, a family's unspecified address means no resolver. Without one it takes those of its own pod.
+_NO_RESOLVER = _option("ovn", "dns_servers", lambda spec: "0.0.0.0,::")
 
 CHANGES: tuple[RenderingChange[Any], ...] = (
     _fault(2, _API, "requests in flight finish when a pod stops", _without_flag("--hook-master-start")),
     _fault(2, _API, "a request's URL and headers may take 64 KiB", _without_flag("--buffer-size")),
     _fault(2, _API, "a call that takes over a minute keeps its answer", _without_flag("--http-timeout")),
     _fault(2, _API, "uWSGI starts with httpKeepAliveTimeout", _with_unknown_flag, _idle_seconds),
-    # Releases from 2026.2 on ignore it, and so an upgrade needs no other config.
-    _option(2, "the OVN hash ring is cached", "DEFAULT", "api_workers", lambda spec: uwsgi_of(spec).processes),
-    _option(2, "credentials with access rules work", "keystone_authtoken", "service_type", lambda spec: "network"),
-    _option(
-        2,
-        "links keep the gateway's scheme and prefix",
-        "oslo_middleware",
-        "enable_proxy_headers_parsing",
-        lambda spec: spec.gateway and "true",
-    ),
+    _row(2, _API, "the OVN hash ring is cached", **_API_WORKERS),
+    _row(2, _API, "credentials with access rules work", **_SERVICE_TYPE),
+    _row(2, _API, "links keep the gateway's scheme and prefix", **_PROXY_HEADERS),
     _fault(2, _WORKERS, "a pod that crashes at its start replaces no healthy one", _ready_at_once),
     _fault(
         2,
@@ -173,7 +177,7 @@ CHANGES: tuple[RenderingChange[Any], ...] = (
     _fault(
         2, (AGENT,), "wait-for-chassis works with any Open vSwitch and system-id, and says why it waits", _first_gate
     ),
-    RenderingChange(
+    _row(
         2,
         (AGENT,),
         "the agent ends as soon as its pod is deleted",
@@ -181,19 +185,18 @@ CHANGES: tuple[RenderingChange[Any], ...] = (
     ),
     _fault(2, (AGENT,), "a pod that crashes at its start halts the rollout", _ready_at_once),
     _fault(3, _API, "a request's body may exceed 10 KiB", _without_tmp, lambda ctx: not keeps_files_in_tmp(ctx.spec)),
-    RenderingChange(3, (*WORKERS, _OVN_DB_SYNC), "pods can write to /tmp", _without_tmp),
+    _row(3, (*WORKERS, _OVN_DB_SYNC), "pods can write to /tmp", _without_tmp),
     _fault(3, _API, "a pod that cannot log in to Keystone replaces none that can", _probe_root),
-    RenderingChange(
+    _leak(
         3,
         _API,
         "tokens in memcached are encrypted",
         _without_variables(logins.token_cache_key),
-        lambda ctx: {"keystone_authtoken": {"memcache_security_strategy": "ENCRYPT"}},
-        logins.encrypts_token_cache,
-        mends="leaks",
+        options=lambda ctx: {"keystone_authtoken": {"memcache_security_strategy": "ENCRYPT"}},
+        when=logins.encrypts_token_cache,
     ),
     _fault(3, (AGENT,), "a pod is ready only when it serves every network of its node", _probe_socket),
-    RenderingChange(
+    _row(
         3,
         _API,
         "the API listens on IPv6 too",
@@ -201,51 +204,40 @@ CHANGES: tuple[RenderingChange[Any], ...] = (
         when=_has_one_family,
     ),
     # This is the work of the HTTPRoute step.
-    RenderingChange(
+    _row(
         3,
         _API,
         "the route waits as long as uWSGI, where the Gateway API can say so",
         when=lambda ctx: ctx.spec.gateway and ctx.spec.gateway.request_timeout_seconds is None,
     ),
-    # To Neutron, a family's unspecified address means no resolver. Without one it takes those of its own pod.
-    replace(
-        _option(3, "instances are not given the cluster's resolver", "ovn", "dns_servers", lambda spec: "0.0.0.0,::"),
-        components=_WITH_PLUGINS,
-        mends="faults",
-    ),
-    RenderingChange(
+    _fault(3, _WITH_PLUGINS, "instances are not given the cluster's resolver", **_NO_RESOLVER),
+    _fault(
         3,
         (*_WORKERS, _OVN_DB_SYNC),
         "auth_section gets the service user's login",
         _without_variables(logins.shared_login),
         when=logins.shares_service_user,
-        mends="faults",
     ),
-    RenderingChange(
+    _fault(
         3,
         _WITH_PLUGINS,
         "the Nova login in extraConfig turns notifications on",
         options=logins.notify_nova,
         when=logins.has_own_nova_login,
-        mends="faults",
     ),
-    RenderingChange(
+    _fault(
         3,
         (*_WITH_PLUGINS, AGENT),
         "an option's old name overrides the operator's value",
         options=set_by_old_name,
         when=set_by_old_name,
-        mends="faults",
     ),
     # These two are the work of `rendering.PRIVATE`.
-    RenderingChange(
-        3, (*_SERVERS, AGENT), "pods show no plain hash of a password", when=lambda ctx: ctx.digests, mends="leaks"
-    ),
-    RenderingChange(
+    _leak(3, (*_SERVERS, AGENT), "pods show no plain hash of a password", when=lambda ctx: ctx.digests),
+    _leak(
         3,
         (*_WITH_PLUGINS, AGENT),
         "passwords in the config move from a ConfigMap to a Secret",
         when=lambda ctx: ctx.has_inline_secrets,
-        mends="leaks",
     ),
 )

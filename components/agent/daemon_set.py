@@ -115,7 +115,7 @@ def _daemon_set(ctx: AgentContext) -> Json:
     used = [
         ovs,
         _from_host("run-netns", "/run/netns", mountPropagation="Bidirectional"),
-        volumes.config(ctx),
+        volumes.config(),
         *identity,
         volumes.writable("state", STATE_FOLDER),
         volumes.writable("tmp", "/tmp"),

@@ -70,7 +70,6 @@ def publish_renderings(
             ctx.children.declare(config_of(ctx, number))
     except ReadError as error:
         return Fail("ConfigError", f"creating config ConfigMap: {error}")
-    ctx.config_map = names[max(ctx.published)]
     try:
         inputs = {extra.config_map_ref.name for extra in ctx.spec.extra_mounts or () if extra.config_map_ref}
         _prune(ctx, base, {*names.values(), *inputs})

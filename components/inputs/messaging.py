@@ -25,10 +25,6 @@ _CA_VOLUME = "rabbitmq-ca"
 _CA_FOLDER = "/etc/rabbitmq-ca"
 
 
-def secret_name(ctx: AnyContext) -> str:
-    return ctx.derived(Derived.TRANSPORT_URL)
-
-
 def derive_transport_url(ctx: AnyContext, messaging: Messaging) -> int | Wait | Fail:
     """Declares the derived Secret, and returns the broker's port."""
     if messaging.secret_ref:
@@ -37,9 +33,9 @@ def derive_transport_url(ctx: AnyContext, messaging: Messaging) -> int | Wait | 
         url = _from_cluster(ctx, messaging.cluster_ref.name if messaging.cluster_ref else "")
     if not isinstance(url, bytes):
         return url
-    derive_secret(ctx, secret_name(ctx), {"transport_url": escape(url)})
+    derive_secret(ctx, ctx.derived(Derived.TRANSPORT_URL), {"transport_url": escape(url)})
     ctx.roll_on("transport-url", digest(url))
-    ctx.secret_env[TRANSPORT_URL] = {"name": secret_name(ctx), "key": "transport_url"}
+    ctx.secret_env[TRANSPORT_URL] = {"name": ctx.derived(Derived.TRANSPORT_URL), "key": "transport_url"}
     port = re.match(rb"[^/]*//[^/?]*:(\d{1,5})(?:[/?]|$)", url)
     return int(port[1]) if port and 0 < int(port[1]) < 65536 else _DEFAULT_PORT
 
@@ -77,7 +73,7 @@ def _from_cluster(ctx: AnyContext, name: str) -> bytes | Wait | Fail:
     secret, wait = ctx.home.get(SECRET, user), _waiting_for(source)
     if secret is None:
         elsewhere = text_at(cluster, *reference, "namespace") not in ("", namespace)
-        copy = ctx.children.live(SECRET, secret_name(ctx)) if elsewhere else None
+        copy = ctx.children.live(SECRET, ctx.derived(Derived.TRANSPORT_URL)) if elsewhere else None
         if copy and ctx.owner.owns_or_inherits(copy) and (url := secret_data(copy).get("transport_url")):
             return url
         hint = "; the other namespace that the RabbitmqCluster's status names is never read" if elsewhere else ""

@@ -11,8 +11,9 @@ from components.plan.context import AnyContext
 from components.plan.digests import digest, framed_digest
 from components.plan.outcome import Wait
 from components.workloads.in_use import secret_in_use
-from components.workloads.volumes import SECRET_OPTIONS_FILE, secret_options_name
+from components.workloads.volumes import SECRET_OPTIONS_FILE
 from crds.config import catalog
+from crds.names import Derived
 from crds.shared import SecretOption
 from kube.kinds import SECRET
 from kube.objects import secret_data
@@ -30,7 +31,7 @@ def derive_secret_options(ctx: AnyContext) -> Wait | None:
         ctx.secret_options[key] = escape(value.encode())
         if not ini.fits(value):
             content[key] = ctx.secret_options[key]
-            ctx.secret_env[_variable(entry)] = {"name": secret_options_name(ctx), "key": key}
+            ctx.secret_env[_variable(entry)] = {"name": ctx.derived(Derived.SECRET_OPTIONS), "key": key}
     if sections:
         ctx.secret_options[SECRET_OPTIONS_FILE] = content[SECRET_OPTIONS_FILE] = ini.render_uncached(sections).encode()
         ctx.roll_on("secret-options", framed_digest(content))
@@ -43,7 +44,7 @@ def publish_secret_options(ctx: AnyContext, inline: str) -> None:
     Each spec has its file under a key of its own, so an edit that waits reaches no running pod, and its migration gets
     no file of the spec in force. A rotation leaves the key as it is.
     """
-    name, values = secret_options_name(ctx), ctx.secret_options
+    name, values = ctx.derived(Derived.SECRET_OPTIONS), ctx.secret_options
     ctx.has_inline_secrets = bool(inline)
     if not (inline or values):
         retire_secret(ctx, name)

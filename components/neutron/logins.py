@@ -5,8 +5,8 @@ from components.neutron.context import NeutronContext
 from components.neutron.pods import SERVICE_LOGIN
 from components.plan.context import AnyContext
 from components.plan.key import TOKEN_CACHE
-from components.workloads.volumes import secret_options_name
 from crds.config.settings import NOTIFY_NOVA, NOVA_LOGINS
+from crds.names import Derived
 from crds.neutron import NeutronSpec
 from kube.kinds import Json
 from kube.objects import dig
@@ -21,7 +21,7 @@ def shares_service_user(ctx: NeutronContext) -> bool:
 
 def shared_login(ctx: NeutronContext) -> list[Json]:
     """The variables of the service user's login, for the pods that are not the API's."""
-    own = (name for name in SERVICE_LOGIN if dig(ctx.secret_env, name, "name") != secret_options_name(ctx))
+    own = (name for name in SERVICE_LOGIN if dig(ctx.secret_env, name, "name") != ctx.derived(Derived.SECRET_OPTIONS))
     return ctx.env(*own) if shares_service_user(ctx) else []
 
 

@@ -68,7 +68,7 @@ def _database_mounts(database: Database) -> list[Mount]:
 def mounts(ctx: NeutronContext, *, migration: bool = False, tmp: bool = True) -> list[Mount]:
     identity = {"secretName": ctx.derived(Derived.OVN_CLIENT), "defaultMode": _OWNER_READS}
     return [
-        volumes.config(ctx),
+        volumes.config(),
         *([volumes.read_only("ovn-tls", OVN_TLS_FOLDER, secret=identity)] if has_ovn_identity(ctx.spec) else []),
         *([] if migration else [volumes.writable("state", STATE_FOLDER)]),
         *_database_mounts(ctx.spec.database),

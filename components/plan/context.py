@@ -61,7 +61,6 @@ class PlanContext(Generic[SpecT]):
         self.options_key = ""
         """The key of that Secret that has all of this spec's secret options. Empty if the spec has none."""
         self.has_inline_secrets = False
-        self.config_map = ""
         self.config_of: Callable[[Any, int], Json]
         """From this context and a rendering to its ConfigMap. The Config step sets it."""
         self.published: set[int] = set()

@@ -9,10 +9,10 @@ from components.workloads.volumes import (
     SECRET_OPTIONS_FILE,
     Mount,
     secret_options,
-    secret_options_name,
     secret_options_path,
     writable,
 )
+from crds.names import Derived
 from crds.shared import Image
 from crds.values.quantity import canonical
 from kube.kinds import Json
@@ -98,7 +98,7 @@ def mount_secret_options(ctx: AnyContext, pod: Json, key: str) -> None:
     command, path = list(main["command"]), secret_options_path(ctx)
     if flags := [index for index, word in enumerate(command) if word == "--config-file"]:
         command[flags[-1] + 2 : flags[-1] + 2] = ["--config-file", path]
-    names = [name for name, ref in ctx.secret_env.items() if ref["name"] == secret_options_name(ctx)]
+    names = [name for name, ref in ctx.secret_env.items() if ref["name"] == ctx.derived(Derived.SECRET_OPTIONS)]
     env = [
         entry | {"value": f"{entry['value']};{path}"} if entry["name"] == CONFIG_FILES else entry
         for entry in main.get("env", ())

@@ -9,24 +9,19 @@ from kube.managed_fields import owned_part
 from kube.objects import annotation, dig, merged
 
 RESTARTED_AT = "kubectl.kubernetes.io/restartedAt"
-# What the pods of the last complete rollout use. The template no longer says, and they may still run.
 
 
 def declare_workload(children: Children, document: Json, *, scaled: bool = False) -> Child:
     live = children.live(BY_NAME[document["kind"]], document["metadata"]["name"])
-    extra_fields: Json = {"spec": {"replicas": _scaled_replicas(live)}} if scaled else {}
+    extra: Json = {"spec": {"replicas": _scaled_replicas(live)}} if scaled else {}
     if live is None:
-        return children.declare(document, extra_fields=extra_fields, scaled=scaled)
-    extra_fields = merged(extra_fields, {"metadata": {"annotations": _previous(live)}})
+        return children.declare(document, extra_fields=extra, scaled=scaled)
+    extra = merged(extra, {"metadata": {"annotations": _previous(live)}})
     if restarted := annotation(live["spec"]["template"], RESTARTED_AT):
-        extra_fields = merged(
-            extra_fields, {"spec": {"template": {"metadata": {"annotations": {RESTARTED_AT: restarted}}}}}
-        )
+        extra = merged(extra, {"spec": {"template": {"metadata": {"annotations": {RESTARTED_AT: restarted}}}}})
     replace = live["spec"]["selector"] != document["spec"]["selector"]
     pre_patch = merged(_to_recreate(document, live), _to_secret_variables(document, live))
-    return children.declare(
-        document, extra_fields=extra_fields, replace=replace, scaled=scaled, pre_patch=pre_patch or None
-    )
+    return children.declare(document, extra_fields=extra, replace=replace, scaled=scaled, pre_patch=pre_patch or None)
 
 
 def _scaled_replicas(live: Json | None) -> int:
@@ -36,6 +31,7 @@ def _scaled_replicas(live: Json | None) -> int:
 
 
 def _previous(live: Json) -> dict[str, str]:
+    """What the pods of the last complete rollout use. The template no longer says, and they may still run."""
     # Not `rolled_out`: one dead node would pin a config that no pod has any more, and expose the one that all have.
     complete = updated(live)
     config = next((v["configMap"]["name"] for v in pod_spec(live).get("volumes", ()) if "configMap" in v), "")

@@ -31,13 +31,9 @@ def writable(name: str, path: str, **source: Json) -> Mount:
     return Mount({"name": name, **(source or {"emptyDir": {}})}, {"name": name, "mountPath": path})
 
 
-def config(ctx: AnyContext) -> Mount:
-    return read_only("config", CONFIG_FOLDER, configMap={"name": ctx.config_map})
-
-
-def secret_options_name(ctx: AnyContext) -> str:
-    """An agent may have its Neutron's name."""
-    return ctx.derived(Derived.SECRET_OPTIONS)
+def config() -> Mount:
+    """`rendering.with_config` names the ConfigMap."""
+    return read_only("config", CONFIG_FOLDER, configMap={})
 
 
 def secret_options_path(ctx: AnyContext) -> str:
@@ -48,7 +44,7 @@ def secret_options(ctx: AnyContext, key: str) -> Mount:
     """A spec without `extraConfigFrom` may have a mount of its own in the usual folder."""
     taken = any(f"{each.mount_path}/".startswith(f"{SECRET_OPTIONS_FOLDER}/") for each in ctx.spec.extra_mounts or ())
     items = [{"key": key, "path": SECRET_OPTIONS_FILE}]
-    source = {"secretName": secret_options_name(ctx), "defaultMode": 0o400, "items": items}
+    source = {"secretName": ctx.derived(Derived.SECRET_OPTIONS), "defaultMode": 0o400, "items": items}
     folder = f"{STATE_FOLDER}/secret-options" if taken else SECRET_OPTIONS_FOLDER
     return read_only("secret-options", folder, secret=source)
 

@@ -1,23 +1,10 @@
 """db-sync, which takes the schema to its image's revision. One that would change a used schema waits for approval."""
 
 from components.neutron.context import NeutronContext
-from components.neutron.database import approvals
+from components.neutron.database import approvals, migrations
 from components.neutron.database.backup.taking import before_migration, take
 from components.neutron.database.job_guards import OF_THE_SCHEMA, Finding, detail_of, explain, finding_of
-from components.neutron.database.migrations import (
-    CONTRACT,
-    DB_SYNC,
-    Progress,
-    began_with_this_image,
-    failure_message,
-    is_current,
-    job_name,
-    migrate,
-    parked,
-    progress_message,
-    wait_for_approval,
-    wants_retry,
-)
+from components.neutron.database.migrations import CONTRACT, DB_SYNC, Progress
 from components.plan.outcome import DATABASE_WAIT, Done, Fail, Outcome, Wait
 from crds.annotations import POD_SPEC_HASH
 from crds.blocks.status import SchemaCheck
@@ -28,10 +15,10 @@ from kube.objects import annotation, dig
 def sync(ctx: NeutronContext) -> Outcome:
     image, moved = ctx.spec.image.reference, ctx.has_moved
     # After an upgrade, this image has already taken the schema to its head.
-    new_image = ctx.status.get("installedImage", image) != image and not began_with_this_image(ctx, CONTRACT)
+    new_image = ctx.status.get("installedImage", image) != image and not migrations.began_with_this_image(ctx, CONTRACT)
     in_doubt = ctx.schema.unknown or (new_image and image == ctx.schema.upgrade_image)
     risky = new_image or moved or in_doubt
-    if risky and (waiting := wait_for_approval(ctx, DB_SYNC, always=in_doubt)):
+    if risky and (waiting := migrations.wait_for_approval(ctx, DB_SYNC, always=in_doubt)):
         return waiting
     # This release does not know the revision that an aborted upgrade left, so its db-sync could only fail.
     skipped = ctx.schema.expanded_to and not moved
@@ -48,24 +35,24 @@ def sync(ctx: NeutronContext) -> Outcome:
 
 
 def _run(ctx: NeutronContext) -> Wait | Fail | None:
-    live = ctx.children.live(JOB, job_name(ctx, DB_SYNC))
+    live = ctx.children.live(JOB, migrations.job_name(ctx, DB_SYNC))
     accepts = set() if ctx.status.get("installedImage") or ctx.schema.unknown else {Finding.EMPTY}
     found = _finding(ctx, live)
     if found and (obstacle := _obstacle(ctx, found)):
         # Unless it is approved, a Job that is to run again only looks again.
-        if _check(ctx).approved or not wants_retry(ctx, live):
+        if _check(ctx).approved or not migrations.wants_retry(ctx, live):
             return obstacle
     elif found:
         # The next pod of a Job that began on an empty schema finds the first tables.
         accepts |= {found, Finding.OLDER}
     could_approve = approvals.is_approved(ctx, DB_SYNC.title)
-    progress = migrate(ctx, DB_SYNC, accepts, again=bool(found))
+    progress = migrations.migrate(ctx, DB_SYNC, accepts, again=bool(found))
     if could_approve and not approvals.is_approved(ctx, DB_SYNC.title) and not _check(ctx).found:
         _stored_check(ctx).approved = True
     if progress is Progress.FAILED:
-        return Fail("DBSyncFailed", failure_message(ctx, DB_SYNC))
+        return Fail("DBSyncFailed", migrations.failure_message(ctx, DB_SYNC))
     if progress is Progress.RUNNING:
-        return Wait("DBSyncInProgress", progress_message(ctx, "db_sync job is running"), DATABASE_WAIT)
+        return Wait("DBSyncInProgress", migrations.progress_message(ctx, "db_sync job is running"), DATABASE_WAIT)
     return None
 
 
@@ -88,10 +75,10 @@ def _finding(ctx: NeutronContext, live: Json | None) -> Finding | None:
     """That of the Job of this spec. Deleting that Job by hand is the way to look again."""
     check = _check(ctx)
     if live is None:
-        expired = check.expired and is_current(ctx, DB_SYNC, check.expired)
+        expired = check.expired and migrations.is_current(ctx, DB_SYNC, check.expired)
         return Finding(check.found) if expired and check.found else None
     found, made_from = finding_of(live), annotation(live, POD_SPEC_HASH)
-    if not (found and found in OF_THE_SCHEMA and is_current(ctx, DB_SYNC, made_from)):
+    if not (found and found in OF_THE_SCHEMA and migrations.is_current(ctx, DB_SYNC, made_from)):
         check.expired = ""
         return None
     if found != check.found:
@@ -109,14 +96,14 @@ def _finding(ctx: NeutronContext, live: Json | None) -> Finding | None:
 def _obstacle(ctx: NeutronContext, found: Finding) -> Wait | Fail | None:
     """None once db-sync may change the schema that the check has found."""
     said = f"In {ctx.database}, {explain(found, _check(ctx).detail)}"
-    again = f"delete Job {job_name(ctx, DB_SYNC)} to look again"
+    again = f"delete Job {migrations.job_name(ctx, DB_SYNC)} to look again"
     if found is Finding.NEWER:
         message = f"{said}. Name the release and image that last ran on it, or restore a dump and {again}"
         return Fail("SchemaNewerThanImage", message, message)
     if not _check(ctx).approved:
         if not approvals.is_approved(ctx, DB_SYNC.title):
             advice = f". If its data is to be copied there first, do that and {again}" if found is Finding.EMPTY else ""
-            return parked(ctx, DB_SYNC, f"{said}{advice}. ")
+            return migrations.parked(ctx, DB_SYNC, f"{said}{advice}. ")
         approvals.use(ctx, DB_SYNC.title)
         _stored_check(ctx).approved = True
     if found is Finding.OLDER and ctx.spec.backup and not _check(ctx).dumped:

@@ -4,8 +4,7 @@ from urllib.parse import urlsplit
 
 from components.judge import database_identity
 from components.neutron.context import NeutronContext, deployments
-from components.neutron.database.images import image_of, release_of
-from components.neutron.database.jobs import ending
+from components.neutron.database.jobs import ending, image_of, release_of
 from crds.names import Derived
 from crds.values import release
 from crds.values.release import Release

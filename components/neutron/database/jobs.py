@@ -1,13 +1,17 @@
-"""Jobs: how one ended, counting each end once, and running them one at a time."""
+"""Jobs: which image one runs, how it ended, counting each end once, and running them one at a time."""
 
+import contextlib
 from collections.abc import Sequence
 
 from components.neutron.context import NeutronContext
 from components.neutron.database.job_guards import OF_THE_SCHEMA, Finding, finding_of
-from components.plan.child import pod_spec
+from components.plan.child import own_container, pod_spec
 from components.plan.result import Event, FinishedJob
 from components.workloads.pod_states import JOB_NAME, explained, failure, has_ended, has_started, pods_with
 from crds.annotations import job_annotation
+from crds.blocks.workloads import Image
+from crds.values import release
+from crds.values.release import Release
 from kube.kinds import CRON_JOB, JOB, Json, Kind
 from kube.objects import annotation, condition, dig, is_terminating, is_true, label, seconds, text_at
 
@@ -96,3 +100,14 @@ def with_job_trouble(ctx: NeutronContext, message: str, names: Sequence[str]) ->
     if ending_pod := next(filter(is_terminating, pods), None):
         return f"{message}; waiting for pod {ending_pod['metadata']['name']} to end"
     return explained(message, pods)
+
+
+def release_of(image: str) -> Release | None:
+    with contextlib.suppress(ValueError):
+        return release.parse(Image.parse(image).tag or "")
+    return None
+
+
+def image_of(live: Json | None) -> str:
+    """That of our own container, beside any that a policy has added."""
+    return text_at(own_container(text_at(live, "metadata", "name"), pod_spec(live).get("containers") or ()), "image")

@@ -9,25 +9,9 @@ import orjson
 from components.inputs.messaging import TRANSPORT_URL
 from components.neutron import pods
 from components.neutron.context import NeutronContext
-from components.neutron.database import approvals, staging
-from components.neutron.database.job_guards import (
-    OF_THE_SCHEMA,
-    Finding,
-    as_it_was_made,
-    detail_of,
-    explain,
-    finding_of,
-    guarded,
-)
-from components.neutron.database.jobs import (
-    count_once,
-    ending,
-    no_job_running,
-    pause_scheduled_backups,
-    runs_image,
-    scheduled_backup_in_the_way,
-    with_job_trouble,
-)
+from components.neutron.database import approvals, job_guards, jobs, staging
+from components.neutron.database.job_guards import OF_THE_SCHEMA, Finding, finding_of, guarded
+from components.neutron.database.jobs import ending
 from components.plan.children import manifest
 from components.plan.digests import digest
 from components.plan.outcome import Wait
@@ -89,7 +73,7 @@ def failure_message(ctx: NeutronContext, migration: Migration) -> str:
     title = "db_sync job" if migration is DB_SYNC else f"{migration.title} job {name}"
     message, live = f"{title} failed: job has permanently failed: {ctx.namespace}/{name}", ctx.children.live(JOB, name)
     found = finding_of(live)
-    return f"{message}; {explain(found, detail_of(ctx, live))}" if live and found else message
+    return f"{message}; {job_guards.explain(found, job_guards.detail_of(ctx, live))}" if live and found else message
 
 
 def began_with_this_image(ctx: NeutronContext, migration: Migration) -> bool:
@@ -98,7 +82,7 @@ def began_with_this_image(ctx: NeutronContext, migration: Migration) -> bool:
     if (started := ctx.schema.started) or ctx.schema.synced:
         return started.get(migration.title) == _attempt(ctx)
     live = ctx.children.live(JOB, job_name(ctx, migration))
-    return runs_image(live, image) and not (is_terminating(live) or ctx.has_moved)
+    return jobs.runs_image(live, image) and not (is_terminating(live) or ctx.has_moved)
 
 
 def _attempt(ctx: NeutronContext) -> str:
@@ -146,7 +130,7 @@ def migrate(
     end, check = ending(live), migration.accepts is not None
     # db-sync has not failed where its check asks for a decision.
     if live and end and not (migration is DB_SYNC and finding_of(live) in OF_THE_SCHEMA):
-        count_once(ctx, migration.suffix, live, _event(ctx, migration, end))
+        jobs.count_once(ctx, migration.suffix, live, _event(ctx, migration, end))
 
     last = annotation(live, POD_SPEC_HASH) if live else _expired(ctx, migration)
     current = _version(ctx, document, last)
@@ -158,11 +142,11 @@ def migrate(
         and not (wants_retry(ctx, live) or _may_have_run_elsewhere(ctx, live) or (again and end == "Failed"))
     ):
         used = _annotated(CREDENTIALS_HASH, annotation(live, CREDENTIALS_HASH))
-        ctx.children.declare(as_it_was_made(ctx, current, live, check=check), extra_fields=used)
+        ctx.children.declare(job_guards.as_it_was_made(ctx, current, live, check=check), extra_fields=used)
         _note_progress(ctx, migration, live, last if end == "Complete" else "")
         return {"Complete": Progress.DONE, "Failed": Progress.FAILED}.get(end, Progress.RUNNING)
-    obstacle = pause_scheduled_backups(ctx)
-    if not is_terminating(live) and no_job_running(ctx, _exclusive(ctx)) and not obstacle:
+    obstacle = jobs.pause_scheduled_backups(ctx)
+    if not is_terminating(live) and jobs.no_job_running(ctx, _exclusive(ctx)) and not obstacle:
         document = with_newest_config(ctx, document)
         document = _hashed(staging.staged(ctx, document) if staging.is_staged(ctx) else document)
         document = guarded(ctx, document, {*(migration.accepts or ()), *accepts}, check=check)
@@ -226,8 +210,8 @@ def _note_progress(ctx: NeutronContext, migration: Migration, live: Json | None,
 
 
 def progress_message(ctx: NeutronContext, message: str) -> str:
-    obstacle = scheduled_backup_in_the_way(ctx)
-    return with_job_trouble(ctx, f"{message}; waiting for {obstacle}" if obstacle else message, _exclusive(ctx))
+    obstacle = jobs.scheduled_backup_in_the_way(ctx)
+    return jobs.with_job_trouble(ctx, f"{message}; waiting for {obstacle}" if obstacle else message, _exclusive(ctx))
 
 
 def _event(ctx: NeutronContext, migration: Migration, end: str) -> Event | None:

@@ -1,8 +1,8 @@
 """How far an upgrade has changed the schema."""
 
 from components.neutron.context import NeutronContext
-from components.neutron.database.images import image_of, release_of
 from components.neutron.database.job_guards import Finding
+from components.neutron.database.jobs import image_of, release_of
 from components.neutron.database.migrations import CONTRACT, EXPAND, job_name
 from kube.kinds import JOB
 

@@ -12,7 +12,7 @@ from components.neutron.database.backup.state import UNDER_WAY, restore_holds_wo
 from components.neutron.database.db_sync import sync
 from components.neutron.database.mariadb import has_enough_connections, leaves_pods_free, provision
 from components.neutron.database.migrations import DB_SYNC, is_current
-from components.neutron.database.release_gate import asks_for_upgrade, closed
+from components.neutron.database.upgrade import asks_for_upgrade, closed
 from components.plan.digests import framed_digest
 from components.plan.outcome import DATABASE_WAIT, Done, Fail, Outcome, Proceed, Wait
 from components.plan.reasons import Reason

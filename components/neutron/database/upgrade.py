@@ -3,27 +3,15 @@
 A pass that changes the phase does nothing of the new one, so a phase is always stored before it is acted on.
 """
 
+from components.judge import judge
 from components.neutron.context import NeutronContext
+from components.neutron.database import migrations
 from components.neutron.database.backup import restore_approvals
 from components.neutron.database.backup.taking import before_migration
 from components.neutron.database.jobs import may_have_run
-from components.neutron.database.migrations import (
-    AWAITING_APPROVAL,
-    CONTRACT,
-    EXPAND,
-    MIGRATE,
-    Migration,
-    Progress,
-    began_with_this_image,
-    failure_message,
-    job_name,
-    migrate,
-    progress_message,
-    wait_for_approval,
-)
+from components.neutron.database.migrations import AWAITING_APPROVAL, CONTRACT, EXPAND, MIGRATE, Migration, Progress
 from components.neutron.database.old_pods import old_pods
 from components.neutron.database.progress import contract_started, contracted_with
-from components.neutron.database.release_gate import closed
 from components.plan.outcome import DATABASE_WAIT, NEXT_PASS, Done, Fail, Outcome, Proceed, Wait
 from components.plan.result import Event
 from crds.neutron import UpgradePhase
@@ -84,25 +72,25 @@ def finish_rolling(ctx: NeutronContext) -> None:
 
 def _unfinished(ctx: NeutronContext, migration: Migration) -> Outcome | None:
     cause = restore_approvals.cause_for_expand(ctx) if migration is EXPAND else ""
-    if parked := wait_for_approval(ctx, migration, cause):
+    if parked := migrations.wait_for_approval(ctx, migration, cause):
         # Before contract the pods already run the new image, so drift and rotations are still handled meanwhile.
         if migration is CONTRACT:
             return Proceed(AWAITING_APPROVAL, parked.message, announce=True, migration=migration.title)
         return parked
     # Old pods can be there after the rollout: through `kubectl rollout undo`, or as the Go operator's workers.
-    if migration is CONTRACT and not began_with_this_image(ctx, CONTRACT) and (old := old_pods(ctx)):
+    if migration is CONTRACT and not migrations.began_with_this_image(ctx, CONTRACT) and (old := old_pods(ctx)):
         return Proceed("UpgradeRollingUpdate", old.message, after=old.after)
     if migration is EXPAND and (waiting := before_migration(ctx, EXPAND)):
         return waiting
-    match migrate(ctx, migration):
+    match migrations.migrate(ctx, migration):
         case Progress.RUNNING:
             return Wait(
                 migration.reason("InProgress"),
-                progress_message(ctx, f"{migration.title} phase running: {ctx.upgrade}"),
+                migrations.progress_message(ctx, f"{migration.title} phase running: {ctx.upgrade}"),
                 DATABASE_WAIT,
             )
         case Progress.FAILED:
-            return Fail(migration.reason("Failed"), failure_message(ctx, migration))
+            return Fail(migration.reason("Failed"), migrations.failure_message(ctx, migration))
     return None
 
 
@@ -132,10 +120,12 @@ def _contracted(ctx: NeutronContext) -> Outcome:
 
 def _abort(ctx: NeutronContext) -> Outcome:
     """The Jobs go first: left behind, they would count as done in the next attempt."""
-    expand = job_name(ctx, EXPAND)
+    expand = migrations.job_name(ctx, EXPAND)
     if ctx.phase != "Expanding" or (ctx.schema.started and may_have_run(ctx, expand)):
         ctx.schema.expanded_to = ctx.status.get("targetRelease", "")
-    remaining = [ctx.children.drop(JOB, job_name(ctx, migration)) for migration in (EXPAND, MIGRATE, CONTRACT)]
+    remaining = [
+        ctx.children.drop(JOB, migrations.job_name(ctx, migration)) for migration in (EXPAND, MIGRATE, CONTRACT)
+    ]
     if any(remaining):
         return Wait(None, "", DATABASE_WAIT)
     ctx.schema.started = {}
@@ -153,3 +143,17 @@ def _leave(ctx: NeutronContext, reason: str, message: str) -> None:
     ctx.status.pop("targetRelease", None)
     ctx.status.pop("upgradePhase")
     ctx.events.append(Event("Normal", reason, message))
+
+
+def closed(ctx: NeutronContext) -> Wait | Fail | None:
+    """The release gate: the Database step goes no further while the judge objects."""
+    objection = judge(None, ctx.spec, ctx.dump_status()).objection
+    if objection is None:
+        return None
+    if objection.incomplete:
+        return Wait(objection.reason, objection.message, DATABASE_WAIT)
+    return Fail(objection.reason, objection.message, warning=objection.message)
+
+
+def asks_for_upgrade(ctx: NeutronContext) -> bool:
+    return judge(None, ctx.spec, ctx.dump_status()).migrates

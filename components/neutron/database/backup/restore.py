@@ -12,7 +12,7 @@ from components.neutron.context import NeutronContext
 from components.neutron.database.backup import manifests, restore_approvals, restore_status
 from components.neutron.database.backup.manifests import BACKUP, CHECK, LOAD, REPAIR
 from components.neutron.database.backup.reports import logs_of, report_of
-from components.neutron.database.backup.restore_requests import current_request, take_request
+from components.neutron.database.backup.restore_status import current_request, take_request
 from components.neutron.database.backup.runs import drive, missing_claim
 from components.neutron.database.backup.state import (
     CANCELLABLE,
