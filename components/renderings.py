@@ -34,7 +34,6 @@ _OVN_DB_SYNC = "ovn-db-sync"
 _WITH_PLUGINS = (*_SERVERS, _OVN_DB_SYNC)
 
 Undo = Callable[[Any, Json], None]
-When = Callable[[Any], object]
 
 
 def _replace_arguments(workload: Json, old: list[str], new: list[str]) -> None:
@@ -124,17 +123,7 @@ def _rolls_on(
     return RenderingChange(since, components, f"pods note which {noun} they run with", when=files, digests=digests)
 
 
-def _row(
-    since: int,
-    components: tuple[str, ...],
-    summary: str,
-    undo: Undo | None = None,
-    when: When | None = None,
-    **more: Any,
-) -> RenderingChange[Any]:
-    return RenderingChange(since, components, summary, undo, when=when or (lambda ctx: True), **more)
-
-
+_row = RenderingChange[Any]
 _fault, _leak = partial(_row, mends="faults"), partial(_row, mends="leaks")
 
 

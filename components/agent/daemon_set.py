@@ -1,6 +1,8 @@
 """The DaemonSet and AgentVPA steps."""
 
+from collections.abc import Sequence
 from functools import cache
+from importlib import resources
 
 from components.agent.chassis import chassis
 from components.agent.context import (
@@ -12,7 +14,6 @@ from components.agent.context import (
     SHARED_SECRET,
     AgentContext,
 )
-from components.agent.readiness import serves_every_network
 from components.inputs.ini import templates
 from components.inputs.messaging import TRANSPORT_URL, broker_ca
 from components.plan.child import ChildId, pod_spec
@@ -166,3 +167,14 @@ def _daemon_set(ctx: AgentContext) -> Json:
         "template": template(ctx, pod_spec, COMPONENT, ctx.digests),
     }
     return manifest(DAEMON_SET, f"{ctx.name}-{COMPONENT}", labels(ctx, COMPONENT), spec=spec)
+
+
+@cache
+def _readiness_script() -> str:
+    return (resources.files("components.agent") / "templates" / "readiness.py").read_text(encoding="utf-8")
+
+
+def serves_every_network(files: Sequence[str]) -> Json:
+    """The script reads the agent's own config files, so it follows any path that they move."""
+    command = ["python3", "-I", "-S", "-c", _readiness_script(), *files]
+    return {"exec": {"command": command}, "initialDelaySeconds": 5, "periodSeconds": 5, "timeoutSeconds": 10}

@@ -5,7 +5,7 @@ from components.neutron.context import NeutronContext
 from components.neutron.database.backup.reports import Report, is_readable, logs_of, report_of
 from components.neutron.database.jobs import count_once, ending
 from components.neutron.logins import shared_login
-from components.neutron.script_files import python_command
+from components.neutron.pods import python_command
 from components.plan.children import manifest
 from components.plan.outcome import Done, Outcome, Proceed
 from components.plan.ownership import controller_of

@@ -1,6 +1,9 @@
 """What the pods of a Neutron share. The order of every list is part of the contract: another order restarts pods."""
 
+import re
 from collections.abc import Sequence
+from functools import cache
+from importlib.resources import files
 from typing import Any
 
 from components.inputs.messaging import TRANSPORT_URL, broker_ca
@@ -147,3 +150,13 @@ def deployment(
         "template": template(ctx, pod_spec, component, ctx.digests | {CREDENTIALS_HASH: ctx.connection_digest}),
     }
     return manifest(DEPLOYMENT, name, labels(ctx, component), spec=spec)
+
+
+@cache
+def python_command(name: str) -> tuple[str, ...]:
+    """A program of `scripts/`, for the interpreter of Neutron's image.
+
+    Without comments, so that a better comment restarts no pod. Kubernetes would expand a `$`, so none has one.
+    """
+    text = (files("components.neutron") / "scripts" / f"{name}.py").read_text()
+    return "python3", "-c", re.sub(r"(?m)^ *(#.*)?\n", "", text)

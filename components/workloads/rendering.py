@@ -36,9 +36,9 @@ class RenderingChange(Generic[ContextT]):
     summary: str
     undo: Callable[[ContextT, Json], None] | None = None
     """Takes the change out of a workload's manifest, in place."""
+    when: Callable[[ContextT], object] = lambda ctx: True
     options: Callable[[ContextT], Json] | None = None
     """Options by section, which `extraConfig` overrides. None takes one away. Only `when` limits where they apply."""
-    when: Callable[[ContextT], object] = lambda ctx: True
     digests: Mapping[str, Callable[[ContextT], str | None]] = field(default_factory=dict)
     """More inputs to roll on. A digest is None while its input is missing, which rolls nothing."""
     mends: Literal["", "faults", "leaks"] = ""

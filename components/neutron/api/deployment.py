@@ -5,7 +5,7 @@ from components.neutron.api import uwsgi
 from components.neutron.context import API_PORT, NeutronContext
 from components.neutron.database.upgrade import is_rolling
 from components.neutron.logins import token_cache_key
-from components.neutron.script_files import python_command
+from components.neutron.pods import python_command
 from components.plan.children import manifest
 from components.plan.outcome import WORKLOAD_WAIT, Done, Outcome, Wait
 from components.workloads.containers import CONFIG_FILES, labels, resources, selector

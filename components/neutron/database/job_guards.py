@@ -11,8 +11,7 @@ import orjson
 
 from components.inputs.ini import flag
 from components.neutron.context import NeutronContext
-from components.neutron.pods import database_tls
-from components.neutron.script_files import python_command
+from components.neutron.pods import database_tls, python_command
 from components.plan.child import pod_spec
 from components.workloads.containers import add_temporary_folder
 from components.workloads.pod_states import JOB_NAME, pods_with

@@ -8,8 +8,9 @@ from components.judge.dumps import image_for
 from components.neutron import pods
 from components.neutron.connection import db_connection_secret
 from components.neutron.context import NeutronContext
-from components.neutron.database import progress, staging
+from components.neutron.database import staging
 from components.neutron.database.backup.state import UNDER_WAY
+from components.neutron.database.progress import schema_as_it_is
 from components.neutron.ovn_db_sync import ONE_POD_AT_A_TIME, sync_template
 from components.plan.children import manifest
 from components.plan.digests import digest
@@ -104,7 +105,7 @@ def _job(ctx: NeutronContext, suffix: str, template: Json, retries: int) -> Json
 
 
 def _dump_template(ctx: NeutronContext, block: Backup, component: str = "") -> Json:
-    release, image, expanded_to = progress.schema_as_it_is(ctx.first_run)
+    release, image, expanded_to = schema_as_it_is(ctx.first_run)
     if ctx.first_run.schema.database != ctx.database:
         release = image = expanded_to = ""  # the record speaks of another database
     restoring = ctx.restore.phase in UNDER_WAY

@@ -6,12 +6,8 @@ to go ahead alone. If it succeeds, Git may still hold the release that it went b
 
 from components.judge.dumps import same_build
 from components.neutron.context import NeutronContext
-from components.neutron.database import approvals
-from components.neutron.database.migrations import (
-    DB_SYNC,
-    EXPAND,
-    wait_for_approval,
-)
+from components.neutron.database import approvals, migrations
+from components.neutron.database.migrations import DB_SYNC, EXPAND
 from components.plan.outcome import Wait
 
 _IMAGES_KEPT = 5
@@ -43,7 +39,7 @@ def hold_db_sync(ctx: NeutronContext) -> Wait | None:
     same_release = ctx.status.get("installedRelease") in (None, ctx.spec.open_stack_release)
     if not (edit_is_left(ctx) and same_release) or ctx.phase:
         return None
-    return wait_for_approval(ctx, DB_SYNC, _left_alone(ctx))
+    return migrations.wait_for_approval(ctx, DB_SYNC, _left_alone(ctx))
 
 
 def _left_alone(ctx: NeutronContext) -> str:

@@ -1,20 +1,14 @@
 """The Job `NAME-db-backup`: once before a migration, before a restore, or on request."""
 
 from components.neutron.context import NeutronContext
+from components.neutron.database import migrations
 from components.neutron.database.backup import manifests
 from components.neutron.database.backup.manifests import BACKUP, LOAD
 from components.neutron.database.backup.reports import report_of
 from components.neutron.database.backup.runs import drive, missing_claim
 from components.neutron.database.backup.state import BACKUP_READY, tell
 from components.neutron.database.jobs import ending, pause_scheduled_backups, with_job_trouble
-from components.neutron.database.migrations import (
-    EXPAND,
-    Migration,
-    Progress,
-    attempt_of,
-    began_with_this_image,
-    migration_jobs,
-)
+from components.neutron.database.migrations import EXPAND, Migration, Progress
 from components.plan.outcome import DATABASE_WAIT, INPUT_WAIT, Fail, Wait
 from components.plan.result import Event
 from crds.annotations import BACK_UP, RUN
@@ -25,9 +19,9 @@ from kube.objects import annotation, condition, text_at
 
 def before_migration(ctx: NeutronContext, migration: Migration) -> Wait | Fail | None:
     """None once the migration may start, or has."""
-    if ctx.spec.backup is None or began_with_this_image(ctx, migration):
+    if ctx.spec.backup is None or migrations.began_with_this_image(ctx, migration):
         return None
-    outcome = take(ctx, ctx.spec.backup, attempt_of(ctx, migration))
+    outcome = take(ctx, ctx.spec.backup, migrations.attempt_of(ctx, migration))
     if outcome is None and migration is EXPAND:
         ctx.backup.before_upgrade = ctx.backup.before_upgrade or ctx.backup.last_dump.name
     return outcome
@@ -45,7 +39,7 @@ def take(ctx: NeutronContext, block: Backup, purpose: str) -> Wait | Fail | None
         state.serial = max(state.serial, int(last) if last.isdecimal() and len(last) < 10 else 0) + 1
         state.run = BackupRun(purpose=purpose, request=asked)
 
-    after, serial = [*migration_jobs(ctx), f"{ctx.name}-{LOAD}"], str(ctx.backup.serial)
+    after, serial = [*migrations.migration_jobs(ctx), f"{ctx.name}-{LOAD}"], str(ctx.backup.serial)
     failed = annotation(live, RUN) == serial and ending(live) == "Failed"
     document = manifests.backup_job(ctx, block)
     if failed and drive(ctx, document, serial, after, start=False) is Progress.FAILED:
