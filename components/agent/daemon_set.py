@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cache
-from importlib import resources
+from importlib.resources import files
 
 from components.agent.chassis import chassis
 from components.agent.context import (
@@ -20,17 +20,8 @@ from components.plan.child import ChildId, pod_spec
 from components.plan.children import Failure, manifest
 from components.plan.outcome import WORKLOAD_WAIT, Done, Fail, Outcome, Wait
 from components.plan.view import ReadError
-from components.workloads import volumes
-from components.workloads.containers import (
-    RESTRICTED,
-    SETTLE_SECONDS,
-    container,
-    labels,
-    pod,
-    resources,
-    selector,
-    template,
-)
+from components.workloads import containers, volumes
+from components.workloads.containers import RESTRICTED, SETTLE_SECONDS, container, labels, pod, resources
 from components.workloads.declare import declare_workload
 from components.workloads.pod_states import explained, pods_of
 from components.workloads.rendering import rendered
@@ -144,7 +135,7 @@ def _daemon_set(ctx: AgentContext) -> Json:
         env=ctx.env(TRANSPORT_URL, SHARED_SECRET),
         resources=sized,
         securityContext=_PRIVILEGED,
-        readinessProbe=serves_every_network([config_file, *([secret_options_path(ctx)] if ctx.options_key else [])]),
+        readinessProbe=_serves_every_network([config_file, *([secret_options_path(ctx)] if ctx.options_key else [])]),
     )
     pod_spec = pod(
         ctx,
@@ -157,24 +148,24 @@ def _daemon_set(ctx: AgentContext) -> Json:
         terminationGracePeriodSeconds=30,
         securityContext={"seccompProfile": {"type": "RuntimeDefault"}},
         priorityClassName=ctx.spec.priority_class_name,
-        nodeSelector=nodes.selector,
+        nodeSelector=nodes.containers.selector,
         tolerations=nodes.tolerations,
     )
     spec = {
-        "selector": {"matchLabels": selector(ctx, COMPONENT)},
+        "selector": {"matchLabels": containers.selector(ctx, COMPONENT)},
         "updateStrategy": ctx.spec.update_strategy or _ONE_NODE_AT_A_TIME,
         "minReadySeconds": SETTLE_SECONDS,
-        "template": template(ctx, pod_spec, COMPONENT, ctx.digests),
+        "template": containers.template(ctx, pod_spec, COMPONENT, ctx.digests),
     }
     return manifest(DAEMON_SET, f"{ctx.name}-{COMPONENT}", labels(ctx, COMPONENT), spec=spec)
 
 
 @cache
 def _readiness_script() -> str:
-    return (resources.files("components.agent") / "templates" / "readiness.py").read_text(encoding="utf-8")
+    return (files("components.agent") / "templates" / "readiness.py").read_text(encoding="utf-8")
 
 
-def serves_every_network(files: Sequence[str]) -> Json:
+def _serves_every_network(config_files: Sequence[str]) -> Json:
     """The script reads the agent's own config files, so it follows any path that they move."""
-    command = ["python3", "-I", "-S", "-c", _readiness_script(), *files]
+    command = ["python3", "-I", "-S", "-c", _readiness_script(), *config_files]
     return {"exec": {"command": command}, "initialDelaySeconds": 5, "periodSeconds": 5, "timeoutSeconds": 10}

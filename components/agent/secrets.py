@@ -5,8 +5,7 @@ from components.agent.context import SHARED_SECRET, AgentContext
 from components.inputs import messaging
 from components.inputs.credentials import SecretRequirement, pass_gates, retire_secret
 from components.inputs.secret_options import derive_secret_options
-from components.plan.outcome import Done, Outcome
-from components.plan.reasons import Reason
+from components.plan.outcome import Done, Outcome, Reason
 from components.workloads.volumes import gate_extra_mounts
 from crds.agent import NovaMetadata
 

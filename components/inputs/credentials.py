@@ -9,8 +9,7 @@ from urllib.parse import quote
 from components.plan.children import manifest
 from components.plan.context import AnyContext
 from components.plan.digests import digest
-from components.plan.outcome import Fail, Wait
-from components.plan.reasons import Reason
+from components.plan.outcome import Fail, Reason, Wait
 from components.plan.view import NamespaceNotWatchedError
 from components.workloads.in_use import secret_in_use
 from crds.names import Derived

@@ -7,9 +7,8 @@ from components.neutron.database.jobs import count_once, ending
 from components.neutron.logins import shared_login
 from components.neutron.pods import python_command
 from components.plan.children import manifest
-from components.plan.outcome import Done, Outcome, Proceed
+from components.plan.outcome import Done, Outcome, Proceed, Reason
 from components.plan.ownership import controller_of
-from components.plan.reasons import Reason
 from components.plan.result import Event
 from components.workloads.containers import container, labels
 from components.workloads.rendering import rendered

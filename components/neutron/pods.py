@@ -38,8 +38,8 @@ _DEFAULT_JOBS = Jobs.model_construct()
 
 
 def command(program: str, *arguments: str) -> list[str]:
-    files = ("--config-file", f"{CONFIG_FOLDER}/neutron.conf", "--config-file", f"{CONFIG_FOLDER}/ml2_conf.ini")
-    return [program, *files, *arguments]
+    options = ("--config-file", f"{CONFIG_FOLDER}/neutron.conf", "--config-file", f"{CONFIG_FOLDER}/ml2_conf.ini")
+    return [program, *options, *arguments]
 
 
 def uwsgi_of(spec: NeutronSpec) -> Uwsgi:

@@ -8,8 +8,7 @@ from components.inputs.secret_options import derive_secret_options
 from components.neutron.api.paste import gate_paste_file
 from components.neutron.context import NeutronContext
 from components.neutron.pods import NOTIFIER_LOGIN, SERVICE_LOGIN
-from components.plan.outcome import Done, Fail, Outcome, Wait
-from components.plan.reasons import Reason
+from components.plan.outcome import Done, Fail, Outcome, Reason, Wait
 from components.plan.view import NamespaceNotWatchedError
 from components.workloads.volumes import gate_extra_mounts
 from crds.shared import Account, SecretStoreRef

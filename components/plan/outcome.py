@@ -1,12 +1,50 @@
 """How a step ends. A reason of None leaves the step's condition as it is."""
 
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Literal, TypeVar
 
-from components.plan.reasons import Reason
 from components.plan.view import ObjectRef
 
 T = TypeVar("T")
+
+# The reasons are part of the contract, and `docs/conditions.md` explains each that is False.
+# fmt: off
+Reason = Literal[
+    # Any step
+    "ApplyFailed", "CapabilityProbeFailed", "ChangeHeld", "InvalidSpec", "TargetClusterUnavailable",
+    # SecretsReady
+    "SecretsAvailable", "ClusterSecretStoreUnsupported", "ConfigError", "SecretStoreNotReady",
+    "WaitingForDBCredentials", "WaitingForExtraMount", "WaitingForMessagingCredentials", "WaitingForNovaMetadataCA",
+    "WaitingForNovaNotifierCredentials", "WaitingForNovaSharedSecret", "WaitingForServiceUserCredentials",
+    "WaitingForExtraConfig",
+    # OVNEndpointsReady
+    "OVNEndpointsResolved", "OVNCentralNotFound", "OVNCentralReadError", "OVNClientSecretIncomplete",
+    "OVNClientSecretMirrorFailed", "OVNClientSecretPending", "OVNClientSecretReadError", "OVNEndpointsPending",
+    "OVNCentralNotAllowed",
+    # ChassisReady
+    "ChassisResolved", "CentralNotExternallyReachable", "CentralNotFound", "CentralNotReady", "CentralReadError",
+    "ChassisNotFound", "ChassisNotReady", "ChassisOnAnotherCluster", "ChassisReadError",
+    # OVNDBSyncReady
+    "OVNDBSyncNotRequired", "OVNDBSyncScheduled", "OVNDBSyncSuspended", "OVNDBSyncJobFailed",
+    "OVNDBSyncFoundDifferences",
+    # DatabaseReady
+    "DatabaseSynced", "AwaitingApproval", "ClusterNotReady", "ContractFailed", "ContractInProgress", "DBSyncFailed",
+    "DBSyncInProgress", "DowngradeNotSupported", "ExpandFailed", "ExpandInProgress", "ImageReleaseMismatch",
+    "MigrateFailed", "MigrateInProgress", "UpgradePathInvalid", "UpgradeRollingUpdate", "UpgradeTargetChanged",
+    "VersionParseError", "WaitingForDatabase", "DatabaseInUse", "DatabaseMoveRefused", "SchemaNewerThanImage",
+    "BackupClaimMissing", "BackupFailed", "BackupInProgress", "RestoreAwaitingSpec", "RestoreFailed",
+    "RestoreInProgress",
+    # The workloads
+    "DeploymentReady", "WaitingForDeployment", "WorkersReady", "WaitingForWorkers",
+    "DaemonSetReady", "DaemonSetError", "DaemonSetProgressing",
+    # NeutronAPIReady
+    "APIHealthy", "APIUnhealthy", "ConnectionFailed", "EndpointNotReady", "HealthCheckFailed", "HealthCheckTimeout",
+    # The optional children
+    "HTTPRouteAccepted", "HTTPRouteNotRequired", "GatewayAPINotInstalled", "HTTPRouteNotAccepted",
+    "HPAReady", "HPANotRequired", "VPAReady", "VPANotRequired", "VPAError", "VPANotInstalled",
+    "NetworkPolicyReady", "NetworkPolicyNotRequired",
+]
+# fmt: on
 
 # Upper bounds on a wait, in seconds. Everything that a pass reads also wakes it.
 NEXT_PASS = 0.0

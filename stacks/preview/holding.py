@@ -2,6 +2,7 @@
 
 from components.plan.ownership import Owner
 from components.plan.view import Namespace, ReadError, View
+from components.revisions import accept
 from components.revisions.accept import (
     NEVER_HELD,
     Revision,
@@ -9,7 +10,6 @@ from components.revisions.accept import (
     requested_revision,
     revision_of,
     stored_revision,
-    unpacked,
 )
 from components.revisions.record import Records
 from crds.annotations import ACCEPT
@@ -51,7 +51,7 @@ def next_revisions(resource: Json, view: View) -> Revisions | None:
 
 def at(resource: Json, revision: Revision) -> Json:
     own = {name: value for name, value in resource["spec"].items() if name in NEVER_HELD}
-    return resource | {"spec": (unpacked(revision.packed) or {}) | own}
+    return resource | {"spec": (accept.unpacked(revision.packed) or {}) | own}
 
 
 def accepted(resource: Json) -> Json:

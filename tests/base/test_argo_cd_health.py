@@ -7,7 +7,7 @@ import yaml
 from lupa.lua51 import LuaRuntime
 
 from components.plan.kstatus import STALLING
-from components.plan.reasons import Reason
+from components.plan.outcome import Reason
 from crds.rollout import Phase
 from kube.kinds import AGENT, CLUSTER_ROLLOUT, GROUP, NEUTRON, ROLLOUT
 from tests.support.examples import ROOT

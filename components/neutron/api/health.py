@@ -1,8 +1,7 @@
 """The HealthCheck step: the API's version document, and its answer to a token. Neither needs the database."""
 
 from components.neutron.context import API_PORT, NeutronContext
-from components.plan.outcome import WORKLOAD_WAIT, Done, Outcome, Wait
-from components.plan.reasons import Reason
+from components.plan.outcome import WORKLOAD_WAIT, Done, Outcome, Reason, Wait
 
 
 def health_check(ctx: NeutronContext) -> Outcome:

@@ -14,8 +14,7 @@ from components.neutron.database.job_guards import OF_THE_SCHEMA, Finding, findi
 from components.neutron.database.jobs import ending
 from components.plan.children import manifest
 from components.plan.digests import digest
-from components.plan.outcome import Wait
-from components.plan.reasons import Reason
+from components.plan.outcome import Reason, Wait
 from components.plan.result import Event
 from components.workloads.containers import container
 from components.workloads.rendering import NEWEST, with_config, with_newest_config

@@ -14,8 +14,7 @@ from components.neutron.database.mariadb import has_enough_connections, leaves_p
 from components.neutron.database.migrations import DB_SYNC, is_current
 from components.neutron.database.upgrade import asks_for_upgrade, closed
 from components.plan.digests import framed_digest
-from components.plan.outcome import DATABASE_WAIT, Done, Fail, Outcome, Proceed, Wait
-from components.plan.reasons import Reason
+from components.plan.outcome import DATABASE_WAIT, Done, Fail, Outcome, Proceed, Reason, Wait
 from crds.blocks.workloads import Image
 from crds.neutron import NeutronSpec
 from kube.kinds import Json
