@@ -4,16 +4,9 @@ from collections.abc import Sequence
 from functools import cache
 from importlib.resources import files
 
+from components.agent import context
 from components.agent.chassis import chassis
-from components.agent.context import (
-    COMPONENT,
-    CONFIG_FILE,
-    NOVA_CA_FOLDER,
-    OVS_FOLDER,
-    OVS_SOCKET,
-    SHARED_SECRET,
-    AgentContext,
-)
+from components.agent.context import COMPONENT, AgentContext
 from components.inputs.ini import templates
 from components.inputs.messaging import TRANSPORT_URL, broker_ca
 from components.plan.child import ChildId, pod_spec
@@ -84,7 +77,7 @@ def agent_vpa(ctx: AgentContext) -> Outcome:
 def gate_script(*, identity: bool = True) -> str:
     script = templates("components.agent").get_template("wait-for-chassis.sh.j2")
     tls = OVN_TLS_FOLDER if identity else ""
-    return script.render(ovs_socket=OVS_SOCKET, tls=tls, timeout=5, period=2, patience=60)
+    return script.render(ovs_socket=context.OVS_SOCKET, tls=tls, timeout=5, period=2, patience=60)
 
 
 def running_script(ctx: AgentContext) -> str:
@@ -101,7 +94,7 @@ def _from_host(name: str, path: str, **options: str) -> Mount:
 
 def _daemon_set(ctx: AgentContext) -> Json:
     nova_ca = ctx.spec.nova_metadata.ca_bundle_secret_ref if ctx.spec.nova_metadata else None
-    nodes, ovs = ctx.result(chassis), _from_host("run-ovs", OVS_FOLDER)
+    nodes, ovs = ctx.result(chassis), _from_host("run-ovs", context.OVS_FOLDER)
     secret = {"secretName": nodes.client_secret}
     identity = [volumes.read_only("ovn-tls", OVN_TLS_FOLDER, secret=secret)] if nodes.client_secret else []
     used = [
@@ -111,7 +104,7 @@ def _daemon_set(ctx: AgentContext) -> Json:
         *identity,
         volumes.writable("state", STATE_FOLDER),
         volumes.writable("tmp", "/tmp"),
-        *([volumes.ca_bundle("nova-metadata-ca", NOVA_CA_FOLDER, nova_ca)] if nova_ca else []),
+        *([volumes.ca_bundle("nova-metadata-ca", context.NOVA_CA_FOLDER, nova_ca)] if nova_ca else []),
         *broker_ca(ctx.spec.messaging),
         *volumes.extra_mounts(ctx),
     ]
@@ -126,13 +119,13 @@ def _daemon_set(ctx: AgentContext) -> Json:
         securityContext=_OPENS_ANY_SOCKET,
         terminationMessagePolicy="FallbackToLogsOnError",
     )
-    config_file = f"{CONFIG_FOLDER}/{CONFIG_FILE}"
+    config_file = f"{CONFIG_FOLDER}/{context.CONFIG_FILE}"
     main = container(
         ctx,
         COMPONENT,
         ["neutron-ovn-metadata-agent", "--config-file", config_file],
         used,
-        env=ctx.env(TRANSPORT_URL, SHARED_SECRET),
+        env=ctx.env(TRANSPORT_URL, context.SHARED_SECRET),
         resources=sized,
         securityContext=_PRIVILEGED,
         readinessProbe=_serves_every_network([config_file, *([secret_options_path(ctx)] if ctx.options_key else [])]),
@@ -148,7 +141,7 @@ def _daemon_set(ctx: AgentContext) -> Json:
         terminationGracePeriodSeconds=30,
         securityContext={"seccompProfile": {"type": "RuntimeDefault"}},
         priorityClassName=ctx.spec.priority_class_name,
-        nodeSelector=nodes.containers.selector,
+        nodeSelector=nodes.selector,
         tolerations=nodes.tolerations,
     )
     spec = {

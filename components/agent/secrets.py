@@ -8,6 +8,7 @@ from components.inputs.secret_options import derive_secret_options
 from components.plan.outcome import Done, Outcome, Reason
 from components.workloads.volumes import gate_extra_mounts
 from crds.agent import NovaMetadata
+from crds.names import Derived
 
 
 def secrets(ctx: AgentContext) -> Outcome:
@@ -18,7 +19,7 @@ def secrets(ctx: AgentContext) -> Outcome:
     if closed := derive_secret_options(ctx):
         return closed
     if ctx.spec.messaging is None:
-        retire_secret(ctx, messaging.secret_name(ctx))
+        retire_secret(ctx, ctx.derived(Derived.TRANSPORT_URL))
     elif not isinstance(port := messaging.derive_transport_url(ctx, ctx.spec.messaging), int):
         return port
     return Done("SecretsAvailable")

@@ -5,13 +5,8 @@ from typing import Any
 
 from components.plan.child import pod_spec
 from components.plan.context import AnyContext
-from components.workloads.volumes import (
-    SECRET_OPTIONS_FILE,
-    Mount,
-    secret_options,
-    secret_options_path,
-    writable,
-)
+from components.workloads import volumes
+from components.workloads.volumes import SECRET_OPTIONS_FILE, Mount
 from crds.names import Derived
 from crds.shared import Image
 from crds.values.quantity import canonical
@@ -91,11 +86,11 @@ def pod(ctx: AnyContext, main: Json, mounts: Sequence[Mount], **fields: Any) -> 
 
 def mount_secret_options(ctx: AnyContext, pod: Json, key: str) -> None:
     """Makes a pod read that key of the Secret, after its other config files. Under uWSGI a variable names them all."""
-    (volume, mount), main = secret_options(ctx, key), pod["containers"][0]
+    (volume, mount), main = volumes.secret_options(ctx, key), pod["containers"][0]
     if mounted := next((each for each in pod["volumes"] if each["name"] == volume["name"]), None):
         mounted |= volume
         return
-    command, path = list(main["command"]), secret_options_path(ctx)
+    command, path = list(main["command"]), volumes.secret_options_path(ctx)
     if flags := [index for index, word in enumerate(command) if word == "--config-file"]:
         command[flags[-1] + 2 : flags[-1] + 2] = ["--config-file", path]
     names = [name for name, ref in ctx.secret_env.items() if ref["name"] == ctx.derived(Derived.SECRET_OPTIONS)]
@@ -110,7 +105,7 @@ def mount_secret_options(ctx: AnyContext, pod: Json, key: str) -> None:
 
 def add_temporary_folder(ctx: AnyContext, workload: Json) -> None:
     """The root is read-only. Python, and WebOb for a request's body, write to /tmp."""
-    pod, (volume, mount) = pod_spec(workload), writable("tmp", "/tmp")
+    pod, (volume, mount) = pod_spec(workload), volumes.writable("tmp", "/tmp")
     if volume not in pod["volumes"]:
         pod["volumes"].append(volume)
         for each in (*pod.get("initContainers", ()), *pod["containers"]):
