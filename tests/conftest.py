@@ -7,18 +7,8 @@ from sandbox import Sandbox
 from tests.delivery.programs import ROOT, run
 from tests.support.cloud import Cloud
 
-# Folders and files that need no toolchain and no server. A single file or test can also carry the mark itself.
-FAST = (
-    "api/",
-    "planner/",
-    "admission/test_generated_files",
-    "admission/test_properties",
-    "admission/test_reading_files",
-    "admission/test_reserved_paths",
-    "admission/test_validate_",
-    "preview/test_render",
-    "rollouts/test_machine",
-)
+# Their tests need no toolchain and no cluster. A single test elsewhere can carry the mark itself.
+FAST_FOLDERS = ("planner", "unit")
 # These share one real Neutron, in this order: the last one leaves it without its connection to OVN for a while.
 ON_ONE_CLOUD = (
     "real/test_metadata_agent",
@@ -50,6 +40,8 @@ LONGEST_FIRST = (
     "targets",
     "planner/test_schema_safety",
     "planner/test_properties",
+    "unit/stacks/preview/test_generated_changes",
+    "unit/components/rollouts/test_machine",
 )
 
 _numbers = itertools.count(1)
@@ -95,7 +87,7 @@ def unit_of(item):
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        if f"{item.path.parent.name}/{item.path.name}".startswith(FAST) and not item.get_closest_marker("real"):
+        if item.path.relative_to(ROOT / "tests").parts[0] in FAST_FOLDERS:
             item.add_marker(pytest.mark.fast)
         unit = unit_of(item)
         item.add_marker(pytest.mark.xdist_group("one-cloud" if unit in ON_ONE_CLOUD else unit.replace("/", "-")))
