@@ -27,6 +27,7 @@ def full(shared_cloud):
         cloud.apply(examples.neutron(**BLOCKS), examples.agent(**AGENT_BLOCKS))
         cloud.shows("HTTPRouteReady", "HTTPRouteNotAccepted", timeout=120)
         cloud.shows("NetworkPolicyReady", "NetworkPolicyReady")
+    until(lambda: cloud.get(DEPLOYMENT)["status"].get("readyReplicas") == 2, "the autoscaler's minimum", 120)
     cloud.ready()
     cloud.ready(AGENT)
     cloud.quiet()
@@ -54,7 +55,7 @@ def test_a_healthy_answer_is_reused_and_a_bad_one_is_not(full):
     kubelet = full.sandbox.kubelet
 
     def probes():
-        return sum(request.namespace == full.namespace for request in kubelet.requests)
+        return sum((request.namespace, request.path) == (full.namespace, "/") for request in kubelet.requests)
 
     with kubelet.answer(full.namespace, 503):
         full.operator.restart()

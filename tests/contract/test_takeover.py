@@ -102,7 +102,9 @@ def test_children_are_adopted_without_a_restart_and_are_then_ours_to_change(sand
         cloud.ready()
         cloud.ready(AGENT)
         cloud.quiet()
-        assert set(cloud.children()) == {(kind.name, name) for kind, name in children}
+        config, *_ = cloud.get(JOB, "neutron-db-sync")["spec"]["template"]["spec"]["volumes"]
+        of_the_jobs = ("ConfigMap", config["configMap"]["name"])
+        assert set(cloud.children()) == {(kind.name, name) for kind, name in children} | {of_the_jobs}
         changed = {child for child in children if essence(cloud.get(*child)) != before[child]}
         assert changed == {(JOB, "neutron-db-sync"), (CRON_JOB, "neutron-ovn-db-sync")}
         assert cloud.pod_starts()[7:] == ["neutron-db-sync"]
