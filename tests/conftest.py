@@ -40,7 +40,9 @@ LONGEST_FIRST = (
     "targets",
     "planner/test_schema_safety",
     "planner/test_properties",
+    "unit/components/test_any_content",
     "unit/stacks/preview/test_generated_changes",
+    "unit/components/rollouts/test_rounds",
     "unit/components/rollouts/test_machine",
 )
 
