@@ -12,7 +12,6 @@ from kube.identity import IDENTITY_ANNOTATION, identify
 from kube.kinds import SECRET, Json, Kind
 from kube.objects import annotation, is_terminating, label
 from neutron_base.errors import UserError
-from neutronctl.common.options import CLUSTERS_NAMESPACE
 from reconcile_loop.runtime import registration
 from stacks.live_view import LiveView
 
@@ -26,7 +25,7 @@ class RegisteredClusters(LiveView):
     def __init__(
         self,
         management: BlockingClient,
-        clusters_namespace: str = CLUSTERS_NAMESPACE,
+        clusters_namespace: str,
         contexts: Mapping[str, str] | None = None,
         kubeconfig: str | None = None,
     ) -> None:

@@ -2,7 +2,9 @@
 
 import json
 import re
+from pathlib import Path
 
+from crds import annotations
 from tests.support.examples import ROOT
 
 _PACKAGES = ("components", "reconcile_loop", "stacks")
@@ -13,7 +15,8 @@ HARD_VALUES = [*DEEP, "", "null", "[]", "-1", "²", "NaN", "9" * 5000, "1e999", 
 
 
 def _keys():
-    sources = (path.read_text() for package in _PACKAGES for path in (ROOT / package).rglob("*.py"))
+    paths = (Path(annotations.__file__), *(path for package in _PACKAGES for path in (ROOT / package).rglob("*.py")))
+    sources = (path.read_text().replace("{PREFIX}", annotations.PREFIX) for path in paths)
     found = {key for text in sources for key in re.findall(r'"([a-z0-9.]+\.io/[^" =]*[^" =/-])"', text)}
     keys = {re.sub(r"\{.*\}", word, key) for key in found for word in _PLACEHOLDERS}
     return sorted(key for key in keys if not re.search(r"/v\d", key))
