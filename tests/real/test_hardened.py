@@ -9,6 +9,7 @@ from kube.kinds import CONFIG_MAP, NEUTRON
 from sandbox.errors import SandboxError
 from sandbox.real.cloud import NAME, Cloud, manifest
 from sandbox.real.servers import keystone, mariadb
+from tests.support.cli import neutronctl
 
 pytestmark = pytest.mark.real
 
@@ -71,8 +72,8 @@ def refused(real, real_operator):
         )
     )
     condition = cloud.observer.wait_for_reason("DatabaseReady", "DBSyncFailed")
-    [pod] = cloud.observer.pods()
-    yield SimpleNamespace(cloud=cloud, condition=condition, log=cloud.observer.log(pod))
+    status = neutronctl("status", NAME, "-n", cloud.namespace, "--kubeconfig", real.kubeconfig)
+    yield SimpleNamespace(cloud=cloud, condition=condition, log=status.stdout)
     real.client.delete(NEUTRON, "hardened", NAME)
 
 

@@ -153,12 +153,11 @@ def test_the_agent_ends_on_sigterm_and_the_next_is_not_ready_without_a_networks_
     until(lambda: not client.get(POD, "cloud", name), "the agent to end", 20)
 
     def names_the_network():
-        [pod] = observer.pods(DAEMON_SET)
-        try:
-            cloud.sandbox.kubelet.execute(pod, *pod["spec"]["containers"][0]["readinessProbe"]["exec"]["command"])
-        except SandboxError as error:
-            assert f"no haproxy for the networks {network.id}" in str(error)
-            return pod
+        for pod in observer.pods(DAEMON_SET):
+            try:
+                cloud.sandbox.kubelet.execute(pod, *pod["spec"]["containers"][0]["readinessProbe"]["exec"]["command"])
+            except SandboxError as error:  # also while the pod starts
+                return pod if f"no haproxy for the networks {network.id}" in str(error) else None
         return None
 
     pod = observer.wait(names_the_network, "the probe to name the network")
