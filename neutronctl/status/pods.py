@@ -9,7 +9,7 @@ from kube.blocking import BlockingClient
 from kube.client import path_of
 from kube.errors import ApiError
 from kube.kinds import JOB, NEUTRON, POD, SECRET, Json
-from kube.objects import dig, entries, is_terminating, is_true, label, secret_data
+from kube.objects import dig, entries, is_terminating, is_true, label, present, secret_data
 from neutron_base.redact import redact
 
 _LOG_LINES = 20
@@ -69,8 +69,9 @@ def _reason(pod: Json) -> str:
 def _log(client: BlockingClient, pod: Json, resource: Json) -> list[str]:
     path = path_of(POD, pod["metadata"]["namespace"], pod["metadata"]["name"], "log")
     first = entries(pod, "status", "initContainerStatuses")
-    failed = {"container": each["name"] for each in first if dig(each, "state", "terminated", "exitCode")}
-    answer = client.send("GET", path, params={"tailLines": str(_LOG_LINES), **failed}, headers={"Accept": "*/*"})
+    failed = next((each["name"] for each in first if dig(each, "state", "terminated", "exitCode")), "")
+    params = present(tailLines=str(_LOG_LINES), container=failed)
+    answer = client.send("GET", path, params=params, headers={"Accept": "*/*"})
     title = f"the log of Job {label(pod, JOB_NAME)}"
     if answer.status != 200:
         return ["", f"Could not read {title}: HTTP {answer.status}"]
