@@ -2,7 +2,7 @@
 
 from typing import NamedTuple, Self
 
-from kube.kinds import AGENT, NEUTRON, OVN_CENTRAL, ROLLOUT_KINDS, Kind
+from kube.kinds import AGENT, IDENTITY_ANNOTATION, NEUTRON, OVN_CENTRAL, ROLLOUT_KINDS, Kind
 
 PREFIX = "neutron.c5c3.io/"
 
@@ -81,8 +81,8 @@ OPERATOR_SETTINGS = f"{PREFIX}operator-settings"
 REFRESHED = f"{PREFIX}refreshed"  # the last value of REFRESH that was answered
 DELETION_MARKER = f"{PREFIX}deletion-marker"  # the UID for which the marker was made
 PATCHED_BY = f"{PREFIX}patched-by"  # the rollout that last patched it
-# Users of release 0.1.0 were told to set the last. It has no effect.
-ALSO_ON_RESOURCES = (OPERATOR_SETTINGS, REFRESHED, DELETION_MARKER, PATCHED_BY, f"{PREFIX}retain-database")
+_RETAIN_DATABASE = f"{PREFIX}retain-database"  # users of release 0.1.0 were told to set it, and it has no effect
+ALSO_ON_RESOURCES = (OPERATOR_SETTINGS, REFRESHED, DELETION_MARKER, PATCHED_BY, IDENTITY_ANNOTATION, _RETAIN_DATABASE)
 
 # On any child.
 MANIFEST_HASH = f"{PREFIX}manifest-hash"

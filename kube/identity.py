@@ -9,10 +9,8 @@ from typing import NamedTuple
 
 from kube.client import Client
 from kube.errors import ApiError
-from kube.kinds import CONFIG_MAP, SECRET, Json
+from kube.kinds import CONFIG_MAP, IDENTITY_ANNOTATION, SECRET, Json
 from kube.objects import annotation, text_at
-
-IDENTITY_ANNOTATION = "neutron.c5c3.io/target-identity"
 
 
 class ClusterIdentity(NamedTuple):

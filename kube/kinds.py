@@ -9,6 +9,7 @@ Json = dict[str, Any]
 
 GROUP = "neutron.openstack.c5c3.io"
 API_VERSION = f"{GROUP}/v1alpha1"
+IDENTITY_ANNOTATION = "neutron.c5c3.io/target-identity"  # on a placed resource: the cluster that has its children
 
 
 class Kind(NamedTuple):

@@ -8,8 +8,8 @@ from components.plan.view import MANAGEMENT, NamespaceNotWatchedError, OwnerKey,
 from kube import credentials
 from kube.blocking import BlockingClient, run
 from kube.errors import KubeError
-from kube.identity import IDENTITY_ANNOTATION, identify
-from kube.kinds import SECRET, Json, Kind
+from kube.identity import identify
+from kube.kinds import IDENTITY_ANNOTATION, SECRET, Json, Kind
 from kube.objects import annotation, is_terminating, label
 from neutron_base.errors import UserError
 from reconcile_loop.runtime import registration

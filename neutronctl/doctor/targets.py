@@ -5,8 +5,8 @@ import asyncio
 from kube import kinds, rbac
 from kube.client import Client
 from kube.errors import ApiError, KubeError
-from kube.identity import IDENTITY_ANNOTATION, identify
-from kube.kinds import Json
+from kube.identity import identify
+from kube.kinds import IDENTITY_ANNOTATION, Json
 from kube.objects import annotation
 from neutron_base.errors import UserError
 from neutronctl.common.formatting import title

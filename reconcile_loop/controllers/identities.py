@@ -3,7 +3,8 @@
 from weakref import WeakKeyDictionary
 
 from kube.errors import ApiError, KubeError
-from kube.identity import IDENTITY_ANNOTATION, ClusterIdentity, identify
+from kube.identity import ClusterIdentity, identify
+from kube.kinds import IDENTITY_ANNOTATION
 from kube.objects import annotation
 from reconcile_loop.controllers.passes.resource_writer import ResourceWriter
 from reconcile_loop.runtime.cluster import WatchedCluster

@@ -17,9 +17,9 @@ from kube.kinds import Json
 from kube.objects import merged, text_at
 
 
-def _records(resource: Json, view: View) -> Records | None:
+def _records(resource: Json, view: View, stack: str) -> Records | None:
     """None if they cannot be read, which the forecast names."""
-    owner = Owner.of(resource)
+    owner = Owner.of(resource, stack)
     if view.unavailable(owner.cluster):
         return None
     try:
@@ -28,21 +28,21 @@ def _records(resource: Json, view: View) -> Records | None:
         return None
 
 
-def record_of(resource: Json, view: View) -> Json:
-    records, status = _records(resource, view), resource.get("status") or {}
+def record_of(resource: Json, view: View, stack: str = "") -> Json:
+    records, status = _records(resource, view, stack), resource.get("status") or {}
     return records.restore(status) if records else status
 
 
-def revision_at(resource: Json, view: View, pointer: str) -> Revision | None:
+def revision_at(resource: Json, view: View, pointer: str, stack: str = "") -> Revision | None:
     """The one that `status.revisions` names, or the requested one where none is named or stored."""
-    records, named = _records(resource, view), text_at(record_of(resource, view), "revisions", pointer)
+    records, named = _records(resource, view, stack), text_at(record_of(resource, view, stack), "revisions", pointer)
     stored = stored_revision(resource, records, named) if records else None
     return stored or (revision_of(resource) if requested_revision(resource) else None)
 
 
-def next_revisions(resource: Json, view: View) -> Revisions | None:
+def next_revisions(resource: Json, view: View, stack: str = "") -> Revisions | None:
     """What the operator's next pass makes of the spec and the accept annotation."""
-    if not (requested_revision(resource) and (records := _records(resource, view))):
+    if not (requested_revision(resource) and (records := _records(resource, view, stack))):
         return None
     status = records.restore(resource["status"])
     installed = bool(status.get("installedImage"))

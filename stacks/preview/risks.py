@@ -47,14 +47,14 @@ def irreversible(plan: Plan, runs: list[JobRun]) -> str | None:
     return None
 
 
-def judged(live: Json | None, result: Forecast, view: View) -> Judgement:
+def judged(live: Json | None, result: Forecast, view: View, stack: str = "") -> Judgement:
     """From the revision in force now to the one that the forecast ends with."""
-    before = holding.revision_at(live, view, "inForce") if live else None
-    if not (after := holding.revision_at(result.resource, result.view, "accepted")):
+    before = holding.revision_at(live, view, "inForce", stack) if live else None
+    if not (after := holding.revision_at(result.resource, result.view, "accepted", stack)):
         return Judgement()
     restores = any(run.migration == _RESTORE for stage in result.stages for run in job_runs(stage.plan, []))
     dump = RestoreStatus.parse(dig(result.resource, "status", "restore")).dump if restores else None
-    record = holding.record_of(live, view) if live else {}
+    record = holding.record_of(live, view, stack) if live else {}
     return judge(before.spec if before else None, after.spec, record, dump=dump)
 
 

@@ -86,7 +86,9 @@ class StackResource:
             return str(stop)
         image = admission.neutron_spec(self.document).image.reference
         advice = self.config.advice.approve(address(self.owner.key), stop.migration.lower(), stop.approval or image)
-        return f"{stop.reason}: {stop.migration} with {image} waits for approval; {advice}"
+        waits = f"{stop.migration} with {image} waits for approval"
+        cause, said, _ = stop.message.partition(waits)
+        return f"{stop.reason}: {cause if said else ''}{waits}; {advice}"
 
     def outputs(self) -> Json:
         status = self.document["status"]

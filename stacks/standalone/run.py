@@ -39,9 +39,10 @@ async def run(
         return
     if expected.stop:
         pulumi.log.warn(f"the update stops at {resource.explain(expected.stop)}", writer.tree)
-    for finding in risks.judged(resource.document, expected, view).findings:
+    stack = resource.owner.stack
+    for finding in risks.judged(resource.document, expected, view, stack).findings:
         (pulumi.log.warn if finding.risk == "data-loss" else pulumi.log.info)(finding.text, writer.tree)
-    if pulumi.runtime.is_dry_run() and (coming := holding.next_revisions(resource.document, view)):
+    if pulumi.runtime.is_dry_run() and (coming := holding.next_revisions(resource.document, view, stack)):
         for refusal in (event for event in coming.events if event.type == "Warning"):
             pulumi.log.warn(refusal.message, writer.tree)
     for line in pending_lines(expected.plan.status):

@@ -128,7 +128,7 @@ def test_a_new_name_or_parent_replaces_nothing(regions):
     [
         ({"spec": {"deployment": {"replicas": -1}}}, "spec.deployment.replicas"),
         ({"secretInSpec": True}, "spec.extraConfig.DEFAULT.token"),
-        ({"arguments": {"name": "nuetron"}}, "these are protected"),
+        ({"arguments": {"name": "nuetron"}}, "already belongs to Database"),
         ({"twice": True}, "the program has it twice"),
     ],
     ids=["a bad field", "a secret in the spec", "another name in Kubernetes", "a copy"],

@@ -1,13 +1,14 @@
 """Taking over what the Go operator left running."""
 
 import hashlib
+from itertools import product
 from pathlib import Path
 from string import Template
 
 import yaml
 
 from kube.client import path_of
-from kube.kinds import AGENT, CRON_JOB, DEPLOYMENT, HTTP_ROUTE, JOB, NEUTRON, kind_of
+from kube.kinds import AGENT, CRON_JOB, DEPLOYMENT, HTTP_ROUTE, JOB, NEUTRON, SQL_KINDS, kind_of
 from sandbox.waiting import until
 from tests.support import examples
 from tests.support.cloud import Cloud
@@ -106,7 +107,11 @@ def test_children_are_adopted_without_a_restart_and_are_then_ours_to_change(sand
         of_the_jobs = ("ConfigMap", config["configMap"]["name"])
         assert set(cloud.children()) == {(kind.name, name) for kind, name in children} | {of_the_jobs}
         changed = {child for child in children if essence(cloud.get(*child)) != before[child]}
-        assert changed == {(JOB, "neutron-db-sync"), (CRON_JOB, "neutron-ovn-db-sync")}
+        assert changed == {
+            (JOB, "neutron-db-sync"),
+            (CRON_JOB, "neutron-ovn-db-sync"),
+            *product(SQL_KINDS, ["neutron"]),
+        }
         assert cloud.pod_starts()[7:] == ["neutron-db-sync"]
         for owner in (NEUTRON, AGENT):
             assert cloud.status(owner)["pendingRestarts"]

@@ -60,9 +60,10 @@ def test_the_tasks_in_their_order(cloud):
     until(lambda: not cloud.children(), "the children to go")
 
 
-def test_allowing_another_namespace(cloud):
+def test_allowing_another_namespace(sandbox):
+    cloud = Cloud(sandbox, sandbox.create_namespace("ovn"))
     central = {"apiVersion": OVN_CENTRAL.api_version, "kind": OVN_CENTRAL.name, "metadata": {"name": "ovn"}, "spec": {}}
-    cloud.sandbox.apply([central], cloud.sandbox.create_namespace("ovn"))
+    cloud.apply(central)
     cloud.shell(manual.blocks("docs/trust.md", "sh")[0])
     assert not refused_by(cloud.client.get(OVN_CENTRAL, "ovn", "ovn"), "openstack")
 

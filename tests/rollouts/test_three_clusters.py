@@ -249,7 +249,7 @@ def test_plan_groups_targets_that_fare_alike_and_warns_of_a_manager(fleet, tmp_p
 
     canary, rest = plan(2).split("Wave rest (2 at a time, needs approval): 4 targets")
     assert "Wave canary (1 at a time, soak 10m): 2 targets" in canary and "create Job a-db-expand" in canary
-    assert "The same for Neutron fleet-rollouts/c, Neutron fleet-rollouts/d on region-a" in rest
+    assert "The same for Neutron fleet-rollouts/c, Neutron fleet-rollouts/d on region-a" in rest, rest
     assert "Warning: Neutron/c: kustomize-controller manages spec.image.tag, spec.openStackRelease" in rest
 
     del document["spec"]["waves"][1]

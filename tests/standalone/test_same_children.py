@@ -1,5 +1,8 @@
 """A stack and the operator make the same children of the same resources."""
 
+import json
+import re
+
 from kube.kinds import AGENT
 from kube.managed_fields import owned_part
 from tests.standalone.stack import Stack
@@ -18,7 +21,8 @@ def declared(site):
         metadata = part.pop("metadata")
         for name, aside in (("labels", OWNERSHIP), ("annotations", BOOKKEEPING)):
             part[name] = {key: value for key, value in metadata.get(name, {}).items() if not key.startswith(aside)}
-        children[key] = part
+        # Each resource has a key of its own, so the digests of the same credentials differ.
+        children[key] = json.loads(re.sub(r'(neutron.c5c3.io/[a-z-]+-hash": ")[0-9a-f]{64}', r"\1", json.dumps(part)))
     return children
 
 

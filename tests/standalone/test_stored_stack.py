@@ -55,17 +55,18 @@ def test_an_update_changes_only_the_cleanup_policy(tmp_path, stored):
         check_update(*restored(sandbox, tmp_path, stored))
 
 
-def check_update(site, stack):
-    def writes():
-        return {key: write[0] if key[0] in SQL else write for key, write in site.writes().items()}
+def writes_but_the_policy(site):
+    return {key: write[0] if key[0] in SQL else write for key, write in site.writes().items()}
 
-    written = writes()
+
+def check_update(site, stack):
+    written = writes_but_the_policy(site)
     # The provider's version is one of its inputs, so a newer pin is an update of each provider.
     said = stack.pulumi("up", "--yes", "--skip-preview")
     changes = {(type_.rpartition(":")[2], op) for type_, op in re.findall(r"(?m)^ [-+~]+ +(\S+) \S+ (\w+)", said)}
     assert changes <= set(product(("kubernetes", *SQL), ("updating", "updated")))
     stack.pulumi("preview", "--expect-no-changes")
-    assert (writes(), len(site.pod_starts())) == (written, 7)
+    assert (writes_but_the_policy(site), len(site.pod_starts())) == (written, 7)
     assert [site.get(kind)["spec"]["cleanupPolicy"] for kind in SQL_KINDS] == ["Skip"] * 3
     assert not [entry for entry in stack.state() if entry.get("protect")]
     assert "spec" not in site.record()

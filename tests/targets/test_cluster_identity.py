@@ -1,7 +1,6 @@
 """A cluster is known by its identity, not by its registration's name."""
 
-from kube.identity import IDENTITY_ANNOTATION
-from kube.kinds import NEUTRON
+from kube.kinds import IDENTITY_ANNOTATION, NEUTRON
 from sandbox.waiting import until
 from tests.support import examples
 from tests.support.cli import neutronctl

@@ -82,6 +82,7 @@ def test_a_wrong_key_or_value_of_an_annotation_is_named(build, key, value, words
         (rollout, "abort", ["halt", "rollback", "halt#1,rollback#2"]),
         (rounds, "retry", ["2026-01-02", "retry#3"]),
         *((neutron, name, ["x"]) for name in ("operator-settings", "refreshed", "deletion-marker", "patched-by")),
+        (neutron, "target-identity", ["x"]),
         (neutron, "retain-database", ["true"]),
     ],
 )
