@@ -98,5 +98,5 @@ def pytest_collection_modifyitems(items):
 
 
 def pytest_terminal_summary(terminalreporter, config):
-    if config.option.markexpr == "not real and not demo and not node":
+    if config.option.markexpr == "not real and not long and not demo and not node":
         terminalreporter.write_line("The tests against real Neutron were left out; `uv run pytest -m real` runs them.")
