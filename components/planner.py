@@ -17,7 +17,7 @@ from components.plan.ownership import Owner
 from components.plan.result import Plan, PlanStop
 from components.plan.settings import Settings
 from components.plan.steps import ContextT, Pipeline, StepRunner
-from components.plan.view import Namespace, ReadError, View
+from components.plan.view import ReadError, View
 from components.renderings import CHANGES
 from components.revisions import timeline
 from components.revisions.accept import Revision, Revisions, is_held, report_held, revision_of
@@ -65,12 +65,8 @@ def plan(
 
 
 def _in_force(resource: Json, view: View, settings: Settings) -> Revision | None:
-    owner = Owner.of(resource, settings.stack)
-    if not dig(resource, "status", "revisions", "inForce") or view.unavailable(owner.cluster):
-        return None
-    try:
-        records = Records(owner, Namespace(view, owner.cluster, owner.key.namespace))
-    except ReadError:
+    records = dig(resource, "status", "revisions", "inForce") and Records.read(resource, view, settings.stack)
+    if not records:
         return None
     revisions = Revisions(resource, None, records.restore(resource["status"]), records, view.now)
     return revisions.get(revisions.in_force)

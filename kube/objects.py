@@ -3,7 +3,9 @@
 import base64
 from collections.abc import Iterator
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, cast
+
+import orjson
 
 from kube.kinds import Json
 
@@ -65,6 +67,10 @@ def timestamp(epoch: float) -> str:
 def present(**fields: Any) -> Json:
     """The fields that hold something, as Go's `omitempty` would leave them."""
     return {key: value for key, value in fields.items() if value}
+
+
+def copied(obj: Json) -> Json:
+    return cast(Json, orjson.loads(orjson.dumps(obj)))
 
 
 def merged(base: Json, overlay: Json) -> Json:

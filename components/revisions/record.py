@@ -12,7 +12,7 @@ from pydantic import Field, ValidationError
 from components.plan.child import ChildId
 from components.plan.children import manifest
 from components.plan.ownership import COMMITMENTS, Owner, commitments
-from components.plan.view import Namespace, OwnerKey
+from components.plan.view import Namespace, OwnerKey, ReadError, View
 from crds.annotations import RECORD_LABEL
 from crds.model import Model
 from crds.names import Derived
@@ -76,6 +76,17 @@ class Records:
         self.history: list[Json] = self._content.get("history", [])
         self.requested = text_at(self._content, "revisions", "requested")
         self.specs: dict[str, str] = dig(self._live.get(revisions_id(owner.key)), "data") or {}
+
+    @classmethod
+    def read(cls, resource: Json, view: View, stack: str = "") -> "Records | None":
+        """None if they cannot be read."""
+        owner = Owner.of(resource, stack)
+        if view.unavailable(owner.cluster):
+            return None
+        try:
+            return cls(owner, Namespace(view, owner.cluster, owner.key.namespace))
+        except ReadError:
+            return None
 
     def restore(self, status: Json) -> Json:
         """The newer of the two wins. At the same version, a release that differs was corrected by hand."""

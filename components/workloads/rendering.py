@@ -4,8 +4,6 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Generic, Literal, TypeVar
 
-import orjson
-
 from components.plan.child import Child, ChildId, pod_spec, pod_template
 from components.plan.context import AnyContext
 from components.plan.digests import framed_digest
@@ -14,7 +12,7 @@ from components.workloads.status import count
 from components.workloads.template_diff import same_template
 from crds.annotations import RENDERING, RESTART, digest_annotation
 from kube.kinds import BY_NAME, CRON_JOB, DAEMON_SET, DEPLOYMENT, Json
-from kube.objects import annotation, condition, is_true, label, merged, present, seconds, text_at
+from kube.objects import annotation, condition, copied, is_true, label, merged, present, seconds, text_at
 
 NEWEST = 3
 PRIVATE = 3
@@ -65,7 +63,7 @@ def _changes(ctx: AnyContext, workload: Json) -> list[RenderingChange[AnyContext
 
 def with_config(ctx: AnyContext, workload: Json, number: int) -> Json:
     """A copy that mounts the config files of that rendering."""
-    copy: Json = orjson.loads(orjson.dumps(workload))
+    copy = copied(workload)
     for volume in pod_spec(copy)["volumes"]:
         if volume["name"] == "config":
             volume["configMap"]["name"] = ctx.config_of(ctx, number)["metadata"]["name"]

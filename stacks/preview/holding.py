@@ -1,7 +1,6 @@
 """A resource's revisions in a preview. A held edit is previewed as if it were accepted, against the spec that runs."""
 
-from components.plan.ownership import Owner
-from components.plan.view import Namespace, ReadError, View
+from components.plan.view import View
 from components.revisions import accept
 from components.revisions.accept import (
     NEVER_HELD,
@@ -17,32 +16,21 @@ from kube.kinds import Json
 from kube.objects import merged, text_at
 
 
-def _records(resource: Json, view: View, stack: str) -> Records | None:
-    """None if they cannot be read, which the forecast names."""
-    owner = Owner.of(resource, stack)
-    if view.unavailable(owner.cluster):
-        return None
-    try:
-        return Records(owner, Namespace(view, owner.cluster, owner.key.namespace))
-    except ReadError:
-        return None
-
-
 def record_of(resource: Json, view: View, stack: str = "") -> Json:
-    records, status = _records(resource, view, stack), resource.get("status") or {}
+    records, status = Records.read(resource, view, stack), resource.get("status") or {}
     return records.restore(status) if records else status
 
 
 def revision_at(resource: Json, view: View, pointer: str, stack: str = "") -> Revision | None:
     """The one that `status.revisions` names, or the requested one where none is named or stored."""
-    records, named = _records(resource, view, stack), text_at(record_of(resource, view, stack), "revisions", pointer)
-    stored = stored_revision(resource, records, named) if records else None
+    records, status = Records.read(resource, view, stack), resource.get("status") or {}
+    stored = records and stored_revision(resource, records, text_at(records.restore(status), "revisions", pointer))
     return stored or (revision_of(resource) if requested_revision(resource) else None)
 
 
 def next_revisions(resource: Json, view: View, stack: str = "") -> Revisions | None:
     """What the operator's next pass makes of the spec and the accept annotation."""
-    if not (requested_revision(resource) and (records := _records(resource, view, stack))):
+    if not (requested_revision(resource) and (records := Records.read(resource, view, stack))):
         return None
     status = records.restore(resource["status"])
     installed = bool(status.get("installedImage"))

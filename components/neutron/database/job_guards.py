@@ -7,8 +7,6 @@ import re
 from collections.abc import Collection
 from enum import StrEnum
 
-import orjson
-
 from components.inputs.ini import flag
 from components.neutron.context import NeutronContext
 from components.neutron.pods import database_tls, python_command
@@ -17,7 +15,7 @@ from components.workloads.containers import add_temporary_folder
 from components.workloads.pod_states import JOB_NAME, pods_with
 from crds.annotations import ACCEPTS
 from kube.kinds import Json
-from kube.objects import annotation, condition, dig, entries, merged, text_at
+from kube.objects import annotation, condition, copied, dig, entries, merged, text_at
 
 CHECK = "check-schema"
 
@@ -43,7 +41,7 @@ EXIT_CODES = dict(zip(Finding, range(10, 15), strict=True))
 def guarded(ctx: NeutronContext, job: Json, accepts: Collection[str], *, check: bool) -> Json:
     """A copy. The check passes at the image's own revision, and on the findings in `accepts`."""
     listed = ",".join(sorted({_CURRENT, *accepts}))
-    copy: Json = orjson.loads(orjson.dumps(merged(job, {"metadata": {"annotations": {ACCEPTS: listed}}})))
+    copy = copied(merged(job, {"metadata": {"annotations": {ACCEPTS: listed}}}))
     add_temporary_folder(ctx, copy)
     pod = pod_spec(copy)
     (main,) = pod["containers"]

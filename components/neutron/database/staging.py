@@ -3,8 +3,6 @@
 Pods read their Secret again whenever a container starts. So it keeps the old address until the Job has succeeded.
 """
 
-import orjson
-
 from components.inputs.credentials import derive_secret, retire_secret
 from components.judge import database_identity
 from components.neutron.context import NeutronContext
@@ -13,7 +11,7 @@ from components.plan.child import ChildId, pod_spec
 from components.plan.digests import digest
 from crds.names import Derived
 from kube.kinds import SECRET, Json
-from kube.objects import secret_data
+from kube.objects import copied, secret_data
 
 
 def is_staged(ctx: NeutronContext) -> bool:
@@ -48,7 +46,7 @@ def _main(ctx: NeutronContext) -> ChildId:
 
 def staged(ctx: NeutronContext, job: Json) -> Json:
     """A copy of the Job that reads the staged Secret."""
-    copy: Json = orjson.loads(orjson.dumps(job))
+    copy = copied(job)
     for entry in pod_spec(copy)["containers"][0]["env"]:
         if entry["name"] == DATABASE_URL:
             entry["valueFrom"]["secretKeyRef"]["name"] = _name(ctx)

@@ -12,7 +12,6 @@ from components.neutron.database.backup.state import UNDER_WAY, restore_holds_wo
 from components.neutron.database.db_sync import sync
 from components.neutron.database.mariadb import has_enough_connections, leaves_pods_free, provision
 from components.neutron.database.migrations import DB_SYNC, is_current
-from components.neutron.database.upgrade import asks_for_upgrade, closed
 from components.plan.digests import framed_digest
 from components.plan.outcome import DATABASE_WAIT, Done, Fail, Outcome, Proceed, Reason, Wait
 from crds.blocks.workloads import Image
@@ -103,6 +102,4 @@ def upkeep_spec(ctx: NeutronContext, in_force: NeutronSpec) -> NeutronSpec:
 
 
 def _migrate(ctx: NeutronContext) -> Outcome:
-    if ctx.phase:
-        return upgrade.advance(ctx)
-    return closed(ctx) or (upgrade.begin(ctx) if asks_for_upgrade(ctx) else sync(ctx))
+    return upgrade.advance(ctx) if ctx.phase else upgrade.gate(ctx) or sync(ctx)

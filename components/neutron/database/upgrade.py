@@ -18,7 +18,7 @@ from crds.neutron import UpgradePhase
 from kube.kinds import JOB
 
 
-def begin(ctx: NeutronContext) -> Outcome:
+def _begin(ctx: NeutronContext) -> Outcome:
     ctx.status["targetRelease"] = ctx.spec.open_stack_release
     if contracted := contracted_with(ctx):  # the last upgrade's db-sync has not succeeded, and now never will
         ctx.status["installedImage"] = contracted
@@ -33,7 +33,7 @@ def begin(ctx: NeutronContext) -> Outcome:
 def advance(ctx: NeutronContext) -> Outcome:
     if ctx.spec.open_stack_release == ctx.status.get("installedRelease") and not contract_started(ctx):
         return _abort(ctx)
-    if refusal := closed(ctx):
+    if refusal := gate(ctx):
         return refusal
     ctx.schema.upgrade_image = ctx.spec.image.reference
     if ctx.phase != "Expanding" and _needs_expand_again(ctx):
@@ -145,15 +145,11 @@ def _leave(ctx: NeutronContext, reason: str, message: str) -> None:
     ctx.events.append(Event("Normal", reason, message))
 
 
-def closed(ctx: NeutronContext) -> Wait | Fail | None:
-    """The release gate: the Database step goes no further while the judge objects."""
-    objection = judge(None, ctx.spec, ctx.dump_status()).objection
-    if objection is None:
-        return None
+def gate(ctx: NeutronContext) -> Outcome | None:
+    """The release gate: the judge's objection, or the start of the upgrade that the spec asks for."""
+    judged = judge(None, ctx.spec, ctx.dump_status())
+    if (objection := judged.objection) is None:
+        return _begin(ctx) if judged.migrates and not ctx.phase else None
     if objection.incomplete:
         return Wait(objection.reason, objection.message, DATABASE_WAIT)
     return Fail(objection.reason, objection.message, warning=objection.message)
-
-
-def asks_for_upgrade(ctx: NeutronContext) -> bool:
-    return judge(None, ctx.spec, ctx.dump_status()).migrates
