@@ -21,10 +21,8 @@ ON_ONE_CLOUD = (
 # A free worker takes the next group, so the short ones, which are not listed, fill the gap at the end.
 LONGEST_FIRST = (
     *ON_ONE_CLOUD,
-    "real/test_restore",
     "real/test_safe_defaults",
-    "real/test_hardened",
-    "real/test_production",
+    "long/test_restore",
     "importing/test_real_options",
     "delivery",
     "preview",
@@ -83,7 +81,7 @@ def wheel(tmp_path_factory):
 def unit_of(item):
     """What runs in order on one worker. The files of a folder share simulated clusters and may build on each other."""
     path = item.path.relative_to(ROOT / "tests").with_suffix("")
-    return str(path if item.get_closest_marker("fast") or item.get_closest_marker("real") else path.parent)
+    return str(path if any(map(item.get_closest_marker, ("fast", "real", "long"))) else path.parent)
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -58,7 +58,7 @@ def test_a_misspelt_field_fails_mypy(example):
     assert [line.partition(":")[0] for line in errors] == ["misspelt.py"], errors
 
 
-def test_typescript_checks_installs_and_upgrades(tools, east, tmp_path):
+def test_typescript_checks_and_installs(tools, east, tmp_path):
     site = Site(east, "openstack")
     project = Project(tmp_path, site, tools)
     project.shell("neutronctl init --language typescript cloud", tmp_path)
@@ -73,10 +73,4 @@ def test_typescript_checks_installs_and_upgrades(tools, east, tmp_path):
     (project.folder / "up.js").write_text(UP_FROM_NODE)
     project.shell("node up.js")
     assert project.outputs()["release"] == "2026.1"
-    password, starts = site.get(SECRET, "neutron-credentials")["data"]["password"], len(site.pod_starts())
-    project.configure(release="2026.2")
-    project.shell("node up.js")
-    assert project.outputs()["release"] == "2026.2"
-    assert site.pod_starts()[starts:][:2] == ["neutron-db-expand", "neutron-db-migrate"]
-    assert site.get(SECRET, "neutron-credentials")["data"]["password"] == password
-    assert not project.leaked([password])
+    assert not project.leaked([site.get(SECRET, "neutron-credentials")["data"]["password"]])

@@ -1,5 +1,6 @@
 """`neutronctl` installed outside the checkout: from a wheel, and from a git URL."""
 
+import itertools
 import os
 import shutil
 import signal
@@ -33,7 +34,7 @@ def source(tmp_path_factory):
     return folder
 
 
-@pytest.fixture(scope="module", params=["wheel", "git URL"])
+@pytest.fixture
 def user(request, wheel, source, tmp_path_factory):
     """The environment of someone who has installed it, with the versions of the lock file."""
     toolchain.ensure()
@@ -60,21 +61,10 @@ def shell(script, variables, folder):
     return run("bash", "-eo", "pipefail", "-c", script, env=variables, cwd=folder).stdout
 
 
-def test_the_demo_runs(user, request, tmp_path):
-    """From the wheel all of it; from git the first cluster, which then stays up until Ctrl-C."""
-    if request.node.callspec.params["user"] == "wheel":
-        said = shell("neutronctl demo", user, tmp_path)
-        for text in (
-            "pods are simulated",
-            "neutron:index:Database:",
-            "is on the management cluster",
-            "quota_network = 200",
-        ):
-            assert text in said
-        assert said.index("$ neutronctl preview") < said.index("pods started") < said.index("round 1: Succeeded")
-        return
+@pytest.mark.parametrize("user", ["wheel"], indirect=True)
+def test_the_demo_runs_and_stays_up_until_ctrl_c(user, tmp_path):
     with subprocess.Popen(
-        ["neutronctl", "demo", "--short", "--keep"],
+        ["neutronctl", "demo", "--keep"],
         env=user,
         cwd=tmp_path,
         stdout=subprocess.PIPE,
@@ -83,15 +73,25 @@ def test_the_demo_runs(user, request, tmp_path):
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a background job inherits it as ignored
     ) as demo:
         try:
-            look = next(line for line in demo.stdout if "--kubeconfig" in line)
+            said = "".join(itertools.takewhile(lambda line: "export KUBECONFIG" not in line, demo.stdout))
+            look = next(demo.stdout)
             assert "deployment.apps/neutron " in shell(look, user, tmp_path)
             started = psutil.Process(demo.pid).children(recursive=True)
         finally:
             os.killpg(demo.pid, signal.SIGINT)
         assert demo.wait(60) == 130
+    for text in (
+        "pods are simulated",
+        "neutron:index:Database:",
+        "is on the management cluster",
+        "quota_network = 200",
+    ):
+        assert text in said
+    assert said.index("$ neutronctl preview") < said.index("pods started") < said.index("round 1: Succeeded")
     until(lambda: not any(map(command_line, started)), "every process to end")
 
 
+@pytest.mark.parametrize("user", ["git URL"], indirect=True)
 def test_the_manuals_standalone_stack_runs(user, sandbox, tmp_path):
     shutil.copytree(examples.EXAMPLES, tmp_path / "examples")
     sandbox.apply(examples.inputs())

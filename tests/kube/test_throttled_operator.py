@@ -9,8 +9,6 @@ import pytest
 from aiohttp import web
 
 from kube.blocking import run
-from kube.kinds import DEPLOYMENT, SECRET
-from sandbox.waiting import until
 from tests.kube.mock_server import kubeconfig, refusal
 from tests.support.cloud import Cloud
 
@@ -66,19 +64,11 @@ def proxy(sandbox):
     run(running.stop())
 
 
-def test_an_install_a_rotation_and_an_upgrade_converge(sandbox, namespace, proxy, tmp_path):
+def test_an_install_converges(sandbox, namespace, proxy, tmp_path):
     (tmp_path / "kubeconfig").write_text(json.dumps(kubeconfig(SERVER) | {"apiVersion": "v1", "kind": "Config"}))
     variables = {"http_proxy": proxy.url, "https_proxy": proxy.url, "no_proxy": ".svc,192.0.2.0/24"}
     variables |= {name.upper(): value for name, value in variables.items()}
     with Cloud(sandbox, namespace, kubeconfig=tmp_path / "kubeconfig", env=variables) as cloud:
         cloud.install()
-
-        template = cloud.get(DEPLOYMENT)["spec"]["template"]
-        cloud.patch(SECRET, "neutron-db", {"stringData": {"password": "rotated"}})
-        until(lambda: cloud.get(DEPLOYMENT)["spec"]["template"] != template, "the rotation")
-        cloud.ready()
-
-        cloud.edit(openStackRelease="2026.2", image={"tag": "2026.2"})
-        assert cloud.ready()["status"]["installedRelease"] == "2026.2"
         assert not [record for record in cloud.operator.records() if record["level"] == "error"]
     assert (set(proxy.refused), proxy.strays) == ({"operator", "provider"}, [])

@@ -23,7 +23,7 @@ RUN_BY = {
         "The image": "tests/node, with buildah",
     },
     "docs/images.md": {"Build it": "tests/node, with buildah"},
-    "docs/recovery.md": dict.fromkeys(("Take a backup", "Restore"), "tests/real/test_restore.py"),
+    "docs/recovery.md": dict.fromkeys(("Take a backup", "Restore"), "tests/long/test_restore.py"),
     "docs/standalone.md": dict.fromkeys(("Start", "Destroy"), "tests/delivery/test_installed_elsewhere.py"),
     "docs/trust.md": {"Another namespace's OVN": "this file"},
     "docs/component.md": dict.fromkeys(("Start", "Move a standalone stack"), "tests/component"),

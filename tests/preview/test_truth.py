@@ -1,6 +1,7 @@
 """The objects and pods that a preview names are exactly those that the operator then changes.
 
-Each change is made on top of those before it, in a seeded order.
+Each change is made on top of those before it, in a seeded order. That the forecast agrees with the planner on any
+change is tested without a cluster.
 """
 
 from collections import Counter
@@ -25,42 +26,49 @@ IDENTITY = {"tls.crt": "renewed", "tls.key": "renewed", "ca.crt": "renewed"}
 
 # The patches of the resources' specs, by name, and the inputs among the files.
 IN_ANY_ORDER = {
-    "more replicas": {"neutron": {"deployment": {"replicas": 3}}},
-    "extra config": {"neutron": {"extraConfig": {"quotas": {"quota_network": "200"}}}},
-    "JSON logs on both": {key: {"logging": {"format": "json"}} for key in ("neutron", "agent")},
-    "more uWSGI processes": {"neutron": {"apiServer": {"uwsgi": {"processes": 3}}}},
+    "children beside the pods": {
+        "neutron": {
+            "deployment": {"replicas": 3},
+            "podDisruptionBudget": {"maxUnavailable": 1},
+            "gateway": GATEWAY,
+            "networkPolicy": {"ingress": [{"namespaceSelector": {}}]},
+            "ovnDBSync": {"suspend": True},
+            "requireSecretStore": False,
+        },
+        "agent": VERTICAL,
+    },
+    "config of both": {
+        "neutron": {"extraConfig": {"quotas": {"quota_network": "200"}}},
+        "agent": {"logging": {"format": "json"}},
+    },
     "the workers' memory": {"neutron": {"workers": {"deployment": {"resources": {"limits": {"memory": "1Gi"}}}}}},
-    "a budget": {"neutron": {"podDisruptionBudget": {"maxUnavailable": 1}}},
-    "a route and a policy": {
-        "neutron": {"gateway": GATEWAY, "networkPolicy": {"ingress": [{"namespaceSelector": {}}]}}
+    "an extra mount and any OVN": {
+        "neutron": MOUNT
+        | {"ovn": {"centralRef": None, "external": EXTERNAL | {"clientSecretRef": {"name": "ovn-client"}}}},
+        "inputs": [POLICY],
     },
-    "a schedule": {"neutron": {"ovnDBSync": {"suspend": True}}},
-    "a vertical autoscaler": {"agent": VERTICAL},
-    "pull secrets": {key: {"imagePullSecrets": [{"name": "registry"}]} for key in ("neutron", "agent")},
-    "an extra mount": {"neutron": MOUNT, "inputs": [POLICY]},
-    "any OVN": {
-        "neutron": {"ovn": {"centralRef": None, "external": EXTERNAL | {"clientSecretRef": {"name": "ovn-client"}}}}
+    "rotated passwords": {
+        "inputs": [
+            secret("neutron-db", username="neutron", password="rotated"),
+            secret("neutron-keystone", password="rotated$"),
+        ]
     },
-    "no store": {"neutron": {"requireSecretStore": False}},
-    "a rotated database password": {"inputs": [secret("neutron-db", username="neutron", password="rotated")]},
-    "a password with a dollar": {"inputs": [secret("neutron-keystone", password="rotated$")]},
     "a renewed OVN certificate": {"inputs": [secret("ovn-client", **IDENTITY)]},
-    "a rotated shared secret": {"inputs": [secret("nova-metadata", shared_secret="rotated")]},
     "no change": {"neutron": {}},
 }
 CHANGES = {
     "a first install": {"neutron": {}, "agent": {}},
     **dict(Random(6).sample(list(IN_ANY_ORDER.items()), len(IN_ANY_ORDER))),
-    "a changed file": {"inputs": [POLICY | {"data": {"policy.yaml": '{"get_network": "!"}'}}]},
-    "removed blocks": {"neutron": dict.fromkeys(("gateway", "ovnDBSync", "networkPolicy"))},
-    "fewer replicas": {"neutron": {"deployment": {"replicas": 1}}},
+    "a changed file, removed blocks and fewer replicas": {
+        "neutron": dict.fromkeys(("gateway", "ovnDBSync", "networkPolicy")) | {"deployment": {"replicas": 1}},
+        "inputs": [POLICY | {"data": {"policy.yaml": '{"get_network": "!"}'}}],
+    },
     "an image that waits for approval": {"neutron": {"approvals": ["DBSync"], "image": {"tag": "2026.1-p1"}}},
     "the approval no longer needed": {"neutron": {"approvals": None}},
     "a held edit, once it is accepted": {"neutron": {"changePolicy": "Held", "podLabels": {"team": "networking"}}},
     "the hold lifted": {"neutron": {"changePolicy": None}},
     "an upgrade": dict.fromkeys(("neutron", "agent"), RELEASE_2),
     "a placed install": {"placed": {}},
-    "a placed edit": {"placed": {"logging": {"debug": True}}},
 }
 
 

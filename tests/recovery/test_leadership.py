@@ -93,6 +93,7 @@ async def test_a_busy_event_loop_keeps_the_lease_and_a_hung_one_loses_it(sandbox
         assert renewal() == last
 
 
+@pytest.mark.long
 def test_a_resource_with_as_many_options_as_a_spec_holds_is_installed_by_a_leader(sandbox, namespace):
     with replica(sandbox, namespace) as leader:
         leader.install(extraConfigSections=["plugin"], extraConfig={"plugin": {f"o{n}": "x" for n in range(19_000)}})

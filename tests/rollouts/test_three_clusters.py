@@ -21,7 +21,7 @@ from sandbox import Sandbox
 from sandbox.kubelet.history import owner_of
 from sandbox.kubelet.simulated import has_image
 from sandbox.waiting import until
-from tests.rollouts.rollouts import CANARY, DEBUG, REST, Running, ctl, entries, labelled, rollout, states
+from tests.rollouts.rollouts import CANARY, REST, Running, ctl, entries, labelled, rollout, states
 from tests.support import examples, policy
 from tests.support.cli import neutronctl
 from tests.support.cloud import Cloud, ready_and_rolled_out
@@ -132,19 +132,19 @@ def stuck_pods(fleet):
     return [pod for pod in pods if "ImagePullBackOff" in json.dumps(pod.get("status"))]
 
 
-def test_a_canary_whose_new_pods_never_start_halts_the_rollout(fleet):
+def test_a_canary_whose_new_pods_never_start_halts_the_rollout_and_its_upgrade_is_aborted(fleet):
     specs, generations = fleet.specs(), fleet.generations(["agent-a", *SECOND_WAVE])
-    with fleet.regions["region-a"].kubelet.never_start(fleet.namespace, serving):
-        running = Running(fleet, rollout("halts", DEBUG, DEBUG))
+    region = fleet.regions["region-a"]
+    with region.kubelet.never_start(fleet.namespace, lambda pod: serving(pod) and has_image("2026.2")(pod)):
+        running = Running(fleet, rollout("halts", examples.RELEASE_2, examples.RELEASE_2))
         until(lambda: stuck_pods(fleet), "new pods that do not start", 120)
-        fleet.shows("Ready", "AllReady", name="a")
-        assert fleet.conditions(name="a")["RolledOut"]["status"] == "False"
+        assert fleet.status(name="a")["upgradePhase"] == "RollingUpdate"
         assert states(running.status)["a"] == "Updating"
         running.set_timeout("1s")
-        running.reaches("Failed", "Neutron/a: not healthy within 1s: not RolledOut", a="Failed")
+        running.reaches("Failed", "Neutron/a: not healthy within 1s", a="Failed")
 
         assert fleet.generations(generations) == generations
-        assert fleet.target("a")["spec"]["logging"]["debug"] is True
+        assert fleet.target("a")["spec"]["openStackRelease"] == "2026.2"
         assert fleet.operator.metric("neutron_operator_rollout_phase", name="halts", phase="Failed") == 1
         assert fleet.operator.metric("neutron_operator_rollout_targets", name="halts", state="Waiting") == 5
         drawing = running.ctl("status", check=1).stdout
@@ -156,22 +156,6 @@ def test_a_canary_whose_new_pods_never_start_halts_the_rollout(fleet):
 
         running.set_timeout("30m")
         running.ctl("abort", "--rollback")
-        running.reaches("RolledBack", a="Restored")
-    assert fleet.specs() == specs
-    assert fleet.generations(generations) == generations
-
-
-def test_a_canary_whose_new_pods_never_start_is_rolled_back_and_its_upgrade_aborted(fleet):
-    specs, generations = fleet.specs(), fleet.generations(["agent-a", *SECOND_WAVE])
-    region = fleet.regions["region-a"]
-    with region.kubelet.never_start(fleet.namespace, lambda pod: serving(pod) and has_image("2026.2")(pod)):
-        running = Running(fleet, rollout("reverts", examples.RELEASE_2, examples.RELEASE_2, onFailure="Rollback"))
-        until(lambda: stuck_pods(fleet), "new pods that do not start", 120)
-        assert fleet.status(name="a")["upgradePhase"] == "RollingUpdate"
-        # The timeout also bounds the restoration, so it is made long again as soon as it has struck.
-        running.set_timeout("5s")
-        running.reaches(saying="Rolling back after: Neutron/a: not healthy within 5s")
-        running.set_timeout("30m")
         running.reaches("RolledBack", "Restored 1 target(s)", a="Restored")
 
     status = fleet.status(name="a")

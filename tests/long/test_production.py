@@ -18,7 +18,7 @@ from sandbox.real.servers.shared import MEMCACHED
 from sandbox.real.virtualenvs import RELEASES
 from tests.support.examples import EXAMPLES, patched
 
-pytestmark = pytest.mark.real
+pytestmark = pytest.mark.long
 
 DNS_PASSWORD = " dns $state_path \\$ \"'#\n\n  second line\n"
 RPC_SERVER = "neutron-rpc-server"

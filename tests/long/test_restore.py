@@ -10,7 +10,7 @@ from sandbox.real.cloud import NAME, Cloud, manifest, release_fields
 from sandbox.real.servers import mariadb
 from tests.support.cli import neutronctl
 
-pytestmark = pytest.mark.real
+pytestmark = pytest.mark.long
 
 PASSWORD = 'it\'s "$(CLOUD)" $$ `id` #a=b; @/%41\\'
 BACKUP = {"claimName": "dumps", "image": {"repository": "registry.example.com/mariadb", "tag": "2026.1"}, "keep": 3}

@@ -11,7 +11,7 @@ from sandbox.real.cloud import NAME, Cloud, manifest
 from sandbox.real.servers import keystone, mariadb
 from tests.support.cli import neutronctl
 
-pytestmark = pytest.mark.real
+pytestmark = pytest.mark.long
 
 DATABASE_PASSWORD = "db's $state_path @a/b,c%41#d&e+f;g=h\\"
 SERVICE_PASSWORD = "svc $pw @a/b,c%41#d"
