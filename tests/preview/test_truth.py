@@ -26,19 +26,17 @@ IDENTITY = {"tls.crt": "renewed", "tls.key": "renewed", "ca.crt": "renewed"}
 
 # The patches of the resources' specs, by name, and the inputs among the files.
 IN_ANY_ORDER = {
-    "children beside the pods": {
+    "more replicas, a budget and a vertical autoscaler": {
+        "neutron": {"deployment": {"replicas": 3}, "podDisruptionBudget": {"maxUnavailable": 1}},
+        "agent": VERTICAL,
+    },
+    "config of both, a route, a policy and a schedule": {
         "neutron": {
-            "deployment": {"replicas": 3},
-            "podDisruptionBudget": {"maxUnavailable": 1},
+            "extraConfig": {"quotas": {"quota_network": "200"}},
             "gateway": GATEWAY,
             "networkPolicy": {"ingress": [{"namespaceSelector": {}}]},
             "ovnDBSync": {"suspend": True},
-            "requireSecretStore": False,
         },
-        "agent": VERTICAL,
-    },
-    "config of both": {
-        "neutron": {"extraConfig": {"quotas": {"quota_network": "200"}}},
         "agent": {"logging": {"format": "json"}},
     },
     "the workers' memory": {"neutron": {"workers": {"deployment": {"resources": {"limits": {"memory": "1Gi"}}}}}},
@@ -59,14 +57,12 @@ IN_ANY_ORDER = {
 CHANGES = {
     "a first install": {"neutron": {}, "agent": {}},
     **dict(Random(6).sample(list(IN_ANY_ORDER.items()), len(IN_ANY_ORDER))),
-    "a changed file, removed blocks and fewer replicas": {
-        "neutron": dict.fromkeys(("gateway", "ovnDBSync", "networkPolicy")) | {"deployment": {"replicas": 1}},
-        "inputs": [POLICY | {"data": {"policy.yaml": '{"get_network": "!"}'}}],
-    },
+    "a changed file": {"inputs": [POLICY | {"data": {"policy.yaml": '{"get_network": "!"}'}}]},
+    "removed blocks": {"neutron": dict.fromkeys(("gateway", "ovnDBSync", "networkPolicy"))},
     "an image that waits for approval": {"neutron": {"approvals": ["DBSync"], "image": {"tag": "2026.1-p1"}}},
     "the approval no longer needed": {"neutron": {"approvals": None}},
     "a held edit, once it is accepted": {"neutron": {"changePolicy": "Held", "podLabels": {"team": "networking"}}},
-    "the hold lifted": {"neutron": {"changePolicy": None}},
+    "the hold lifted, and fewer replicas": {"neutron": {"changePolicy": None, "deployment": {"replicas": 1}}},
     "an upgrade": dict.fromkeys(("neutron", "agent"), RELEASE_2),
     "a placed install": {"placed": {}},
 }
