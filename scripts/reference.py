@@ -100,13 +100,14 @@ def _bounds(field: Json) -> Iterator[str]:
 
 def _owned_keys() -> Iterator[str]:
     yield from ("## Options that the operator owns", "")
-    yield "In `extraConfig`, a refused option fails admission. The rest apply, and `ExtraConfigHealthy` names them."
+    yield "In `extraConfig`, a refused option fails admission. `ExtraConfigHealthy` names each reported one."
     for kind, registry in owned_keys.REGISTRY.items():
         yield from ("", f"### Owned on {kind}", "", "| Option | Override | Set it through | Why it matters |")
         yield "| --- | --- | --- | --- |"
         for owned in sorted(registry.values(), key=lambda owned: not owned.refused):
             owner = f"`{owned.owner}`" if owned.owner.startswith("spec.") else ""
-            override = "refused" if owned.refused else "reported"
+            override = "refused" if owned.refused else {None: "reported", "": "allowed"}.get(owned.keeps)
+            override = override or f"reported unless it keeps `{owned.keeps}`"
             yield f"| `[{owned.section}] {owned.key}` | {override} | {owner} | {owned.impact} |"
 
 

@@ -19,7 +19,7 @@ from components.workloads.in_use import config_maps_in_use, is_rolling
 from components.workloads.rendering import NEWEST, PRIVATE, WORKLOAD_KINDS, Sections, added_options, rendering_of
 from components.workloads.status import awaits_deletion
 from crds.annotations import CONFIG_BASE_LABEL
-from crds.config.owned_keys import overridden
+from crds.config.owned_keys import find, overridden
 from kube.kinds import CONFIG_MAP, DAEMON_SET, Json
 from kube.objects import label
 
@@ -117,8 +117,15 @@ def _prune(ctx: AnyContext, base: str, current: set[str]) -> None:
             ctx.children.drop(CONFIG_MAP, name)
 
 
+def _allowed(ctx: AnyContext) -> set[tuple[str, str]]:
+    """Only inline values count: the condition would tell something of a secret one."""
+    inline = ((section, *entry) for section, options in ctx.spec.extra_options.items() for entry in options.items())
+    owned = ((find(ctx.owner.key.kind, section, key), lines) for section, key, lines in inline)
+    return {(each.section, each.key) for each, lines in owned if each and each.allows(lines)}
+
+
 def _report_overrides(ctx: AnyContext, tunable: Collection[tuple[str, str]]) -> None:
-    given = user_options(ctx.spec) - set(tunable)
+    given = user_options(ctx.spec) - set(tunable) - _allowed(ctx)
     by_section = defaultdict[str, list[str]](list)
     for section, key in given:
         by_section[section].append(key)

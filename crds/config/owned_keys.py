@@ -15,12 +15,23 @@ class OwnedKey(NamedTuple):
     owner: str
     impact: str
     refused: bool
+    keeps: str | None = None
+    """If set, a value that has each of these items is no override: clouds differ here, and the spec has no field."""
+
+    def allows(self, lines: Iterable[str]) -> bool:
+        wanted = set(filter(None, (self.keeps or "").split(",")))
+        items = [{item.strip() for item in line.strip().strip("\"'").split(",")} for line in lines]
+        return self.keeps is not None and all(wanted <= each for each in items)
 
 
 def _keys(
     section: str, keys: str, impact: str = "", owner: str = "operator-computed", refused: bool = False
 ) -> list[OwnedKey]:
     return [OwnedKey(section, key, owner, impact, refused) for key in keys.split()]
+
+
+def _open(section: str, key: str, impact: str = "", *, keeps: str = "") -> OwnedKey:
+    return OwnedKey(section, key, "operator-computed", impact, False, keeps)
 
 
 def _refused(section: str, keys: str, impact: str, owner: str = "operator-computed") -> list[OwnedKey]:
@@ -61,10 +72,12 @@ _NEUTRON = [
     ),
     *_refused("ovn", "ovn_nb_private_key ovn_nb_certificate ovn_nb_ca_cert", _MOUNTED),
     *_keys("DEFAULT", "core_plugin", "the OVN driver runs only under ML2"),
-    *_keys("DEFAULT", "service_plugins", "without ovn-router, routers and floating IPs stop working"),
+    _open(
+        "DEFAULT", "service_plugins", "without ovn-router, routers and floating IPs stop working", keeps="ovn-router"
+    ),
     *_keys("DEFAULT", "rpc_workers rpc_state_report_workers", "no agent sends RPC for these workers to serve"),
     *_keys("DEFAULT", "dhcp_agent_notification", "OVN serves DHCP, so no agent reads the notifications"),
-    *_keys("DEFAULT", "dns_domain", "it changes the DNS names of ports"),
+    _open("DEFAULT", "dns_domain", "it changes the DNS names of ports"),
     *_keys("DEFAULT", "use_stderr default_log_levels log_config_append"),
     *_keys(
         "DEFAULT",
@@ -79,15 +92,15 @@ _NEUTRON = [
     *_keys("nova", "auth_url", owner="spec.keystoneEndpoint"),
     *_keys("nova", "username project_name user_domain_name project_domain_name", owner="spec.nova.serviceUser"),
     *_keys("nova", "region_name", owner="spec.nova.region"),
-    *_keys("oslo_messaging_notifications", "driver", "notifications pile up in the broker unless something reads them"),
-    *_keys("ml2", "mechanism_drivers", "without ovn, no port is bound"),
-    *_keys("ml2", "type_drivers", "networks of a type that is left out stop working"),
-    *_keys("ml2", "tenant_network_types", "each type needs its driver and a segment range"),
-    *_keys("ml2", "extension_drivers"),
-    *_keys("ml2_type_geneve", "vni_ranges"),
+    _open("oslo_messaging_notifications", "driver", "notifications pile up in the broker unless something reads them"),
+    _open("ml2", "mechanism_drivers", "without ovn, no port is bound", keeps="ovn"),
+    _open("ml2", "type_drivers", "networks of a type that is left out stop working", keeps="geneve,flat"),
+    _open("ml2", "tenant_network_types", "each type needs its driver and a segment range", keeps="geneve"),
+    _open("ml2", "extension_drivers", keeps="port_security,dns_domain_ports,tag_ports_during_bulk_creation"),
+    _open("ml2_type_geneve", "vni_ranges"),
     *_keys("ml2_type_geneve", "max_header_size", "OVN needs at least 38, and it sets the MTU of networks"),
-    *_keys("ml2_type_flat", "flat_networks"),
-    *_keys("ovn", "ovn_l3_scheduler"),
+    _open("ml2_type_flat", "flat_networks"),
+    _open("ovn", "ovn_l3_scheduler"),
     *_keys("ovn", "ovn_metadata_enabled", "when it is off, instances get no metadata"),
 ]
 
@@ -106,7 +119,7 @@ _AGENT = [
     *_keys("DEFAULT", "auth_ca_cert", _NO_BUNDLE, "spec.novaMetadata.caBundleSecretRef"),
     *_keys("DEFAULT", "metadata_workers", owner="spec.metadataWorkers"),
     *_keys("agent", "root_helper", "under sudo, privsep-helper is not on the PATH"),
-    *_keys("oslo_messaging_notifications", "driver"),
+    _open("oslo_messaging_notifications", "driver"),
 ]
 
 REGISTRY = {
