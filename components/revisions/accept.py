@@ -14,6 +14,7 @@ import orjson
 from components.judge import Judgement, database_identity, judge
 from components.plan.context import AnyContext
 from components.plan.digests import digest
+from components.plan.kstatus import STALLING
 from components.plan.result import Event
 from components.revisions.record import Records
 from crds import admission, limits
@@ -201,12 +202,19 @@ class Revisions:
         noted = self._before.get("heldSince") or text_at(self._resource, "status", "revisions", "heldSince")
         return (noted or self.now) if self.requested != self.accepted else ""
 
+    @property
+    def failure(self) -> str:
+        """The reason at which the requested revision failed, if it has had its turn and is held again."""
+        results = (entry["result"] for entry in reversed(self.records.history) if entry["revision"] == self.requested)
+        last = next((each for each in results if each in (*STALLING, "RolledOut")), "")
+        return last if last in STALLING and self.requested != self.accepted else ""
+
     def status(self, rolled_out: bool) -> Json:
         last = self.accepted if rolled_out else self._before.get("rolledOut")
         if not rolled_out and last == self.accepted != self._before.get("accepted"):
             last = ""  # it has been accepted again, and has yet to roll out again
         pointers = present(inForce=self.in_force, rolledOut=last, heldSince=self.held_since, pinned=self._pinned)
-        pointers |= present(request=self._request, earlier=self._earlier)
+        pointers |= present(failed=self.failure, request=self._request, earlier=self._earlier)
         return {"requested": self.requested, "accepted": self.accepted, **pointers} if self.requested else {}
 
     @property
@@ -231,6 +239,8 @@ def report_held(ctx: AnyContext, revisions: Revisions) -> None:
     command = f"neutronctl accept -n {ctx.namespace} {ctx.name}"
     accepted = f"{revisions.accepted} is accepted" if revisions.accepted else "no record says which one runs"
     message = f"Revision {revisions.requested} {held}, and {accepted}; run `{command}`"
+    if revisions.failure:
+        message += f". It failed at {revisions.failure}, and was taken back"
     if (judgement := revisions.judged(revisions.requested)) and judgement.needs_yes:
         message += f". {' '.join(judgement.reasons)}"
     if ctx.conditions.set("RolledOut", False, "ChangeHeld", message):

@@ -55,6 +55,7 @@ class Revisions(Model):
     in_force: str | None = Field(None, description="The revision that the workloads are kept at.")
     rolled_out: str | None = Field(None, description="The last revision that was Ready and rolled out.")
     held_since: str | None = Field(None, description="Since when `requested` and `accepted` have differed.")
+    failed: str | None = Field(None, description="The reason at which `requested` failed, if it was then taken back.")
     request: str | None = Field(None, description="The last value of the accept annotation that was acted on.")
     earlier: list[str] | None = Field(None, description="Digests of the values before it, which count no second time.")
     pinned: bool | None = Field(None, description="An undo keeps `accepted` back until the next edit.")

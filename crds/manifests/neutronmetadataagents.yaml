@@ -610,6 +610,9 @@ spec:
                   heldSince:
                     type: string
                     description: Since when `requested` and `accepted` have differed.
+                  failed:
+                    type: string
+                    description: The reason at which `requested` failed, if it was then taken back.
                   request:
                     type: string
                     description: The last value of the accept annotation that was acted on.
