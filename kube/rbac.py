@@ -56,6 +56,7 @@ TARGET_CLUSTER = tuple(_on((kind for kind in kinds.INPUT_KINDS if not kind.names
 
 # The charts also grant this wherever children are, for a standalone stack with the same login. After each write its
 # provider looks for warnings about the child. It does without, but each try is then a 403 in the audit log.
+# Conditions quote from events why the pods of a Job or DaemonSet are refused.
 PROVIDER = tuple(_on([kinds.EVENT], ("list", "watch")))
 # And this. Without it, conditions do not quote pods, and a migration waits for other Jobs but not for their pods.
 # Nor is a missing backup claim named before its Job waits for it.

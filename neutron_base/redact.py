@@ -68,7 +68,8 @@ def _assignments(text: str) -> Iterator[Span]:
     while found := _NAME.search(text, position):
         (name, quoted, sign), position = found.groups(), found.end()
         word = _SENSITIVE.search(name[-24:])
-        step = sign == ": " and not quoted and name[0].isupper() and name.endswith("Secret")  # as in DBConnectionSecret
+        # A step's name, as in `Secrets: ` and `DBConnectionSecret: `
+        step = sign == ": " and not quoted and name[0].isupper() and name.endswith(("Secret", "Secrets"))
         if not word or step or _PROSE.match(text, found.end(1) - len(word[0])):
             continue
         before = text[max(0, found.start() - 16) : found.start()]

@@ -8,18 +8,19 @@ import yaml
 from components.forecast import Forecast, Overlay, forecast
 from components.masking import masked_manifest
 from components.plan.memory import MemoryView
+from components.plan.missing import ALSO
+from components.plan.result import PlanStop
 from components.plan.settings import Settings
-from components.plan.view import MANAGEMENT, cluster_of, describe_cluster
+from components.plan.view import MANAGEMENT, View, cluster_of, describe_cluster
 from crds import documents
 from crds.reading.sources import Source, named
-from kube.kinds import CLUSTER_SECRET_STORE, SECRET_STORE, Json, kind_of
+from kube.kinds import CLUSTER_SECRET_STORE, SECRET, SECRET_STORE, Json, kind_of
 from kube.objects import merged
 from neutron_base.errors import UserError
 from neutron_base.redact import printable
 from neutronctl.common.files import inputs_among, placed_in, resources_among
 from neutronctl.common.options import PULL_POLICIES, file_options
 from stacks.preview.applying import as_stored
-from stacks.preview.reads import awaited_input
 
 
 class _BlockDumper(yaml.SafeDumper):
@@ -68,7 +69,9 @@ def command(
         result = forecast(_newly_created(resource), view, settings)
         view.take_up(result.view)
         if result.stop:
-            obstacles.append(f"{document.file}:{document.line}: {result.plan.owner.key}: {_obstacle(result)}")
+            obstacles.append(
+                f"{document.file}:{document.line}: {result.plan.owner.key}: {_obstacle(result.stop, view)}"
+            )
         texts += _children(result, known_uid="uid" in resource["metadata"])
     if obstacles:
         raise UserError("\n  ".join(["the files are not enough to render from:", *map(printable, obstacles)]))
@@ -80,16 +83,22 @@ def _newly_created(resource: Json) -> Json:
     return merged(resource, {"metadata": {"uid": uid}, "spec": {"suspend": False}}) | {"status": {}}
 
 
-def _obstacle(result: Forecast) -> str:
-    match awaited_input(result):
-        case (name, None):
-            return f"it needs {name}; add that to the files"
-        case (name, {"kind": "Secret", "data": data}):
-            keys = ", ".join(sorted(data)) or "none"
-            return f"{name} lacks a key or a valid value (its keys: {keys}); the operator would say {result.stop}"
-        case (name, _):
-            return f"{name} needs the status that it reports when ready; the operator would say {result.stop}"
-    return str(result.stop)
+def _obstacle(stop: PlanStop, view: View) -> str:
+    needs = (
+        [f"it needs {', '.join(map(str, stop.absent))}; add {'those' if stop.absent[1:] else 'that'} to the files"]
+        if stop.absent
+        else []
+    )
+    first = view.get(*stop.missing) if stop.missing else None
+    if first and first["kind"] == SECRET.name:
+        keys = ", ".join(sorted(first.get("data", ()))) or "none"
+        needs.append(f"{stop.missing} lacks a key or a valid value (its keys: {keys})")
+    elif first:
+        needs.append(f"{stop.missing} needs the status that it reports when ready")
+    if not needs:
+        return str(stop)
+    all_said = not first and stop.message.count(ALSO) < len(stop.absent)
+    return "; ".join(needs if all_said else [*needs, f"the operator would say {stop}"])
 
 
 def _children(result: Forecast, *, known_uid: bool) -> Iterator[str]:

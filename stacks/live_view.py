@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from functools import partial
 
 from components.plan.ownership import related_to
-from components.plan.view import Labels, OwnerKey, Probe, ReadError, label_selector
+from components.plan.view import Labels, OwnerKey, Probe, ReadError, selectors
 from kube import openapi
 from kube.blocking import BlockingClient, run
 from kube.errors import ApiError
@@ -34,7 +34,7 @@ class LiveView:
         self._served: dict[tuple[str, Kind], bool] = {}
         self._fields: dict[tuple[str, Kind, tuple[str, ...]], bool] = {}
         self._objects: dict[tuple[str, Kind, str, str], Json | None] = {}
-        self._selections: dict[tuple[str, Kind, str, str], list[Json] | None] = {}
+        self._selections: dict[tuple[str, Kind, str, str, str], list[Json] | None] = {}
         self._lists: dict[tuple[str, Kind, str], dict[str, Json]] = {}
 
     def client(self, cluster: str) -> BlockingClient:
@@ -79,10 +79,10 @@ class LiveView:
         return [self._objects.setdefault(key, obj) or obj for key, obj in zip(keys, found, strict=True)]
 
     def listed(self, cluster: str, kind: Kind, namespace: str, labels: Labels) -> list[Json] | None:
-        key = (cluster, kind, namespace, label_selector(labels))
+        key = (cluster, kind, namespace, *selectors(kind, labels))
         if key not in self._selections:
             try:
-                self._selections[key] = self.client(cluster).list(kind, namespace, labels=key[3])
+                self._selections[key] = self.client(cluster).list(kind, namespace, labels=key[3], fields=key[4])
             except ApiError as error:
                 if error.status not in (403, 404):
                     raise

@@ -16,7 +16,7 @@ from components.plan.view import ReadError
 from components.workloads import containers, volumes
 from components.workloads.containers import RESTRICTED, SETTLE_SECONDS, container, labels, pod, resources
 from components.workloads.declare import declare_workload
-from components.workloads.pod_states import explained, pods_of
+from components.workloads.pod_states import with_trouble
 from components.workloads.rendering import rendered
 from components.workloads.status import at_rest, count, rolled_out
 from components.workloads.volumes import CONFIG_FOLDER, OVN_TLS_FOLDER, STATE_FOLDER, Mount, secret_options_path
@@ -55,7 +55,7 @@ def daemon_set(ctx: AgentContext) -> Outcome:
     ctx.status |= {"desiredNumberScheduled": desired, "numberReady": ready}
     if not at_rest(child.settled):
         message = f"Waiting for the {COMPONENT} DaemonSet: {ready} of {desired} nodes run a ready pod"
-        return Wait("DaemonSetProgressing", explained(message, pods_of(ctx, child.settled)), WORKLOAD_WAIT)
+        return Wait("DaemonSetProgressing", with_trouble(ctx, message, child.settled), WORKLOAD_WAIT)
     if rolled_out(child.settled):
         ctx.status["installedImage"] = ctx.spec.image.reference
     return Done("DaemonSetReady", f"The {COMPONENT} DaemonSet runs a ready pod on {desired} nodes")

@@ -4,7 +4,7 @@ from components.agent.chassis import chassis
 from components.agent.config import config
 from components.agent.context import AgentContext
 from components.agent.daemon_set import agent_vpa, daemon_set, daemon_set_refused, daemon_sets
-from components.agent.secrets import secrets
+from components.agent.secrets import INPUTS, secrets
 from components.inputs.config_maps import config_refused
 from components.plan.steps import Pipeline, Step
 from components.workloads.vpa import vpa_refused
@@ -19,4 +19,5 @@ PIPELINE = Pipeline[AgentContext](
     ],
     independent=[],
     workloads=daemon_sets,
+    inputs=INPUTS,
 )

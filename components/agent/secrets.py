@@ -1,10 +1,15 @@
 """The Secrets step of an agent. Everything that it gates on is optional."""
 
+from collections.abc import Iterator, Sequence
+
 from components.agent.chassis import chassis
 from components.agent.context import SHARED_SECRET, AgentContext
 from components.inputs import messaging
-from components.inputs.credentials import SecretRequirement, pass_gates, retire_secret
+from components.inputs.credentials import SecretRequirement, check_gate, pass_gates, retire_secret
+from components.inputs.named import common_inputs, ungated
+from components.inputs.references import IDENTITY
 from components.inputs.secret_options import derive_secret_options
+from components.plan.missing import Inputs
 from components.plan.outcome import Done, Outcome, Reason
 from components.workloads.volumes import gate_extra_mounts
 from crds.agent import NovaMetadata
@@ -42,3 +47,15 @@ def _gates(nova: NovaMetadata) -> list[SecretRequirement]:
         waiting = "Waiting for the CA bundle the agent verifies the Nova metadata API with"
         gates.append(SecretRequirement("WaitingForNovaMetadataCA", noun, waiting, ref.name, [key], allows_empty=False))
     return gates
+
+
+def _ovn_identity(ctx: AgentContext) -> Iterator[object]:
+    if isinstance(found := chassis(ctx), Done) and found.value and found.value.client_secret:
+        yield from ungated(ctx, {"OVN's client identity": [(found.value.client_secret, IDENTITY)]})
+
+
+INPUTS: Sequence[Inputs[AgentContext]] = (
+    lambda ctx: [check_gate(ctx, gate) for gate in _gates(ctx.spec.nova_metadata or NovaMetadata())],
+    common_inputs,
+    _ovn_identity,
+)

@@ -32,7 +32,7 @@ class SecretRequirement:
     allows_empty: bool = True
 
 
-def _check(ctx: AnyContext, gate: SecretRequirement) -> bytes | Wait | Fail:
+def check_gate(ctx: AnyContext, gate: SecretRequirement) -> bytes | Wait | Fail:
     try:
         found = ctx.input_secret(gate.secret)
     except NamespaceNotWatchedError as error:
@@ -43,12 +43,23 @@ def _check(ctx: AnyContext, gate: SecretRequirement) -> bytes | Wait | Fail:
         return values[gate.keys[0]]
     external = ctx.home.get(EXTERNAL_SECRET, gate.secret)
     wait = partial(Wait, gate.reason, missing=ctx.home.ref(SECRET, gate.secret))
+    fault = f"Secret {ctx.namespace}/{gate.secret} {lacks(found, missing)}"
     if external is None and _expects_plain_secrets(ctx):
-        fault = "does not exist" if found is None else f'has no value under "{missing[0]}"'
-        return wait(f"{gate.noun}: Secret {ctx.namespace}/{gate.secret} {fault}")
+        return wait(f"{gate.noun}: {fault}")
     if external is None:
-        return wait(f"{gate.noun} ExternalSecret {ctx.namespace}/{gate.secret} not found yet")
-    return wait(f"{gate.noun} Secret exists but is missing expected keys" if is_true(external) else gate.waiting)
+        message = f"{gate.noun} ExternalSecret {ctx.namespace}/{gate.secret} not found yet"
+    else:
+        message = f"{gate.noun} Secret exists but is missing expected keys" if is_true(external) else gate.waiting
+    return wait(message if found is None else f"{message}; {fault}")
+
+
+def quoted(keys: Sequence[str]) -> str:
+    return ", ".join(f'"{key}"' for key in keys)
+
+
+def lacks(values: Mapping[str, bytes] | None, keys: Sequence[str]) -> str:
+    """What to say of a Secret that is absent, or has nothing under these keys."""
+    return "does not exist" if values is None else f"has no value under {quoted(keys)}"
 
 
 def _expects_plain_secrets(ctx: AnyContext) -> bool:
@@ -65,7 +76,7 @@ def pass_gates(ctx: AnyContext, gates: Sequence[SecretRequirement]) -> Wait | Fa
     copy = ctx.derived(Derived.ESCAPED)
     values: dict[str, bytes] = {}
     for gate in gates:
-        value = _check(ctx, gate)
+        value = check_gate(ctx, gate)
         if not isinstance(value, bytes):
             return value
         if gate.variable:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from functools import partial
 
-from components.inputs.credentials import derive_secret, escape, url_authority
+from components.inputs.credentials import derive_secret, escape, quoted, url_authority
 from components.inputs.references import user_options, workloads_with
 from components.plan.child import pod_spec
 from components.plan.context import AnyContext
@@ -80,9 +80,8 @@ def _from_cluster(ctx: AnyContext, name: str) -> bytes | Wait | Fail:
         return wait(f"default-user Secret {namespace}/{user} not found{hint}")
     ctx.input_secrets.add(user)
     values = secret_data(secret)
-    for key in ("username", "password", "host", "port"):
-        if not values.get(key):
-            return wait(f'default-user Secret {namespace}/{user} missing key "{key}"')
+    if empty := [key for key in ("username", "password", "host", "port") if not values.get(key)]:
+        return wait(f"default-user Secret {namespace}/{user} missing key {quoted(empty)}")
     host, port = (values[key].decode(errors="replace") for key in ("host", "port"))
     if not re.fullmatch(r"[0-9]{1,5}", port):
         return Fail(None, f'parsing default-user port "{port[:16]}": not a port number')

@@ -24,7 +24,7 @@ def derive_secret_options(ctx: AnyContext) -> Wait | None:
     sections: dict[str, dict[str, list[str]]] = {}
     content = dict[str, bytes]()
     for entry in ctx.spec.extra_config_from or ():
-        if not isinstance(value := _read(ctx, entry), str):
+        if not isinstance(value := read_option(ctx, entry), str):
             return value
         sections.setdefault(entry.section, {}).setdefault(entry.option, []).extend(_lines(entry, value))
         key = digest(_variable(entry).encode())[:16]
@@ -62,7 +62,7 @@ def publish_secret_options(ctx: AnyContext, inline: str) -> None:
     derive_secret(ctx, name, read | secret_data(planned.manifest if planned else None) | content)
 
 
-def _read(ctx: AnyContext, entry: SecretOption) -> str | Wait:
+def read_option(ctx: AnyContext, entry: SecretOption) -> str | Wait:
     ref = entry.secret_key_ref
     source, values = ctx.home.ref(SECRET, ref.name), ctx.input_secret(ref.name)
 

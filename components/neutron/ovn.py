@@ -126,7 +126,7 @@ def ovn_client_secret(ctx: NeutronContext) -> Outcome:
         origin = "that spec.ovn.external names" if ctx.spec.ovn.external else "the OVNCentral publishes"
         return wait("OVNClientSecretPending", f"Waiting for the {title} {origin}")
     values = secret_data(source)
-    if missing := next((key for key in IDENTITY if not values.get(key)), None):
+    if missing := ", ".join(key for key in IDENTITY if not values.get(key)):
         return wait("OVNClientSecretIncomplete", f"{title} carries no {missing} yet")
 
     if (ovn.secret_cluster, ovn.secret_namespace) == (ctx.owner.cluster, ctx.namespace):

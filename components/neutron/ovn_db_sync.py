@@ -3,13 +3,14 @@
 from components.neutron import pods
 from components.neutron.context import NeutronContext
 from components.neutron.database.backup.reports import Report, is_readable, logs_of, report_of
-from components.neutron.database.jobs import count_once, ending
+from components.neutron.database.jobs import count_once, ending, failure_cause
 from components.neutron.logins import shared_login
 from components.neutron.pods import python_command
 from components.plan.children import manifest
 from components.plan.outcome import Done, Outcome, Proceed, Reason
 from components.plan.ownership import controller_of
 from components.plan.result import Event
+from components.workloads import refusals
 from components.workloads.containers import container, labels
 from components.workloads.rendering import rendered
 from crds.annotations import job_annotation
@@ -32,8 +33,12 @@ def ovn_db_sync(ctx: NeutronContext) -> Outcome:
         return Done("OVNDBSyncNotRequired", "No OVN database synchronisation is scheduled: spec.ovnDBSync is unset")
 
     schedule = block.schedule or "0 * * * *"
-    run = _newest_finished(ctx, ctx.children.declare(rendered(ctx, _cron_job(ctx, name, block, schedule))).live)
+    live = ctx.children.declare(rendered(ctx, _cron_job(ctx, name, block, schedule))).live
+    runs = _runs(ctx, live)
+    run = next(filter(ending, runs), None)
     warning = _warning(ctx, run) if run else None
+    if not block.suspend and (refusal := _refusal(ctx, live, runs)):
+        return Proceed("OVNDBSyncJobFailed", f"OVN database synchronisation cannot run: {refusal}", blocks=False)
     plan = f'"{schedule}" in "{block.sync_mode}" mode'
     message = f"OVN database synchronisation scheduled {plan}"
     if block.suspend:
@@ -57,7 +62,7 @@ def _warning(ctx: NeutronContext, run: Json) -> Event | None:
         return None
     report, warning = report_of(ctx, run), None
     if failed:
-        warning = Event("Warning", "OVNDBSyncJobFailed", _failure(name, report))
+        warning = Event("Warning", "OVNDBSyncJobFailed", _failure(name, report, failure_cause(ctx, run)))
     elif report.total:
         message = f"Job {name} found differences between OVN and Neutron, which remain: {report.some_differences}"
         warning = Event("Warning", "OVNDBSyncFoundDifferences", f"{message}; see {logs_of(ctx, name)}")
@@ -65,15 +70,24 @@ def _warning(ctx: NeutronContext, run: Json) -> Event | None:
     return warning
 
 
-def _newest_finished(ctx: NeutronContext, cron_job: Json | None) -> Json | None:
+def _runs(ctx: NeutronContext, cron_job: Json | None) -> list[Json]:
+    """Newest first."""
     uid = text_at(cron_job, "metadata", "uid")
-    runs = [job for job in ctx.children.related(JOB) if uid and dig(controller_of(job), "uid") == uid and ending(job)]
-    return max(runs, key=lambda job: (job["metadata"]["creationTimestamp"], job["metadata"]["name"]), default=None)
+    runs = [job for job in ctx.children.related(JOB) if uid and dig(controller_of(job), "uid") == uid]
+    return sorted(runs, key=lambda job: (job["metadata"]["creationTimestamp"], job["metadata"]["name"]), reverse=True)
 
 
-def _failure(job: str, report: Report) -> str:
+def _refusal(ctx: NeutronContext, cron_job: Json | None, runs: list[Json]) -> str:
+    if runs and not ending(runs[0]):
+        return refusals.of_pods(ctx, runs[0], ())
+    return refusals.of_schedule(ctx, cron_job)
+
+
+def _failure(job: str, report: Report, cause: str) -> str:
     if report.found and report.error:
         return f"OVN database synchronisation Job {job} failed, and changed nothing: {report.error}"
+    if cause:
+        return f"OVN database synchronisation Job {job} failed: {cause}"
     return (
         f"OVN database synchronisation Job {job} failed; inspect its pod logs. "
         'A "Could not retrieve schema from <address>" line means the Northbound database was unreachable '

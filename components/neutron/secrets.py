@@ -1,18 +1,24 @@
-"""The Secrets step, which holds the gates, and the TransportURLSecret step."""
+"""The Secrets step, which holds the gates, the TransportURLSecret step, and the list of all inputs."""
 
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from components.inputs.credentials import SecretRequirement, pass_gates
+from components.inputs.credentials import SecretRequirement, check_gate, pass_gates
 from components.inputs.messaging import derive_transport_url
+from components.inputs.named import common_inputs, ungated
 from components.inputs.secret_options import derive_secret_options
 from components.neutron.api.paste import gate_paste_file
 from components.neutron.context import NeutronContext
-from components.neutron.pods import NOTIFIER_LOGIN, SERVICE_LOGIN
+from components.neutron.database.backup.runs import missing_claim
+from components.neutron.database.mariadb import gate_server
+from components.neutron.ovn import ovn_client_secret, ovn_endpoints
+from components.neutron.pods import NOTIFIER_LOGIN, SERVICE_LOGIN, database_files
+from components.plan.missing import Inputs
 from components.plan.outcome import Done, Fail, Outcome, Reason, Wait
 from components.plan.view import NamespaceNotWatchedError
 from components.workloads.volumes import gate_extra_mounts
 from crds.shared import Account, SecretStoreRef
-from kube.kinds import BY_NAME
+from kube.kinds import BY_NAME, CLAIM
 from kube.objects import is_true
 
 
@@ -106,3 +112,26 @@ def transport_url_secret(ctx: NeutronContext) -> Done[int] | Wait | Fail:
     """Its value is the broker's port."""
     port = derive_transport_url(ctx, ctx.spec.messaging)
     return Done(value=port) if isinstance(port, int) else port
+
+
+def _ovn_inputs(ctx: NeutronContext) -> Iterator[object]:
+    yield (found := ovn_endpoints(ctx))
+    if isinstance(found, Done):
+        ctx.results[ovn_endpoints] = found.value
+        yield ovn_client_secret(ctx)
+
+
+def _database_inputs(ctx: NeutronContext) -> Iterator[object]:
+    yield from ungated(ctx, {"spec.database.tls": database_files(ctx.spec.database)})
+    yield gate_server(ctx)
+    if (backup := ctx.spec.backup) and (message := missing_claim(ctx, backup)):
+        yield Wait(None, message, missing=ctx.home.ref(CLAIM, backup.claim_name))
+
+
+INPUTS: Sequence[Inputs[NeutronContext]] = (
+    lambda ctx: [check_gate(ctx, gate) for gate in _gates(ctx)],
+    common_inputs,
+    lambda ctx: [gate_paste_file(ctx)],
+    _ovn_inputs,
+    _database_inputs,
+)

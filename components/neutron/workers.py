@@ -9,7 +9,7 @@ from components.neutron.rpc import rpc_memory, rpc_server
 from components.plan.outcome import WORKLOAD_WAIT, Done, Outcome, Wait
 from components.workloads.containers import SETTLE_SECONDS, resources
 from components.workloads.declare import declare_workload
-from components.workloads.pod_states import explained, pods_of
+from components.workloads.pod_states import with_trouble
 from components.workloads.rendering import rendered
 from components.workloads.status import available
 from crds.blocks.workloads import Deployment
@@ -27,7 +27,7 @@ def workers(ctx: NeutronContext) -> Outcome:
     *others, last = documents
     title = f"{', '.join(others)} and {last} Deployments"
     if not all(map(available, settled)):
-        message = explained(f"Waiting for the {title} to become available", pods_of(ctx, *settled))
+        message = with_trouble(ctx, f"Waiting for the {title} to become available", *settled)
         return Wait("WaitingForWorkers", message, WORKLOAD_WAIT)
     if is_rolling(ctx):
         if old := old_pods(ctx):

@@ -89,6 +89,8 @@ class Wait:
     """The input that is absent or incomplete."""
     defer_rotation: bool = False
     """It is normally over in seconds."""
+    absent: tuple[ObjectRef, ...] = ()
+    """With `missing`: all the inputs that do not exist."""
 
 
 @dataclass(frozen=True)

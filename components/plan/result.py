@@ -44,6 +44,8 @@ class PlanStop:
     missing: ObjectRef | None = None
     approval: str = ""
     """The value that approves the migration."""
+    absent: tuple[ObjectRef, ...] = ()
+    """With `missing`, which is the first input that will not do: all that do not exist."""
 
     def __str__(self) -> str:
         return f"{self.reason}: {self.message}"

@@ -7,6 +7,7 @@ from typing import Any, Generic, TypeVar
 from components.plan.child import ChildId
 from components.plan.children import Failure
 from components.plan.context import PlanContext
+from components.plan.missing import Inputs, with_all_missing
 from components.plan.outcome import Done, Fail, Outcome, Proceed, Wait
 from components.plan.result import Event, PlanStop, StepRecord
 from components.plan.view import ReadError
@@ -46,6 +47,8 @@ class Pipeline(Generic[ContextT]):
     upkeep_spec: Callable[[ContextT, Any], Any] = lambda ctx, in_force: in_force
     """The spec in force, with whatever the stopped run has already changed for good."""
     optional_workloads: Callable[[ContextT], Sequence[ChildId]] = lambda ctx: ()
+    inputs: Sequence[Inputs[ContextT]] = ()
+    """Where a step waits for an input, these find the others that are missing."""
 
     def workloads_of(self, ctx: ContextT) -> list[ChildId]:
         return [*self.workloads(ctx.name), *self.optional_workloads(ctx)]
@@ -76,6 +79,8 @@ class StepRunner(Generic[ContextT]):
         failures.clear()
         try:
             outcome = (step.upkeep if self.ctx.stopped and step.upkeep else step.run)(self.ctx)
+            if isinstance(outcome, Wait) and outcome.missing and not self.ctx.stopped:
+                outcome = with_all_missing(self.ctx, outcome, self._pipeline.inputs)
         except ReadError as error:
             outcome = Fail(None, str(error))
         if failures:
@@ -117,4 +122,5 @@ class StepRunner(Generic[ContextT]):
             *said,
             missing,
             text_at(self.ctx.status, "awaitedApproval", "value"),
+            outcome.absent if isinstance(outcome, Wait) else (),
         )

@@ -9,14 +9,14 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple, Protocol
 
 from kube.errors import CallTimeoutError, KubeError, NameResolutionError, UnreachableError
-from kube.kinds import Json, Kind
-from kube.objects import label
+from kube.kinds import EVENT, Json, Kind
+from kube.objects import dig, label
 
 MANAGEMENT = ""
 """The name of the cluster that holds the resources."""
 
 Labels = Mapping[str, Sequence[str]]
-"""A selector: for each key, the values that it may have."""
+"""A selector: for each key, the values that it may have. Events have no labels, so there a key is a field's path."""
 
 
 class ReadError(Exception):
@@ -104,11 +104,16 @@ class View(Protocol):
     def probe(self, cluster: str, namespace: str, service: str, port: int) -> Probe: ...
 
 
-def label_selector(labels: Labels) -> str:
-    return ",".join(f"{key} in ({','.join(values)})" for key, values in labels.items())
+def selectors(kind: Kind, labels: Labels) -> tuple[str, str]:
+    """The label selector and the field selector."""
+    if kind == EVENT:
+        return "", ",".join(f"{key}={value}" for key, (value,) in labels.items())
+    return ",".join(f"{key} in ({','.join(values)})" for key, values in labels.items()), ""
 
 
 def selected(obj: Json, labels: Labels) -> bool:
+    if obj["kind"] == EVENT.name:
+        return all(dig(obj, *key.split(".")) in values for key, values in labels.items())
     return all(label(obj, key) in values for key, values in labels.items())
 
 

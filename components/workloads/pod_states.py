@@ -1,10 +1,14 @@
 """What a child's pods say: whether a container has started, and why one fails."""
 
+import contextlib
 from collections.abc import Iterable, Mapping, Sequence
 
 from components.plan.child import own_container
 from components.plan.context import AnyContext
 from components.plan.outcome import WORKLOAD_WAIT
+from components.plan.view import ReadError
+from components.workloads import refusals
+from components.workloads.volumes import unmountable
 from kube.kinds import POD, Json
 from kube.objects import condition, dig, is_terminating, is_true, label, seconds, text_at
 
@@ -61,11 +65,39 @@ def failure(pod: Json) -> str:
     return ""
 
 
+def killed_by(pod: Json) -> str:
+    """What ended it, unless its own program did: an eviction, a lost node, or its memory limit."""
+    if reason := text_at(pod, "status", "reason"):
+        return f"{reason}: {text_at(pod, 'status', 'message')[:_LONGEST_QUOTE]}".rstrip(": ")
+    if (disruption := condition(pod, "DisruptionTarget") or {}).get("status") == "True":
+        return f"{disruption.get('reason')}: {text_at(disruption, 'message')[:_LONGEST_QUOTE]}".rstrip(": ")
+    killed = (each for each in _containers(pod) if text_at(each, "state", "terminated", "reason") == "OOMKilled")
+    return next((f"OOMKilled: {each['name']} ran out of memory" for each in killed), "")
+
+
 def explained(message: str, pods: Iterable[Json] | None) -> str:
     """The message, and after it the failure of the first pod that has one."""
     failing = sorted((pod["metadata"]["name"], cause) for pod in pods or () if (cause := failure(pod)))
     more = f" (and {len(failing) - 1} more)" if len(failing) > 1 else ""
     return f"{message}; pod {failing[0][0]}{more}: {failing[0][1]}" if failing else message
+
+
+def hindrance(ctx: AnyContext, workload: Json, pods: list[Json]) -> str:
+    """Why pods of a Deployment, DaemonSet or Job are not created, or wait for a volume. Empty if neither is so."""
+    if refusal := refusals.of_pods(ctx, workload, pods):
+        return refusal
+    with contextlib.suppress(ReadError):
+        pending = any(dig(pod, "status", "phase") == "Pending" for pod in pods)
+        if pending and (lacking := " and ".join(dict.fromkeys(unmountable(ctx.home, workload)))):
+            return f"the pods of {workload['kind']} {workload['metadata']['name']} wait for {lacking}"
+    return ""
+
+
+def with_trouble(ctx: AnyContext, message: str, *workloads: Json | None) -> str:
+    """The message, and after it the first of what keeps pods of these from being created, and from running."""
+    found = [(each, pods_of(ctx, each)) for each in workloads if each]
+    first = next(filter(None, (hindrance(ctx, *each) for each in found)), "")
+    return explained(f"{message}; {first}" if first else message, (pod for _, pods in found for pod in pods))
 
 
 def pods_of(ctx: AnyContext, *workloads: Json | None) -> list[Json]:

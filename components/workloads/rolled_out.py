@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from components.plan.child import Child, ChildId, pod_spec
 from components.plan.context import AnyContext
 from components.plan.result import Event
-from components.workloads.pod_states import explained, pods_of
+from components.workloads.pod_states import with_trouble
 from components.workloads.status import at_rest, awaits_deletion, count, nodes_behind, past_deadline, rolled_out
 from kube.kinds import DAEMON_SET, Json
 from kube.objects import condition, text_at
@@ -35,14 +35,14 @@ def judge_rollout(
     message = f"Not yet running only the current template: {', '.join(behind)}"
     if stalled := [live for live in rolling if past_deadline(live)]:
         names = ", ".join(live["metadata"]["name"] for live in stalled)
-        message = explained(f"No progress within the deadline: {names}", pods_of(ctx, *stalled))
+        message = with_trouble(ctx, f"No progress within the deadline: {names}", *stalled)
         _warn(ctx, "ProgressDeadlineExceeded", message)
     elif waiting := next((live for live in rolling if awaits_deletion(live) and at_rest(live)), None):
         advice = f"under OnDelete, run `neutronctl restart --behind --kind agent -n {ctx.namespace} {ctx.name}`"
         ctx.conditions.set("RolledOut", False, NODES_BEHIND, f"{nodes_behind(waiting)}; {advice}")
     else:
         message += "".join(f" ({nodes_behind(live)})" for live in rolling if awaits_deletion(live))
-        ctx.conditions.set("RolledOut", False, "RolloutInProgress", explained(message, pods_of(ctx, *rolling)))
+        ctx.conditions.set("RolledOut", False, "RolloutInProgress", with_trouble(ctx, message, *rolling))
 
 
 def _warn(ctx: AnyContext, reason: str, message: str) -> None:

@@ -1,15 +1,18 @@
 """A volume together with its mount, and the user's own `extraMounts`."""
 
 import base64
+from collections.abc import Iterator
 from typing import NamedTuple
 
+from components.plan.child import pod_spec
 from components.plan.context import AnyContext
 from components.plan.digests import framed_digest
 from components.plan.outcome import Wait
-from components.plan.view import ObjectRef
+from components.plan.view import Namespace, ObjectRef
 from crds.names import Derived
 from crds.shared import ExtraMount, SecretRef
-from kube.kinds import BY_NAME, CONFIG_MAP, Json
+from kube.kinds import BY_NAME, CONFIG_MAP, SECRET, Json
+from kube.objects import entries
 
 CONFIG_FOLDER = "/etc/neutron"
 STATE_FOLDER = "/var/lib/neutron"
@@ -85,18 +88,34 @@ def mounted_files(ctx: AnyContext, folder: str) -> tuple[ObjectRef, dict[str, by
     return ctx.home.ref(BY_NAME[kind], name), _files(ctx, kind, name) or {}
 
 
-def gate_extra_mounts(ctx: AnyContext) -> Wait | None:
-    """Waits for every extra mount's source. Their content rolls the pods, since Neutron reads most files once."""
-    digests = {}
+def missing_mounts(ctx: AnyContext) -> Iterator[Wait]:
     for extra in ctx.spec.extra_mounts or ():
         kind, name = _source(extra)
-        files = _files(ctx, kind, name)
-        if files is None:
-            message = (
-                f"{kind} {ctx.namespace}/{name}, which spec.extraMounts puts at {extra.mount_path}, does not exist"
-            )
-            return Wait("WaitingForExtraMount", message, missing=ctx.home.ref(BY_NAME[kind], name))
-        digests[extra.mount_path] = framed_digest(files).encode()
-    if digests:
+        if _files(ctx, kind, name) is None:
+            source = ctx.home.ref(BY_NAME[kind], name)
+            message = f"{source}, which spec.extraMounts puts at {extra.mount_path}, does not exist"
+            yield Wait("WaitingForExtraMount", message, missing=source)
+
+
+def unmountable(home: Namespace, workload: Json | None) -> Iterator[str]:
+    """What the workload's pods mount from a Secret that lacks it. They wait for that with no reason in their status."""
+    for volume in entries(pod_spec(workload), "volumes"):
+        sources = (each.get("secret") for each in (volume, *entries(volume, "projected", "sources")))
+        for source in (each for each in sources if each and not each.get("optional")):
+            ref = home.ref(SECRET, source.get("secretName") or source["name"])
+            if (secret := home.view.get(*ref)) is None:
+                yield f"{ref}, which does not exist"
+            elif keys := [
+                item["key"] for item in entries(source, "items") if item["key"] not in secret.get("data", ())
+            ]:
+                yield f"{ref}, which has no {', '.join(keys)}"
+
+
+def gate_extra_mounts(ctx: AnyContext) -> Wait | None:
+    """Waits for every extra mount's source. Their content rolls the pods, since Neutron reads most files once."""
+    if waiting := next(missing_mounts(ctx), None):
+        return waiting
+    mounts = ctx.spec.extra_mounts or ()
+    if digests := {each.mount_path: framed_digest(_files(ctx, *_source(each)) or {}).encode() for each in mounts}:
         ctx.roll_on("extra-mounts", framed_digest(digests))
     return None

@@ -6,17 +6,18 @@ from components import forecast
 from components.actions import operation
 from components.judge import RISKS, Judgement, Risk
 from components.plan.child import Child, Verdict
-from components.plan.view import View
+from components.plan.missing import ALSO
+from components.plan.view import Namespace, View
 from components.workloads.rendering import pending_lines
+from components.workloads.volumes import unmountable
 from crds.annotations import MANIFEST_HASH
-from kube.kinds import SECRET, Json
+from kube.kinds import JOB, SECRET, Json
 from kube.managed_fields import covered
 from kube.objects import annotation
 from stacks.preview import fields, risks
 from stacks.preview.config_diff import config_diffs
 from stacks.preview.dry_run import DryRun
 from stacks.preview.pods import pod_changes
-from stacks.preview.reads import awaited_input
 from stacks.preview.report import JobRun, ObjectChange, PodChange, Preview, StageReport, Stop
 
 
@@ -44,6 +45,7 @@ def build_report(preview: Preview, result: forecast.Forecast, dry_run: DryRun, l
     preview.not_validated = [f"{cause}: {', '.join(map(str, some))}" for cause, some in dry_run.skipped.items()]
     preview.warnings += [f"pending until its next restart: {line}" for line in pending_lines(result.plan.status)]
     preview.warnings += risks.refusals(live, result.resource)
+    preview.warnings += _unmountable(result)
     preview.stop = _stop(result)
     preview.risk = _risk(preview, judgement)
 
@@ -65,12 +67,22 @@ def _drifted(child: Child) -> bool:
     )
 
 
+def _unmountable(result: forecast.Forecast) -> list[str]:
+    """The forecast takes every pod to start."""
+    owner = result.plan.owner
+    home = Namespace(result.view, owner.cluster, owner.key.namespace)
+    lasting = (child for child in result.net_writes if child.id.kind != JOB)  # a Job's own Secret may be gone by then
+    lacking = (each for child in lasting for each in unmountable(home, child.manifest))
+    return [f"new pods would wait for {each}" for each in dict.fromkeys(lacking)]
+
+
 def _stop(result: forecast.Forecast) -> Stop | None:
     if not (stop := result.stop):
         return None
-    messages = [stop.message]
+    messages = stop.message.split(ALSO)
     if stop.kind == "approval" or stop.kind == "suspended":
         return Stop(stop.kind, stop.reason, messages, stop.condition)
-    if stop.condition == "SecretsReady" and (awaited := awaited_input(result)) and awaited[1] is None:
-        messages.append(f"{awaited[0]} is neither in the cluster nor in the files")
+    if absent := stop.absent:
+        verb = "is" if len(absent) == 1 else "are"
+        messages.append(f"{', '.join(map(str, absent))} {verb} neither in the cluster nor in the files")
     return Stop("gate", stop.reason, messages, stop.condition)

@@ -10,7 +10,7 @@ from components.plan.children import manifest
 from components.plan.outcome import WORKLOAD_WAIT, Done, Outcome, Wait
 from components.workloads.containers import CONFIG_FILES, labels, resources, selector
 from components.workloads.declare import declare_workload
-from components.workloads.pod_states import JOB_NAME, explained, pods_of
+from components.workloads.pod_states import JOB_NAME, with_trouble
 from components.workloads.rendering import rendered
 from components.workloads.status import available, rolled_out
 from components.workloads.volumes import CONFIG_FOLDER
@@ -33,11 +33,11 @@ def api(ctx: NeutronContext) -> Outcome:
         if live and ctx.spec.autoscaling is None:
             # It may have asked for more pods than can run, and its own step lies behind this wait.
             ctx.children.drop(HPA, ctx.name)
-        message = explained("Neutron API deployment is not yet available", pods_of(ctx, live))
+        message = with_trouble(ctx, "Neutron API deployment is not yet available", live)
         return Wait("WaitingForDeployment", message, WORKLOAD_WAIT)
     if is_rolling(ctx) and not rolled_out(live):
         message = "Waiting for the upgraded image to finish rolling out before contracting the database schema"
-        return Wait("WaitingForDeployment", explained(message, pods_of(ctx, live)), WORKLOAD_WAIT)
+        return Wait("WaitingForDeployment", with_trouble(ctx, message, live), WORKLOAD_WAIT)
     ctx.status["endpoint"] = f"http://{ctx.name}.{ctx.namespace}.svc{_domain(ctx)}:{API_PORT}"
     return Done("DeploymentReady", "Neutron API deployment is available")
 

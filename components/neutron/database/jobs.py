@@ -7,13 +7,26 @@ from components.neutron.context import NeutronContext
 from components.neutron.database.job_guards import OF_THE_SCHEMA, Finding, finding_of
 from components.plan.child import own_container, pod_spec
 from components.plan.result import Event, FinishedJob
-from components.workloads.pod_states import JOB_NAME, explained, failure, has_ended, has_started, pods_with
+from components.workloads import refusals
+from components.workloads.pod_states import (
+    JOB_NAME,
+    explained,
+    failure,
+    has_ended,
+    has_started,
+    hindrance,
+    killed_by,
+    pods_with,
+)
+from components.workloads.status import count
 from crds.annotations import job_annotation
 from crds.blocks.workloads import Image
 from crds.values import release
 from crds.values.release import Release
 from kube.kinds import CRON_JOB, JOB, Json, Kind
 from kube.objects import annotation, condition, dig, is_terminating, is_true, label, seconds, text_at
+
+JOB_UID = "batch.kubernetes.io/controller-uid"
 
 _COUNTS_OF_ENDED = ("failed", "succeeded", "terminating", "uncountedTerminatedPods")
 
@@ -96,10 +109,36 @@ def _never_started(job: Json, pods: list[Json]) -> bool:
 
 def with_job_trouble(ctx: NeutronContext, message: str, names: Sequence[str]) -> str:
     """The message, and after it what keeps one of these Jobs from running."""
-    pods = [pod for pod in pods_with(ctx, {JOB_NAME: names}) or () if not has_ended(pod)]
+    listed = pods_with(ctx, {JOB_NAME: names}) or []
+    pods = [pod for pod in listed if not has_ended(pod)]
     if ending_pod := next(filter(is_terminating, pods), None):
         return f"{message}; waiting for pod {ending_pod['metadata']['name']} to end"
-    return explained(message, pods)
+    running = (job for job in ctx.children.related(JOB) if job["metadata"]["name"] in names and not ending(job))
+    first = next(filter(None, (hindrance(ctx, job, _pods_of(job, listed)) for job in running)), "")
+    return explained(f"{message}; {first}" if first else message, pods)
+
+
+def _pods_of(job: Json, pods: Sequence[Json]) -> list[Json]:
+    """Without those of an earlier Job of its name."""
+    named = (pod for pod in pods if label(pod, JOB_NAME) == job["metadata"]["name"])
+    return [pod for pod in named if label(pod, JOB_UID) in ("", job["metadata"].get("uid"))]
+
+
+def failure_cause(ctx: NeutronContext, job: Json | None) -> str:
+    """What Kubernetes says of a failed Job. Empty if its program failed, since then the log has the cause."""
+    if job is None or ending(job) != "Failed":
+        return ""
+    failed, listed = condition(job, "Failed") or {}, pods_with(ctx, {JOB_NAME: [job["metadata"]["name"]]})
+    pods = sorted(_pods_of(job, listed or ()), key=lambda pod: text_at(pod, "metadata", "creationTimestamp"))
+    causes = []
+    if failed.get("reason") not in (None, "BackoffLimitExceeded", "PodFailurePolicy"):
+        causes.append(f"{failed['reason']}: {text_at(failed, 'message')}".rstrip(": "))
+        causes.append("" if count(job, "failed") else refusals.of_pods(ctx, job, pods))
+    if pods and (killer := killed_by(pods[-1])):
+        causes.append(f"pod {pods[-1]['metadata']['name']}: {killer}")
+    elif listed is not None and not (pods or causes) and count(job, "failed"):
+        causes.append(f"{failed.get('reason')}, and its pods were deleted, as by an eviction or a clean-up")
+    return "; ".join(filter(None, causes))
 
 
 def release_of(image: str) -> Release | None:

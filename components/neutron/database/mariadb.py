@@ -14,6 +14,13 @@ from kube.kinds import DATABASE, GRANT, MARIADB, USER, Json, Kind
 from kube.objects import dig, is_true, text_at
 
 
+def gate_server(ctx: NeutronContext) -> Wait | None:
+    if not (server := ctx.spec.database.cluster_ref) or is_true(ctx.home.get(MARIADB, server.name)):
+        return None
+    message = f'MariaDB cluster "{server.name}" is not ready'
+    return Wait("ClusterNotReady", message, DATABASE_WAIT, missing=ctx.home.ref(MARIADB, server.name))
+
+
 def provision(ctx: NeutronContext) -> Wait | Fail | None:
     database = ctx.spec.database
     if database.cluster_ref is None:
@@ -21,9 +28,8 @@ def provision(ctx: NeutronContext) -> Wait | Fail | None:
     server = database.cluster_ref.name
     if refusal := _claim(ctx, server):
         return refusal
-    if not is_true(ctx.home.get(MARIADB, server)):
-        message = f'MariaDB cluster "{server}" is not ready'
-        return Wait("ClusterNotReady", message, DATABASE_WAIT, missing=ctx.home.ref(MARIADB, server))
+    if waiting := gate_server(ctx):
+        return waiting
 
     def ready(kind: Kind, spec: Json) -> bool:
         spec = {"mariaDbRef": {"name": server, "waitForIt": False}, **spec, "cleanupPolicy": "Skip"}

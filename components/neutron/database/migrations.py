@@ -72,7 +72,10 @@ def failure_message(ctx: NeutronContext, migration: Migration) -> str:
     title = "db_sync job" if migration is DB_SYNC else f"{migration.title} job {name}"
     message, live = f"{title} failed: job has permanently failed: {ctx.namespace}/{name}", ctx.children.live(JOB, name)
     found = finding_of(live)
-    return f"{message}; {job_guards.explain(found, job_guards.detail_of(ctx, live))}" if live and found else message
+    cause = (
+        job_guards.explain(found, job_guards.detail_of(ctx, live)) if live and found else jobs.failure_cause(ctx, live)
+    )
+    return f"{message}; {cause}" if cause else message
 
 
 def began_with_this_image(ctx: NeutronContext, migration: Migration) -> bool:

@@ -18,7 +18,7 @@ from components.plan.view import (
     OwnerKey,
     Probe,
     ReadError,
-    label_selector,
+    selectors,
 )
 from crds.names import named_secrets
 from kube.errors import ApiError, KubeError, TransportError
@@ -88,6 +88,9 @@ class CachedView:
 
     def unavailable(self, cluster: str) -> str | None:
         self._manager.readers.note(self._owner, cluster)
+        target = self._manager.clusters.get(cluster) if cluster != MANAGEMENT else None
+        if target and target.failure:
+            return f"the operator cannot use target cluster {cluster} ({target.failure})"
         return self._manager.clusters.unavailable(cluster)
 
     def serves(self, cluster: str, kind: Kind, namespace: str) -> bool:
@@ -119,7 +122,7 @@ class CachedView:
         return {key_of(job): job for job in jobs if key_of(job) not in store.entries}
 
     def listed(self, cluster: str, kind: Kind, namespace: str, labels: Labels) -> list[Json] | None:
-        connected, query = self._cluster(cluster), (kind, namespace, label_selector(labels))
+        connected, query = self._cluster(cluster), (kind, namespace, *selectors(kind, labels))
         if query not in self._listings.answers:
             raise NotFetched(lambda: self._listings.fetch(connected, query, self.now))
         return self._listings.answers[query]

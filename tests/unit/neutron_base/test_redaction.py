@@ -42,6 +42,8 @@ CASES = [
     'Secret ns/name missing key "password"',
     'Secret ns/db-password: key "password": must not be empty',
     'DBConnectionSecret: "x" is invalid',
+    "Secrets: https://site-b:6443 did not answer in time",
+    "Secrets: https://admin:«hunter2»@site-b did not answer in time",
     "{ClientSecret:«hunter2» Name:nova}",
     "Database Secret exists but is missing expected keys",
     "Nova metadata shared secret: Secret a/b does not exist",

@@ -17,6 +17,7 @@ def test_an_example_renders_to_its_children_with_secrets_masked(example):
     assert not any(value in said for value in SECRET_VALUES)
 
 
-def test_a_missing_input_is_named():
+def test_every_missing_input_is_named():
     said = neutronctl("render", "-f", EXAMPLES / "minimal" / "neutron.yaml", check=1).stderr
-    assert "it needs Secret openstack/neutron-db; add that to the files" in said
+    names = ("neutron-db", "neutron-keystone", "neutron-broker", "ovn-client")
+    assert f"it needs {', '.join(f'Secret openstack/{name}' for name in names)}; add those to the files\n" in said

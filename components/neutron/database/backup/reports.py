@@ -3,14 +3,12 @@
 from typing import NamedTuple
 
 from components.neutron.context import NeutronContext
-from components.neutron.database.jobs import ending
+from components.neutron.database.jobs import JOB_UID, ending, failure_cause
 from components.plan.child import pod_spec
 from components.workloads.pod_states import JOB_NAME, has_ended, pods_with
 from crds.blocks.backup import Dump
 from kube.kinds import Json
-from kube.objects import condition, dig, entries, label, text_at
-
-_JOB_UID = "batch.kubernetes.io/controller-uid"
+from kube.objects import dig, entries, label, text_at
 
 
 class Report(NamedTuple):
@@ -36,7 +34,7 @@ def report_of(ctx: NeutronContext, job: Json | None) -> Report:
     """That of its last pod. Without a report, the error says what Kubernetes knows of a failure."""
     name, uid = text_at(job, "metadata", "name"), text_at(job, "metadata", "uid")
     listed = pods_with(ctx, {JOB_NAME: [name]})
-    pods = [pod for pod in listed or () if label(pod, _JOB_UID) in ("", uid)]
+    pods = [pod for pod in listed or () if label(pod, JOB_UID) in ("", uid)]
     last = max(pods, key=lambda pod: text_at(pod, "metadata", "creationTimestamp"), default=None)
     names = [
         each["name"] for each in pod_spec(job).get("containers", ()) if each["name"].startswith(("db-", "ovn-db-"))
@@ -51,7 +49,7 @@ def report_of(ctx: NeutronContext, job: Json | None) -> Report:
     if not said and listed is None:
         error = f"the operator may not list pods, so it cannot read the report; see {logs_of(ctx, name)}"
     elif not said and ending(job) == "Failed":
-        how = text_at(ended, "reason") or text_at(condition(job, "Failed"), "reason") or "Failed"
+        how = failure_cause(ctx, job) or text_at(ended, "reason") or "Failed"
         error = f"it left no report ({how}); see {logs_of(ctx, name)}"
     return Report(dumps, differences, _number(said.get("total", "")), error, bool(said))
 

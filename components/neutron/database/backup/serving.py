@@ -18,6 +18,7 @@ from components.neutron.database.pausing import pause
 from components.plan.digests import digest
 from components.plan.outcome import DATABASE_WAIT, Fail
 from components.plan.result import Event
+from components.workloads import refusals
 from crds.annotations import BACK_UP, INSPECT_BACKUPS
 from crds.blocks.backup import Backup, BackupRun, Inspection
 from crds.values.dump_request import DumpRequest
@@ -128,6 +129,8 @@ def _report(ctx: NeutronContext, block: Backup) -> None:
     if (running or failed or not last) and (missing := missing_claim(ctx, block)):
         first.conditions.set(BACKUP_READY, False, "BackupClaimMissing", missing)
         first.look_again(_CLAIM_WAIT)
+    elif refusal := refusals.of_schedule(first, ctx.children.live(CRON_JOB, f"{ctx.name}-{BACKUP}")):
+        first.conditions.set(BACKUP_READY, False, "BackupFailed", refusal)
     elif failed:
         message = f"Backup job {failed['metadata']['name']} failed: {report_of(ctx, failed).error}"
         if first.conditions.set(BACKUP_READY, False, "BackupFailed", message) and not ctx.stopped:
