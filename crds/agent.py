@@ -64,7 +64,7 @@ class AgentSpec(Model):
     )
 
     open_stack_release: str = Field(
-        pattern=release.PATTERN, description="The image's release, 2026.1 or later. It picks the option catalog."
+        pattern=release.PATTERN, description="The image's release, 2025.1 or later. It picks the option catalog."
     )
     image: Image = Field(description="The Neutron image.")
     chassis_ref: ChassisRef | None = Field(None, description="The OVNChassis to run beside. Immutable.")

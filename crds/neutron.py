@@ -129,7 +129,7 @@ class NeutronSpec(Model):
     )
 
     open_stack_release: str = Field(
-        pattern=release.PATTERN, description="The release to run, 2026.1 or later. Raising it by one starts an upgrade."
+        pattern=release.PATTERN, description="The release to run, 2025.1 or later. Raising it starts an upgrade."
     )
     image: Image = Field(description="The image of every pod and Job.")
     database: Database = Field(description="The SQL database.")

@@ -1,15 +1,16 @@
 """Write crds/config/catalogs/ from the real Neutron packages: `uv run python -m scripts.catalogs`.
 
-There is one catalog for each lock in sandbox/real/locks/. The first run installs them, about 300 MB each.
+There is one catalog for each file in crds/releases/. The first run installs their locks, about 300 MB each.
 """
 
 import json
 import subprocess
 from pathlib import Path
 
+from crds import releases
 from crds.config.catalog import FOLDER, paste_digest
 from kube.kinds import Json
-from sandbox.real.virtualenvs import RELEASES, virtualenv
+from sandbox.real.virtualenvs import virtualenv
 
 _PROGRAM = Path(__file__).with_name("installed_options.py")
 _LEVELS = 4
@@ -37,7 +38,7 @@ def generated(release: str) -> str:
 
 
 def main() -> None:
-    for release in RELEASES:
+    for release in map(str, releases.known()):
         (FOLDER / f"{release}.json").write_text(generated(release), encoding="utf-8")
         print(f"wrote crds/config/catalogs/{release}.json")
 

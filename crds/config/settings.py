@@ -27,7 +27,6 @@ NOTIFY_NOVA = tuple(("DEFAULT", f"notify_nova_on_port_{what}_changes") for what 
 NOVA_LOGINS = frozenset({("nova", "auth_type"), ("nova", "auth_section")})
 """Either gives Neutron a login to Nova without `spec.nova`."""
 VERIFY_BROKER = ("oslo_messaging_rabbit", "ssl_enforce_hostname_verification")
-CHECKS_BROKER_NAME = release.Release(2026, 2)
 _TRUE = ("true", "1", "on", "yes")
 
 

@@ -47,7 +47,7 @@ spec:
             description: The OVN metadata agent, as a DaemonSet on the nodes of a chassis.
             properties:
               openStackRelease:
-                description: The image's release, 2026.1 or later. It picks the option catalog.
+                description: The image's release, 2025.1 or later. It picks the option catalog.
                 pattern: ^\d{4}\.[12]$
                 type: string
               image:

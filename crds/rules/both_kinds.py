@@ -1,7 +1,8 @@
 """The rules that a Neutron and an agent share."""
 
+from crds import releases
 from crds.blocks.workloads import LOG_LEVELS, TAG_OR_DIGEST
-from crds.config.settings import CHECKS_BROKER_NAME, VERIFY_BROKER, settings
+from crds.config.settings import VERIFY_BROKER, settings
 from crds.faults import INVALID, REQUIRED, Findings, Node, shown
 from crds.rules import labels, pod_metadata
 from crds.values import release
@@ -49,8 +50,9 @@ def findings(spec: Node, old: Node, file: str) -> Findings:
     yield from pod_metadata.findings(spec)
     yield from exactly_one(spec["messaging"], "clusterRef", "secretRef")
     if _verifies_broker_name(spec) and not _verifies_broker_name(old) and not _asks_to_verify(spec):
+        first = next(each for each in releases.known() if releases.facts(each).checks_broker_name)
         yield spec["messaging"]["tls"].caution(
-            f"spec.messaging.tls: from {CHECKS_BROKER_NAME} on, the broker's certificate must name the host in the "
+            f"spec.messaging.tls: from {first} on, the broker's certificate must name the host in the "
             "transport URL, which for a RabbitmqCluster is NAME.NAMESPACE.svc. Otherwise RPC and notifications "
             f"stop, and no probe notices. To say that it does, set [{VERIFY_BROKER[0]}] {VERIFY_BROKER[1]} to true"
         )
@@ -65,10 +67,7 @@ def findings(spec: Node, old: Node, file: str) -> Findings:
 
 
 def _verifies_broker_name(spec: Node) -> bool:
-    try:
-        return bool(spec["messaging"]["tls"]) and release.parse(spec["openStackRelease"].text) >= CHECKS_BROKER_NAME
-    except ValueError:
-        return False
+    return bool(spec["messaging"]["tls"]) and releases.facts(spec["openStackRelease"].text).checks_broker_name
 
 
 def _asks_to_verify(spec: Node) -> bool:
@@ -97,11 +96,11 @@ def _image(spec: Node, old: Node) -> Findings:
 def _release(field: Node, stored: Node) -> Findings:
     if not field.text.isascii():  # to pydantic, unlike the API server, \d matches any script's digits
         yield field.invalid(f"should match '{release.PATTERN}'")
+    oldest = releases.known()[0]
     try:
-        too_old = release.parse(field.text) < release.OLDEST_SUPPORTED
+        too_old = release.parse(field.text) < oldest
     except ValueError:
         return
-    oldest = release.OLDEST_SUPPORTED
     if too_old and field.text == stored.text:
         yield field.caution(
             f"{field.path} {shown(field.text)} is below {oldest}, the oldest OpenStack release this operator version "

@@ -15,11 +15,11 @@ class Release(NamedTuple):
     def next(self) -> "Release":
         return Release(self.year, 2) if self.number == 1 else Release(self.year + 1, 1)
 
+    def previous(self) -> "Release":
+        return Release(self.year, 1) if self.number == 2 else Release(self.year - 1, 2)
+
     def __str__(self) -> str:
         return f"{self.year}.{self.number}"
-
-
-OLDEST_SUPPORTED = Release(2026, 1)
 
 
 def parse(text: str) -> Release:

@@ -24,7 +24,10 @@ __all__ = ["MEMCACHED", "RealSandbox"]
 
 
 class RealSandbox(Cluster[RealKubelet]):
-    """Images of any repository can be pulled, with the tags in `releases`. `node-1` is the one hypervisor."""
+    """Images of any repository can be pulled, with the tags in `releases` and those given to `add_image`.
+
+    `node-1` is the one hypervisor.
+    """
 
     network: Network
     proxy: Proxy
@@ -35,6 +38,7 @@ class RealSandbox(Cluster[RealKubelet]):
     ) -> None:
         super().__init__(name, hypervisors=1, progress=progress)
         self._releases = tuple(releases)
+        self._images: dict[str, Image] = {}
 
     @property
     def mariadb(self) -> MariaDb:
@@ -43,6 +47,9 @@ class RealSandbox(Cluster[RealKubelet]):
     @property
     def keystone(self) -> Keystone:
         return self.servers.keystone
+
+    def add_image(self, release: str) -> None:
+        self._images[release] = Image(virtualenv(f"neutron-{release}", self._progress), interpreter(self._progress))
 
     def add_service(self, namespace: str, name: str, address: str, port: int) -> None:
         self.network.hosts[f"{name}.{namespace}.svc"] = address
@@ -59,8 +66,8 @@ class RealSandbox(Cluster[RealKubelet]):
 
     def _start(self) -> None:
         check_machine()
-        base = interpreter(self._progress)
-        self._images = {tag: Image(virtualenv(f"neutron-{tag}", self._progress), base) for tag in self._releases}
+        for release in self._releases:
+            self.add_image(release)
         background = self._cleanup.enter_context(ThreadPoolExecutor(1))
         super()._start()
         self.servers.start(background, self._progress)

@@ -5,12 +5,15 @@ import shlex
 import subprocess
 from pathlib import Path
 
+from crds import releases
 from sandbox.errors import SandboxError
 from stacks.toolchain.cache import Progress, cache_root, fill_once
 from stacks.toolchain.conda import environment
 
 LOCKS = Path(__file__).with_name("locks")
-RELEASES = tuple(sorted(lock.stem.removeprefix("neutron-") for lock in LOCKS.glob("neutron-*.txt")))
+RELEASES = tuple(map(str, releases.known()[-2:]))
+"""The two newest, which most tests keep to. An older one is installed when a test first asks for it."""
+OLDER_RELEASES = tuple(map(str, releases.known()[:-2]))
 
 # PyPI has uWSGI only as source; conda-forge's build spares the user a compiler.
 # It holds a static copy of Python, which must match the standard library.

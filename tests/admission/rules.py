@@ -106,7 +106,7 @@ def both_kinds(build):
     for text in ("2026.3", "2026.1\n", "٢٠٢٦.1"):
         yield field(build, "openStackRelease", text, MATCH)
     yield field(
-        build, "openStackRelease", "2025.2", "must be 2026.1 or later: this operator version no longer supports"
+        build, "openStackRelease", "2024.2", "must be 2025.1 or later: this operator version no longer supports"
     )
     yield field(build, "image", None, "must be set", REQUIRED)
     yield field(build, "image.repository", "", "repository must be set", SHORT)
@@ -142,7 +142,7 @@ def both_kinds(build):
     yield update(build(), {"targetClusterRef": REF}, "spec.targetClusterRef", added, "spec")
     yield update(placed, {"targetClusterRef": None}, "spec.targetClusterRef", added, "spec")
     yield update(placed, {"targetClusterRef.name": "y"}, "spec.targetClusterRef.name", renamed, "spec")
-    yield update(build(), {"openStackRelease": "2025.2"}, "spec.openStackRelease", "must be 2026.1 or later")
+    yield update(build(), {"openStackRelease": "2024.2"}, "spec.openStackRelease", "must be 2025.1 or later")
 
 
 def metadata(build):

@@ -30,7 +30,7 @@ BARE_VALUES = {
     "oslo_policy": {"policy_dirs": ["/usr/a", "/usr/b"]},
 }
 LEGACY = {
-    "old-release": neutron({"openStackRelease": "2025.2"}),
+    "old-release": neutron({"openStackRelease": "2024.2"}),
     "refused-key": neutron(REFUSED_KEY),
     "agent-refused-key": agent(REFUSED_KEY),
     "unknown-option": neutron({"extraConfig": {"quotas": {"nope": "1"}}}),
@@ -163,7 +163,7 @@ def test_all_faults_come_in_one_answer(cluster):
 @pytest.mark.parametrize(
     ("name", "words"),
     [
-        ("old-release", 'spec.openStackRelease "2025.2" is below 2026.1, the oldest OpenStack release'),
+        ("old-release", 'spec.openStackRelease "2024.2" is below 2025.1, the oldest OpenStack release'),
         ("refused-key", "spec.extraConfig[ovn][ovn_sb_connection]: ovn_sb_connection is managed via"),
         ("refused-key", "is no longer accepted in extraConfig"),
         ("unknown-option", ""),
@@ -180,7 +180,7 @@ def test_an_unrelated_edit_of_a_legacy_object_is_admitted(cluster, name, words):
 @pytest.mark.parametrize(
     ("name", "changes", "words"),
     [
-        ("old-release", {"openStackRelease": "2025.1"}, "must be 2026.1 or later"),
+        ("old-release", {"openStackRelease": "2024.1"}, "must be 2025.1 or later"),
         ("refused-key", {"extraConfig.ovn.ovn_sb_connection": "other"}, "must not be set in extraConfig"),
         ("agent-refused-key", {"metadataWorkers": 1}, "must not be set in extraConfig"),
         ("unknown-option", {"extraConfig.quotas.quota_port": "1"}, "no such option"),

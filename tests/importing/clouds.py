@@ -6,6 +6,8 @@ from pathlib import Path
 from urllib.parse import quote
 
 from crds.config import catalog
+from crds.values.release import parse
+from sandbox.real.virtualenvs import RELEASES
 
 _ODD = "ab1 \u2028$\\\"'#;=:%,ü@/"
 _CLIENTS = ("nova", "placement", "ironic", "designate")
@@ -68,14 +70,14 @@ class Cloud:
     """For an agent, those of the server."""
 
 
-def write(seed, folder):
-    return _Writer(seed).cloud(folder)
+def write(seed, folder, releases=RELEASES):
+    return _Writer(seed, releases).cloud(folder)
 
 
 class _Writer:
-    def __init__(self, seed):
+    def __init__(self, seed, releases):
         self.random = random.Random(seed)
-        self.release = catalog.releases()[seed % len(catalog.releases())]
+        self.release = parse(releases[seed % len(releases)])
         self.agent = seed // 2 % 4 == 3
         self.known, self.lines, self.passwords = catalog.load(self.release), [], []
 

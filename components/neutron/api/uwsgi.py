@@ -3,8 +3,8 @@
 from components.neutron.context import API_PORT
 from components.neutron.pods import uwsgi_of
 from components.workloads.volumes import CONFIG_FOLDER
+from crds import releases
 from crds.neutron import NeutronSpec
-from crds.values import release
 
 _LOG_FORMAT = "%(method) %(uri) => generated %(rsize) bytes in %(msecs) msecs (%(proto) %(status))"
 _ROUTER_SECONDS = 60
@@ -48,8 +48,4 @@ def router_seconds(spec: NeutronSpec) -> int:
 
 
 def keeps_files_in_tmp(spec: NeutronSpec) -> bool:
-    """From 2026.2 on, the API notes its start time and its first worker there."""
-    try:
-        return release.parse(spec.open_stack_release) >= release.Release(2026, 2)
-    except ValueError:
-        return False
+    return releases.facts(spec.open_stack_release).keeps_files_in_tmp

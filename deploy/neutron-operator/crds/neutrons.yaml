@@ -47,7 +47,7 @@ spec:
             description: The Neutron API, its workers and its database schema.
             properties:
               openStackRelease:
-                description: The release to run, 2026.1 or later. Raising it by one starts an upgrade.
+                description: The release to run, 2025.1 or later. Raising it starts an upgrade.
                 pattern: ^\d{4}\.[12]$
                 type: string
               image:

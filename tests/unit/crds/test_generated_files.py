@@ -5,9 +5,9 @@ import json
 import jsonschema
 import pytest
 
+from crds import releases
 from crds.config import catalog
-from crds.values import release
-from sandbox.real.virtualenvs import RELEASES
+from sandbox.real.virtualenvs import LOCKS
 from scripts.generate import ROOT, generated
 from tests.admission.resources import agent, neutron, rollout
 
@@ -22,9 +22,11 @@ def test_no_generated_file_is_stale_or_left_over():
     assert present <= {ROOT / name for name in files}
 
 
-def test_each_locked_release_has_a_catalog():
-    assert sorted(path.stem for path in catalog.FOLDER.iterdir()) == list(RELEASES)
-    assert catalog.load(release.OLDEST_SUPPORTED)
+def test_each_release_has_a_catalog_and_a_lock_of_what_its_file_pins():
+    assert catalog.releases() == list(releases.known())
+    for release in releases.known():
+        pinned = {package for package in releases.facts(release).packages if "==" in package}
+        assert pinned <= set((LOCKS / f"neutron-{release}.txt").read_text().split())
 
 
 @pytest.mark.parametrize("build", [neutron, agent, rollout])

@@ -17,6 +17,7 @@ from oslo_config import cfg
 from crds import documents
 from crds.config import catalog
 from crds.rules.options.values import converter
+from crds.values.release import Release
 from kube.kinds import CONFIG_MAP, DAEMON_SET, DEPLOYMENT
 from neutron_base.errors import UserError
 from neutronctl.importing import command
@@ -129,7 +130,7 @@ _BY_TYPE = {
 _FIELDS = re.compile(".*(connection|transport_url|auth_url|_uri|memcached_servers|state_path|policy_file|policy_dirs)")
 _FREE = [
     option
-    for section in catalog.load(catalog.releases()[0]).values()
+    for section in catalog.load(Release(2026, 1)).values()
     for option in section.details.values()
     if option.type["name"] in _BY_TYPE and option.type.keys() <= {"name", "item_type"}
     if not _FIELDS.fullmatch(option.name) and option.type.get("item_type", {"name": "String"}) == {"name": "String"}
