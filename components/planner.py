@@ -24,6 +24,7 @@ from components.revisions.accept import Revision, Revisions, is_held, report_hel
 from components.revisions.recognition import has_workloads, recognise
 from components.revisions.record import VERSION, Records
 from components.revisions.upkeep import revision_in_force, run_upkeep
+from components.serving import with_serving
 from components.workloads.rendering import pending_restarts
 from components.workloads.rolled_out import judge_rollout
 from crds import admission
@@ -52,7 +53,7 @@ def plan(
     refusal = _faults(resource["kind"], metadata["namespace"], metadata["name"], text, settings.admitted)
     revision = _in_force(resource, view, settings) if refusal else revision_of(resource)
     if revision is None:
-        return blocked(resource, view.now, "InvalidSpec", refusal)
+        return with_serving(blocked(resource, view.now, "InvalidSpec", refusal), resource, view, settings.stack)
     spec = revision.spec.model_copy(update={"suspend": True}) if dig(resource, "spec", "suspend") else revision.spec
     given = (view, settings, refusals or {}, rerun)
     ctx = (
@@ -61,7 +62,7 @@ def plan(
     ctx.changes = CHANGES
     planned = PipelineRun(PIPELINES[resource["kind"]], ctx, timer, refusal).plan()
     planned.records[:0] = () if spec.suspend else ctx.key.writes()
-    return planned
+    return with_serving(planned, resource, view, settings.stack)
 
 
 def _in_force(resource: Json, view: View, settings: Settings) -> Revision | None:

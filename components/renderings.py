@@ -15,6 +15,7 @@ from components.agent.daemon_set import running_script
 from components.inputs.references import IDENTITY, SecretKeys, bundle, files_digest, set_by_old_name, user_options
 from components.neutron import logins
 from components.neutron.api import uwsgi
+from components.neutron.api.health import probe_key
 from components.neutron.api.uwsgi import keeps_files_in_tmp
 from components.neutron.context import RPC_SERVER, WORKERS, NeutronContext
 from components.neutron.pods import database_files, uwsgi_of
@@ -79,6 +80,11 @@ def _probe_root(ctx: NeutronContext, api: Json) -> None:
     main = main_container(api)
     del main["startupProbe"]["exec"]
     main["startupProbe"]["httpGet"] = main["livenessProbe"]["httpGet"]
+
+
+def _plain_application(ctx: NeutronContext, api: Json) -> None:
+    _replace_arguments(api, ["--eval", "CODE"], ["--module", "neutron.wsgi.api"])
+    _without_variables(probe_key)(ctx, api)
 
 
 def _ready_at_once(ctx: AnyContext, workload: Json) -> None:
@@ -192,6 +198,7 @@ CHANGES: tuple[RenderingChange[Any], ...] = (
         lambda ctx, api: _replace_arguments(api, uwsgi.ON_BOTH_FAMILIES, uwsgi.ON_IPV4),
         when=_has_one_family,
     ),
+    _row(3, _API, "Serving shows whether the API reaches the database", _plain_application),
     # This is the work of the HTTPRoute step.
     _row(
         3,

@@ -7,7 +7,7 @@ from pydantic import Field
 from crds.blocks import native, spec_fields
 from crds.blocks.backends import Messaging
 from crds.blocks.references import TARGET_CLUSTER_RULES, LocalRef, OvnClientSecret, SecretRef, client_secret_rule
-from crds.blocks.status import AGE_COLUMN, READY_COLUMN, WorkloadStatus, column
+from crds.blocks.status import AGE_COLUMN, READY_COLUMN, SERVING_COLUMN, WorkloadStatus, column
 from crds.blocks.workloads import Image, Logging, VerticalAutoscaling
 from crds.config import options
 from crds.model import INT32_MAX, Int32, Model, NonEmpty, Port, cel, checked_by
@@ -114,5 +114,6 @@ COLUMNS = (
     READY_COLUMN,
     column("Desired", ".status.desiredNumberScheduled", "integer"),
     column("Ready pods", ".status.numberReady", "integer"),
+    SERVING_COLUMN,
     AGE_COLUMN,
 )

@@ -8,7 +8,7 @@ from crds.blocks import native, spec_fields
 from crds.blocks.backends import Account, Cache, Database, Messaging
 from crds.blocks.backup import Backup
 from crds.blocks.references import TARGET_CLUSTER_RULES, LocalRef, OvnClientSecret, SecretStoreRef, client_secret_rule
-from crds.blocks.status import AGE_COLUMN, READY_COLUMN, SchemaStatus, column
+from crds.blocks.status import AGE_COLUMN, READY_COLUMN, SERVING_COLUMN, SchemaStatus, column
 from crds.blocks.workloads import Autoscaling, Budget, Deployment, Image, Jobs, Logging, Uwsgi
 from crds.config import options
 from crds.model import STORED, Model, NonEmpty, cel
@@ -203,5 +203,6 @@ COLUMNS = (
     READY_COLUMN,
     column("Release", ".status.installedRelease"),
     column("Endpoint", ".status.endpoint"),
+    SERVING_COLUMN,
     AGE_COLUMN,
 )

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from functools import partial
 
 from components.plan.ownership import related_to
-from components.plan.view import Labels, OwnerKey, Probe, ReadError, selectors
+from components.plan.view import ApiAddress, Labels, OwnerKey, Probe, ReadError, selectors
 from kube import openapi
 from kube.blocking import BlockingClient, run
 from kube.errors import ApiError
@@ -36,6 +36,7 @@ class LiveView:
         self._objects: dict[tuple[str, Kind, str, str], Json | None] = {}
         self._selections: dict[tuple[str, Kind, str, str, str], list[Json] | None] = {}
         self._lists: dict[tuple[str, Kind, str], dict[str, Json]] = {}
+        self._answers: dict[ApiAddress, Probe] = {}
 
     def client(self, cluster: str) -> BlockingClient:
         if isinstance(found := self._resolve(cluster), str):
@@ -89,9 +90,13 @@ class LiveView:
                 self._selections[key] = None
         return self._selections[key]
 
-    def probe(self, cluster: str, namespace: str, service: str, port: int) -> Probe:
-        client = self.client(cluster).asynchronous
-        return run(api_health.ask(partial(api_health.through_proxy, client, namespace, service, port)))
+    def probe(self, api: ApiAddress) -> Probe:
+        get = partial(api_health.through_proxy, self.client(api.cluster).asynchronous)
+        self._answers[api] = run(api_health.ask(get, api))
+        return self._answers[api]
+
+    def last_answer(self, api: ApiAddress) -> Probe | None:
+        return self._answers.get(api)
 
     def _resolve(self, cluster: str) -> BlockingClient | str:
         if cluster not in self._clients:

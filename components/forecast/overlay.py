@@ -1,7 +1,7 @@
 """A view with changes that were never made."""
 
 from components.plan.ownership import related_to
-from components.plan.view import Labels, OwnerKey, Probe, View, selected
+from components.plan.view import ApiAddress, Labels, OwnerKey, Probe, View, selected
 from components.workloads.pod_states import JOB_NAME
 from kube.kinds import JOB, Json, Kind, kind_of
 from kube.objects import is_terminating, label
@@ -64,5 +64,8 @@ class Overlay:
         ]
         return None if below is None else kept + [obj for obj in changed.values() if obj and selected(obj, labels)]
 
-    def probe(self, cluster: str, namespace: str, service: str, port: int) -> Probe:
+    def probe(self, api: ApiAddress) -> Probe:
         return Probe(200)
+
+    def last_answer(self, api: ApiAddress) -> Probe | None:
+        return self.probe(api)

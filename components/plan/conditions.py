@@ -18,17 +18,18 @@ class Conditions:
         self._stored: dict[str, Json] = {entry["type"]: entry for entry in dig(resource, "status", "conditions") or ()}
         self._current = dict(self._stored)
 
-    def set(self, type_: str, status: bool, reason: str, message: str) -> bool:
-        """Whether that says something else than the stored condition."""
+    def set(self, type_: str, status: bool | None, reason: str, message: str) -> bool:
+        """None is Unknown. Returns whether that says something else than the stored condition."""
+        word = "Unknown" if status is None else str(status)
         message = redact(message)
         if len(message) > _MESSAGE_LIMIT:
             # The API server puts the field first and the rule last, around a quote of the value.
             message = f"{message[: _MESSAGE_LIMIT - 325]} ... {message[-320:]}"
         stored = self._stored.get(type_, {})
-        unchanged = stored.get("status") == str(status)
+        unchanged = stored.get("status") == word
         self._current[type_] = {
             "type": type_,
-            "status": str(status),
+            "status": word,
             "reason": reason,
             "message": message,
             "observedGeneration": self.generation,

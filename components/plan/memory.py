@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from components.plan.ownership import related_to
-from components.plan.view import MANAGEMENT, Labels, OwnerKey, Probe, selected
+from components.plan.view import MANAGEMENT, ApiAddress, Labels, OwnerKey, Probe, selected
 from kube.kinds import Json, Kind, kind_of
 
 
@@ -45,5 +45,8 @@ class MemoryView:
         place = (cluster, kind, namespace)
         return [obj for key, obj in self.objects.items() if key[:3] == place and selected(obj, labels)]
 
-    def probe(self, cluster: str, namespace: str, service: str, port: int) -> Probe:
+    def probe(self, api: ApiAddress) -> Probe:
+        return self.api_root
+
+    def last_answer(self, api: ApiAddress) -> Probe | None:
         return self.api_root

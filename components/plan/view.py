@@ -5,7 +5,7 @@ A read ends in one of four ways: found (the object), absent (None), failed (`Rea
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, Protocol
 
 from kube.errors import CallTimeoutError, KubeError, NameResolutionError, UnreachableError
@@ -55,6 +55,16 @@ class ObjectRef(NamedTuple):
 
 
 @dataclass(frozen=True)
+class ApiAddress:
+    cluster: str
+    namespace: str
+    service: str
+    port: int
+    proof: str = field(repr=False)
+    """Shows the pods that it is the operator who asks."""
+
+
+@dataclass(frozen=True)
 class Probe:
     """The answer of an API: a status with the start of the body, or a failure with its cause."""
 
@@ -63,10 +73,18 @@ class Probe:
     failure: Literal["dns", "timeout", "connection", "other"] | None = None
     to_token: bool = False
     """The root answered well, and this is the answer to a made-up token."""
+    database: str | None = ""
+    """Why the pod cannot read the database. None if it cannot be asked."""
+    doubted: bool = False
+    """A fault that may pass, and is being asked about again."""
 
     @property
     def healthy(self) -> bool:
         return 200 <= self.status < (500 if self.to_token else 300)
+
+    @property
+    def is_good(self) -> bool:
+        return self.healthy and not self.database
 
     @classmethod
     def failed(cls, error: KubeError) -> "Probe":
@@ -101,7 +119,11 @@ class View(Protocol):
     def listed(self, cluster: str, kind: Kind, namespace: str, labels: Labels) -> list[Json] | None:
         """Objects that no watch keeps. None if they cannot be read."""
 
-    def probe(self, cluster: str, namespace: str, service: str, port: int) -> Probe: ...
+    def probe(self, api: ApiAddress) -> Probe:
+        """An answer of the pods that run now."""
+
+    def last_answer(self, api: ApiAddress) -> Probe | None:
+        """The latest answer, if there is one. It never waits, so an API that hangs holds up no write."""
 
 
 def selectors(kind: Kind, labels: Labels) -> tuple[str, str]:

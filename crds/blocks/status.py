@@ -120,4 +120,5 @@ def column(name: str, path: str, type: str = "string") -> Json:
 
 
 READY_COLUMN = column("Ready", ".status.conditions[?(@.type=='Ready')].status")
+SERVING_COLUMN = column("Serving", ".status.conditions[?(@.type=='Serving')].status")
 AGE_COLUMN = column("Age", ".metadata.creationTimestamp", "date")

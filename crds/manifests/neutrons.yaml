@@ -27,6 +27,9 @@ spec:
     - name: Endpoint
       type: string
       jsonPath: .status.endpoint
+    - name: Serving
+      type: string
+      jsonPath: .status.conditions[?(@.type=='Serving')].status
     - name: Age
       type: date
       jsonPath: .metadata.creationTimestamp

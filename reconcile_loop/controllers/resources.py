@@ -4,12 +4,14 @@ from collections.abc import Iterator
 
 from components.plan.view import OwnerKey, cluster_of
 from components.planner import blocked
+from components.serving.verdict import put, unreachable
 from kube.errors import KubeError
 from kube.kinds import NEUTRON, Json, Kind
 from kube.objects import is_terminating
 from reconcile_loop.controllers import metrics
 from reconcile_loop.controllers.deletion import Deletions
 from reconcile_loop.controllers.manager import Manager
+from reconcile_loop.controllers.passes.health import ApiProber
 from reconcile_loop.controllers.passes.reconcile import Reconciliation, ResourceState
 from reconcile_loop.controllers.passes.resource_writer import ResourceWriter
 from reconcile_loop.runtime.events import Recorder
@@ -61,12 +63,15 @@ class ResourceController:
             self._manager.readers.forget(OwnerKey(self._kind.name, *key))
             return Result()
         if (state := self._states.get(key)) is None:
-            state = self._states[key] = ResourceState(stack, resource["metadata"]["generation"])
+            prober = ApiProber(lambda: self.queue.wake(key, "probe"))
+            state = self._states[key] = ResourceState(stack, resource["metadata"]["generation"], prober)
             self._manager.refresher.track(stack, state.drift, lambda: self.queue.wake(key, "refresh"))
         writer = ResourceWriter(resource, self.store, self._client, self._recorder, cause)
         if stopped := await self._check_cluster(writer):
+            state.prober.stop()
             return stopped
         if is_terminating(resource):
+            state.prober.stop()
             return await self._deletions.finalize(writer)
         return await Reconciliation(self._manager, writer, state).run()
 
@@ -85,12 +90,14 @@ class ResourceController:
         if cluster is not manager.clusters.get(owner.cluster):
             return Result(0)
         if objection:
-            await writer.report(blocked(writer.resource, manager.clock(), reason, objection))
+            planned = blocked(writer.resource, manager.clock(), reason, objection)
+            await writer.report(put(planned, writer.resource, manager.clock(), unreachable(objection)))
         return Result(error=objection) if objection else None
 
     async def _forget(self, key: Key) -> str:
         owner = OwnerKey(self._kind.name, *key)
         self._manager.readers.forget(owner)
+        self._states[key].prober.stop()
         self._manager.refresher.forget(self._states[key].stack)
         self._manager.deleted_jobs.discard(owner)
         metrics.forget_repairs(owner)

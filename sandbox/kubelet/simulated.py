@@ -25,7 +25,7 @@ When = Callable[[Json], object] | None
 
 HEALTHY = State(ready=True, ready_for=timedelta(minutes=10))
 
-_API_ROOT = b'{"versions": [{"id": "v2.0", "status": "CURRENT", "links": []}]}'
+_API_ROOT = b'{"versions": [{"id": "v2.0", "status": "CURRENT", "links": []}], "database": ""}'
 
 
 class ProxiedRequest(NamedTuple):

@@ -13,6 +13,7 @@ from components.plan.ownership import commitments
 from components.plan.result import Plan, PlanStop
 from components.plan.view import View
 from components.planner import plan
+from components.serving.verdict import verdict_in
 from components.workloads.rendering import pending_lines
 from components.workloads.rolled_out import NODES_BEHIND
 from crds.annotations import ACCEPT
@@ -90,6 +91,8 @@ async def _update(resource: StackResource, writer: Writer) -> None:
             raise UserError(str(asked))
         stop = planned.stop or asked or _rollout(planned)
         if stop is None or resource.suspended:
+            if (serving := verdict_in(planned.status)) and serving.status is False:
+                pulumi.log.warn(f"it does not serve: {serving.reason}: {serving.message}", writer.tree)
             return await writer.hold(planned.children.values())
         if planned.errors or stop.kind == "approval":
             raise UserError(resource.explain(stop))

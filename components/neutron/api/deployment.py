@@ -2,6 +2,7 @@
 
 from components.neutron import pods
 from components.neutron.api import uwsgi
+from components.neutron.api.health import probe_key
 from components.neutron.context import API_PORT, NeutronContext
 from components.neutron.database.upgrade import is_rolling
 from components.neutron.logins import token_cache_key
@@ -74,6 +75,7 @@ def _deployment(ctx: NeutronContext, scaled: bool) -> Json:
             {"name": CONFIG_FILES, "value": "neutron.conf;ml2_conf.ini"},
             *ctx.env(*pods.WORKER_VARIABLES, *pods.SERVICE_LOGIN),
             *token_cache_key(ctx),
+            *probe_key(ctx),
         ],
         resources=resources(block.resources, pods.CPU_REQUEST, f"{memory}Mi"),
         startupProbe={**with_token, "periodSeconds": 10, "timeoutSeconds": 8, "failureThreshold": 30},

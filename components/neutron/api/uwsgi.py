@@ -1,7 +1,7 @@
 """The API's command."""
 
 from components.neutron.context import API_PORT
-from components.neutron.pods import uwsgi_of
+from components.neutron.pods import python_command, uwsgi_of
 from components.workloads.volumes import CONFIG_FOLDER
 from crds import releases
 from crds.neutron import NeutronSpec
@@ -20,7 +20,7 @@ ON_BOTH_FAMILIES += ["--if-not-exists", _HAS_IPV6, *ON_IPV4, "--endif"]
 def command(spec: NeutronSpec) -> list[str]:
     uwsgi = uwsgi_of(spec)
     argv = ["uwsgi", *ON_BOTH_FAMILIES, *keep_alive(spec), "--log-master", "--log-format", _LOG_FORMAT]
-    argv += ["--module", "neutron.wsgi.api", "--master", "--lazy-apps", "--need-app"]
+    argv += ["--eval", python_command("api")[-1], "--master", "--lazy-apps", "--need-app"]
     argv += ["--processes", str(uwsgi.processes), "--threads", str(uwsgi.threads)]
     argv += ["--ini", f"{CONFIG_FOLDER}/uwsgi.ini"]
     if keeps_files_in_tmp(spec):

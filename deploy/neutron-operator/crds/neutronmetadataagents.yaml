@@ -27,6 +27,9 @@ spec:
     - name: Ready pods
       type: integer
       jsonPath: .status.numberReady
+    - name: Serving
+      type: string
+      jsonPath: .status.conditions[?(@.type=='Serving')].status
     - name: Age
       type: date
       jsonPath: .metadata.creationTimestamp

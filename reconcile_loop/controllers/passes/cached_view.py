@@ -7,11 +7,13 @@ import asyncio
 import contextlib
 import secrets
 from collections.abc import Awaitable, Callable, Iterable
+from functools import partial
 from typing import TypeVar
 
 from components.plan.child import ChildId
 from components.plan.view import (
     MANAGEMENT,
+    ApiAddress,
     Labels,
     NamespaceNotWatchedError,
     NotFetched,
@@ -25,7 +27,7 @@ from kube.errors import ApiError, KubeError, TransportError
 from kube.kinds import BY_NAME, CHILD_KINDS, DEPLOYMENT, JOB, SECRET, Json, Kind
 from kube.objects import text_at
 from reconcile_loop.controllers.manager import Manager
-from reconcile_loop.controllers.passes.health import ApiProber
+from reconcile_loop.controllers.passes.health import ApiProber, ask_api
 from reconcile_loop.controllers.passes.listings import Listings
 from reconcile_loop.runtime.cluster import NamespaceNotListedError, WatchedCluster
 from reconcile_loop.runtime.queue import Key
@@ -54,6 +56,8 @@ class CachedView:
         self.deleted_jobs: set[str] = set()
         """The UIDs of those that the latest plan was shown."""
         self._probe: Probe | None = None
+        self.watches_api = False
+        """Whether the latest plan wanted an answer of the API."""
         self.entropy = secrets.token_bytes()
         manager.readers.forget(owner)
         manager.readers.note(owner, home)
@@ -66,6 +70,7 @@ class CachedView:
                     for _ in range(_TURNS_BETWEEN_PLANS):
                         await asyncio.sleep(0)
                     self.deleted_jobs.clear()
+                    self.watches_api = False
                     return planning()
             except NotFetched as missing:
                 need = missing.need
@@ -127,16 +132,24 @@ class CachedView:
             raise NotFetched(lambda: self._listings.fetch(connected, query, self.now))
         return self._listings.answers[query]
 
-    def probe(self, cluster: str, namespace: str, service: str, port: int) -> Probe:
-        connected = self._cluster(cluster)
-        pods = text_at(self.get(cluster, DEPLOYMENT, namespace, service), "metadata", "resourceVersion")
-        if known := self._probe or self._prober.cached(self.now, pods):
+    def probe(self, api: ApiAddress) -> Probe:
+        self._watch(api)
+        if known := self._prober.current or self._probe:
             return known
 
-        async def ask() -> None:
-            self._probe = await self._prober.ask(connected, namespace, service, port, self.now, pods)
+        async def wait() -> None:
+            self._probe = await self._prober.next_answer()
 
-        raise NotFetched(ask)
+        raise NotFetched(wait)
+
+    def last_answer(self, api: ApiAddress) -> Probe | None:
+        self._watch(api)
+        return self._prober.latest
+
+    def _watch(self, api: ApiAddress) -> None:
+        pods = text_at(self.get(api.cluster, DEPLOYMENT, api.namespace, api.service), "metadata", "resourceVersion")
+        self._prober.watch(partial(ask_api, self._cluster(api.cluster), api), f"{pods} {api.proof}")
+        self.watches_api = True
 
     def _cluster(self, name: str) -> WatchedCluster:
         why, cluster = self.unavailable(name), self._manager.clusters.get(name)

@@ -11,6 +11,7 @@ from components.plan.key import key_id
 from components.plan.ownership import commitments
 from components.plan.result import Event, Plan
 from components.planner import blocked, plan
+from components.serving.verdict import put, verdict_in
 from crds.annotations import DELETION_MARKER
 from kube.errors import ApiError, KubeError
 from kube.kinds import JOB, kind_of
@@ -45,8 +46,8 @@ class ResourceState:
     stack: str
     generation: int
     """A newer one is an edit that no run has seen yet."""
+    prober: ApiProber
     refusals: Refusals = field(default_factory=Refusals)
-    prober: ApiProber = field(default_factory=ApiProber)
     listings: Listings = field(default_factory=Listings)
     drift: DriftTracker = field(default_factory=DriftTracker)
     wave_until: float = 0.0
@@ -81,13 +82,16 @@ class Reconciliation:
         if cluster and cluster.name and planned and (planned.children or planned.records) and not objection:
             objection = await self._manager.identities.claim(writer, cluster, self._manager.clock())
         if objection and planned and (planned.pending or planned.records):
-            planned = blocked(writer.resource, self._manager.clock(), "ApplyFailed", objection)
+            now, serving = self._manager.clock(), verdict_in(planned.status)
+            planned = put(blocked(writer.resource, now, "ApplyFailed", objection), writer.resource, now, serving)
         if cluster and planned and planned.pending:
             writes = await self._prepare(cluster, planned)
             del planned
             planned = await self._write(cluster, writes) if writes else None
         if planned is None:
             return Result(0)
+        if not self._view.watches_api:
+            self._state.prober.stop()
         self._state.listings.expire(self._manager.clock())
         metrics.count_steps(planned.steps)
         await self._report(cluster, planned)
@@ -100,10 +104,7 @@ class Reconciliation:
             await self._manager.refresher.offer(self._state.stack, writer, cluster, planned)
         if not planned.errors:
             refusals.reset()
-        probed = any(step.name == "HealthCheck" for step in planned.steps)
-        waits = (planned.after, self._state.prober.retry_after if probed else None)
-        after = min((wait for wait in waits if wait is not None), default=None)
-        return Result(after, objection or "; ".join(planned.errors))
+        return Result(planned.after, objection or "; ".join(planned.errors))
 
     async def _mark(self) -> None:
         owner = self._writer.owner

@@ -2,7 +2,7 @@ urn:pulumi:stack::project::neutron:index:Neutron$neutron:index:Api$kubernetes:ap
   apiVersion: apps/v1
   kind: Deployment
   metadata:
-    annotations: {neutron.c5c3.io/manifest-hash: e794905c60e018c240ff519c700eaa82, neutron.c5c3.io/previous-config: neutron-config-1158be28,
+    annotations: {neutron.c5c3.io/manifest-hash: 907b1465b6d7c211f27674578fb9edb6, neutron.c5c3.io/previous-config: neutron-config-1158be28,
       neutron.c5c3.io/previous-grace-seconds: '30', neutron.c5c3.io/rendering: '3', pulumi.com/deletionPropagationPolicy: background,
       pulumi.com/patchFieldManager: cobaltcore-operator, pulumi.com/patchForce: 'true', pulumi.com/skipAwait: 'true'}
     labels: {app.kubernetes.io/component: api, app.kubernetes.io/instance: neutron, app.kubernetes.io/managed-by: neutron-operator,
@@ -29,9 +29,32 @@ urn:pulumi:stack::project::neutron:index:Neutron$neutron:index:Api$kubernetes:ap
         containers:
         - command: [uwsgi, --if-exists, /proc/net/if_inet6, --http, '[::]:9696', --endif, --if-not-exists, /proc/net/if_inet6,
             --http, ':9696', --endif, --http-keepalive, --log-master, --log-format, '%(method) %(uri) => generated %(rsize)
-              bytes in %(msecs) msecs (%(proto) %(status))', --module, neutron.wsgi.api, --master, --lazy-apps, --need-app,
-            --processes, '2', --threads, '1', --ini, /etc/neutron/uwsgi.ini, --hook-master-start, 'unix_signal:15 gracefully_kill_them_all',
-            --buffer-size, '65535', --http-timeout, '600']
+              bytes in %(msecs) msecs (%(proto) %(status))', --eval, "import hmac\nimport json\nimport os\nimport re\nimport\
+              \ threading\nimport time\nimport uuid\nfrom collections.abc import Callable\nfrom typing import Any\nimport\
+              \ webob\nfrom neutron.wsgi import api\nfrom neutron_lib.db import api as database\nPROOF = hmac.new(os.environ[\"\
+              NEUTRON_PROBE_KEY\"].encode(), b\"probe\", \"sha256\").hexdigest().encode()\nWAIT_SECONDS = 8\nABANDON_SECONDS\
+              \ = 60\ndef read_database() -> dict[str, Any]:\n    try:\n        with database.get_context_manager().writer.get_engine().connect()\
+              \ as connection:\n            connection.exec_driver_sql(\"SELECT 1 FROM networks LIMIT 1\").all()\n    except\
+              \ Exception as error:\n        code = re.search(r\"\\((\\d{4}),\", str(error))\n        return {\"database\"\
+              : f\"error {code[1]}\" if code else type(error).__name__}\n    return {\"database\": \"\"}\ndef check_token()\
+              \ -> dict[str, Any]:\n    request = webob.Request.blank(\"/v2.0/networks\", headers={\"X-Auth-Token\": uuid.uuid4().hex})\n\
+              \    answer = request.get_response(api.application)\n    return {\"token\": answer.status_int, \"detail\": answer.body[:256].decode(errors=\"\
+              replace\")}\nclass Question:\n    def __init__(self, ask: Callable[[], dict[str, Any]], unanswered: dict[str,\
+              \ Any]) -> None:\n        self.ask, self.unanswered, self.lock = ask, unanswered, threading.Lock()\n       \
+              \ self.thread, self.started, self.answer = threading.Thread(), 0.0, unanswered\n    def start(self) -> tuple[threading.Thread,\
+              \ dict[str, Any]]:\n        with self.lock:\n            if not self.thread.is_alive() or time.monotonic() -\
+              \ self.started > ABANDON_SECONDS:\n                self.started, self.answer = time.monotonic(), dict(self.unanswered)\n\
+              \                self.thread = threading.Thread(target=lambda to: to.update(self.ask()), args=[self.answer],\
+              \ daemon=True)\n                self.thread.start()\n            return self.thread, self.answer\nQUESTIONS\
+              \ = (\n    Question(read_database, {\"database\": \"no answer\"}),\n    Question(check_token, {\"token\": 504,\
+              \ \"detail\": \"no answer\"}),\n)\ndef application(environ: dict[str, Any], start_response: Any) -> Any:\n \
+              \   proof = environ.get(\"HTTP_X_NEUTRON_PROBE\")\n    if not (proof and hmac.compare_digest(proof.encode(errors=\"\
+              replace\"), PROOF)):\n        return api.application(environ, start_response)\n    deadline, found = time.monotonic()\
+              \ + WAIT_SECONDS, {}\n    for thread, answer in [question.start() for question in QUESTIONS]:\n        thread.join(max(0,\
+              \ deadline - time.monotonic()))\n        found.update(answer)\n    body = json.dumps(found).encode()\n    start_response(\"\
+              200 OK\", [(\"Content-Type\", \"application/json\"), (\"Content-Length\", str(len(body)))])\n    return [body]\n",
+            --master, --lazy-apps, --need-app, --processes, '2', --threads, '1', --ini, /etc/neutron/uwsgi.ini, --hook-master-start,
+            'unix_signal:15 gracefully_kill_them_all', --buffer-size, '65535', --http-timeout, '600']
           env:
           - {name: OS_NEUTRON_CONFIG_DIR, value: /etc/neutron}
           - {name: OS_NEUTRON_CONFIG_FILES, value: neutron.conf;ml2_conf.ini}
@@ -45,6 +68,9 @@ urn:pulumi:stack::project::neutron:index:Neutron$neutron:index:Api$kubernetes:ap
             valueFrom:
               secretKeyRef: {key: password, name: neutron-keystone}
           - name: OS_KEYSTONE_AUTHTOKEN__MEMCACHE_SECRET_KEY
+            valueFrom:
+              secretKeyRef: {key: token-cache, name: key.neutron.neutron}
+          - name: NEUTRON_PROBE_KEY
             valueFrom:
               secretKeyRef: {key: token-cache, name: key.neutron.neutron}
           image: ghcr.io/c5c3/neutron:2026.1
