@@ -199,6 +199,8 @@ CHANGES: tuple[RenderingChange[Any], ...] = (
         when=_has_one_family,
     ),
     _row(3, _API, "Serving shows whether the API reaches the database", _plain_application),
+    # This is the work of the NetworkPolicy step.
+    _row(3, _API, "a check reaches the API", when=lambda ctx: ctx.spec.network_policy and not ctx.spec.check_schedule),
     # This is the work of the HTTPRoute step.
     _row(
         3,

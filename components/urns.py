@@ -69,6 +69,8 @@ def component_address(owner: OwnerKey, child: ChildId) -> Address:
         name = "Ovn"
     elif child == (CRON_JOB, f"{owner.name}-db-backup"):
         name = "Database"
+    elif child == (CRON_JOB, f"{owner.name}-check"):
+        name = "Api"
     root = root_address(owner)
     return Address((*root.tokens, f"neutron:index:{name}"), root.name)
 

@@ -151,6 +151,9 @@ class NeutronSpec(Model):
     ovn_db_sync: OvnDbSync | None = Field(
         None, alias="ovnDBSync", description="Adds a CronJob that compares OVN with Neutron."
     )
+    check_schedule: NonEmpty | None = Field(
+        None, description="Runs `neutronctl check` on this cron schedule, such as `*/5 * * * *`."
+    )
     backup: Backup | None = Field(None, description="Dumps the database before each migration, and on request.")
     service: Service | None = Field(None, description="How the API's Service is reached.")
     gateway: Gateway | None = Field(None, description="Adds an HTTPRoute.")

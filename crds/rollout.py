@@ -12,6 +12,7 @@ from kube.kinds import CLUSTER_ROLLOUT, ROLLOUT, Json, Kind
 
 Duration = Annotated[str, Field(max_length=32, pattern=r"^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$")]
 OpenObject = Annotated[Json, WithJsonSchema({"type": "object", "x-kubernetes-preserve-unknown-fields": True})]
+ONE_CHECK = "a check has either builtIn: true or cronJobRef"
 
 
 def _immutable(name: str) -> Json:
@@ -28,7 +29,10 @@ class CronJobRef(Model):
 
 
 class Check(Model):
-    cron_job_ref: CronJobRef = Field(description="The CronJob whose template is run for each target.")
+    cel_rules = (cel("has(self.cronJobRef) != (has(self.builtIn) && self.builtIn)", ONE_CHECK),)
+
+    built_in: bool = Field(False, description="Runs `neutronctl check` on each Neutron, but for agents and upgrades.")
+    cron_job_ref: CronJobRef | None = Field(None, description="Or runs the template of this CronJob for each target.")
 
 
 class Window(Model):

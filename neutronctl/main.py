@@ -22,6 +22,7 @@ COMMANDS = {
     "render": "Print the children of resources in files.",
     "preview": "Show what applying resources would do.",
     "status": "Show resources, or what one of them waits for.",
+    "check": "Try each part of a Neutron, and follow a new port into OVN.",
     "approve": "Release a Neutron's migration that waits for approval.",
     "accept": "Release the edit that a resource holds.",
     "history": "Show a resource's revisions: what changed, when, and the result.",

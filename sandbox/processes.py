@@ -2,10 +2,12 @@
 
 import contextlib
 import os
+import signal
 import socket
 import subprocess
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +30,15 @@ class Server:
     def tail(self, lines: int = 15) -> str:
         return "\n".join(self.log.read_text(errors="replace").splitlines()[-lines:])
 
+    @contextlib.contextmanager
+    def frozen(self) -> Iterator[None]:
+        """While entered, it keeps its sockets and answers nothing."""
+        self.process.send_signal(signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            self.process.send_signal(signal.SIGCONT)
+
     def kill(self) -> None:
         self.process.kill()
         self.process.wait()
@@ -43,6 +54,7 @@ class ProcessGroup:
     def __init__(self, name: str) -> None:
         self.folder = Path(tempfile.mkdtemp(prefix=f"neutron-{name[:16]}-"))
         self._servers: list[Server] = []
+        self._starts: dict[str, Callable[[], Server]] = {}
         self._ports: list[socket.socket] = []
         reading, writing = os.pipe()
         self._reaper_pipe = os.fdopen(writing, "wb")
@@ -59,6 +71,7 @@ class ProcessGroup:
 
     def spawn(self, name: str, command: Sequence[str | Path], **options: Any) -> Server:
         """Start a member in the folder; `options` are those of `subprocess.Popen`."""
+        self._starts[name] = partial(self.spawn, name, command, **options)
         log = self.folder / f"{name}.log"
         with log.open("ab") as output:
             defaults = {"stdin": subprocess.DEVNULL, "stdout": output, "stderr": output, "cwd": self.folder}
@@ -66,6 +79,16 @@ class ProcessGroup:
             process = subprocess.Popen(command, process_group=self.id, **options)
         self._servers.append(server := Server(name, process, log))
         return server
+
+    @contextlib.contextmanager
+    def stopped(self, name: str) -> Iterator[None]:
+        """While entered, the newest member of that name is down. It is then started again as it was."""
+        server = next(each for each in reversed(self._servers) if each.name == name)
+        server.kill()
+        try:
+            yield
+        finally:
+            server.process = self._starts[name]().process
 
     def reserve_port(self) -> int:
         """A loopback port that stays ours until `close`, also while its server is down.

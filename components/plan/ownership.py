@@ -15,6 +15,7 @@ OWNER_LABELS = tuple(f"openstack.c5c3.io/owner-{part}" for part in OwnerKey._fie
 COMMITMENTS = ("installedRelease", "installedImage", "targetRelease", "upgradePhase")
 
 _LABEL_VALUE_LIMIT = 63
+_SCHEDULED = ("ovn-db-sync", "db-backup", "check")
 _SUFFIXES = {"ConfigMap": "-config-[0-9a-f]{8}", "Job": "-db-[a-z]+"}
 
 
@@ -74,7 +75,7 @@ def related_to(obj: Json) -> OwnerKey | None:
         return OwnerKey(controller["kind"], namespace, controller["name"])
     if labelled := _labelled_owner(obj):
         return labelled if labelled.namespace == namespace else None
-    if label(obj, "app.kubernetes.io/component") in ("ovn-db-sync", "db-backup") and obj.get("kind") == "Job":
+    if label(obj, "app.kubernetes.io/component") in _SCHEDULED and obj.get("kind") == "Job":
         return OwnerKey(NEUTRON.name, namespace, label(obj, "app.kubernetes.io/instance"))
     named = _named_owner(obj)
     return OwnerKey(named[0], namespace, named[1]) if named else None

@@ -6,6 +6,7 @@ from components.neutron.database.backup.state import RESTORED
 from components.plan.ownership import Owner
 from components.plan.result import Plan
 from components.plan.view import Namespace, Probe
+from components.serving.checked import outage_found
 from components.serving.verdict import NOT_ASKED, NOT_INSTALLED, STOPPED_FOR_RESTORE, Verdict, has_served, verdict_in
 from components.workloads.status import count
 from kube.kinds import DEPLOYMENT, Json
@@ -22,7 +23,7 @@ def api_verdict(planned: Plan, owner: Owner, home: Namespace) -> Verdict:
     probe = home.view.last_answer(probe_of(owner, home))
     if probe is None or probe.doubted:
         return verdict_in(status) or NOT_ASKED
-    if fault := _fault(probe):
+    if fault := _fault(probe) or outage_found(status):
         return fault
     if probe.database is None:
         blind = "its pods are an earlier operator's, and cannot be asked about the database until they restart"

@@ -108,11 +108,19 @@ class AwaitedApproval(Model):
     value: str = Field(description="The value to give it.")
 
 
+class LastCheck(State):
+    job: str = Field("", description="Its Job.")
+    time: str = Field("", description="When it ended.")
+    part: str = Field("", description="The part that failed; of several, one that keeps ports from OVN.")
+    cause: str = Field("", description="Why it failed. Empty if it passed.")
+
+
 class SchemaStatus(WorkloadStatus):
     schema_state: SchemaState | None = Field(None, alias="schema", description="What is known of the database schema.")
     awaited_approval: AwaitedApproval | None = Field(None, description="What releases the migration that waits.")
     backup: BackupStatus | None = Field(None, description="Backups of the database.")
     restore: RestoreStatus | None = Field(None, description="The last restore that was asked for.")
+    last_check: LastCheck | None = Field(None, description="With `spec.checkSchedule`: the check that ended last.")
 
 
 def column(name: str, path: str, type: str = "string") -> Json:

@@ -140,6 +140,9 @@ spec:
                     checks:
                       items:
                         properties:
+                          builtIn:
+                            description: Runs `neutronctl check` on each Neutron, but for agents and upgrades.
+                            type: boolean
                           cronJobRef:
                             properties:
                               name:
@@ -157,10 +160,11 @@ spec:
                             required:
                             - name
                             type: object
-                            description: The CronJob whose template is run for each target.
-                        required:
-                        - cronJobRef
+                            description: Or runs the template of this CronJob for each target.
                         type: object
+                        x-kubernetes-validations:
+                        - message: 'a check has either builtIn: true or cronJobRef'
+                          rule: has(self.cronJobRef) != (has(self.builtIn) && self.builtIn)
                       maxItems: 8
                       type: array
                       description: Jobs that must succeed for each target, in this order, before its soak.

@@ -8,6 +8,7 @@ from crds.blocks import windows
 from crds.defaults import without_nulls
 from crds.definitions import DEFINITIONS
 from crds.faults import DUPLICATE, FORBIDDEN, INVALID, REQUIRED, Findings, Node, WrongTypeFault, shown, suggestion
+from crds.rollout import ONE_CHECK
 from crds.rules import labels
 from crds.schema_faults import schema_faults
 from crds.values import cron, duration
@@ -26,6 +27,8 @@ def findings(root: Node, old: Node) -> Findings:
     for window in spec["windows"].items():
         yield from _window(window)
     for check in (check for wave in spec["waves"].items() for check in wave["checks"].items()):
+        if (check["cronJobRef"].value is not None) == (check["builtIn"].value is True):
+            yield check.fault(INVALID, ONE_CHECK)
         if root["kind"].text == ROLLOUT.name and (namespace := check["cronJobRef"]["namespace"]):
             yield namespace.fault(FORBIDDEN, "a NeutronRollout takes its checks from its own namespace")
     for kind, patch in spec["patches"].entries():

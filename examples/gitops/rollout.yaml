@@ -13,7 +13,7 @@ spec:
       selector:
         matchLabels: {ring: canary}
       checks:
-        - cronJobRef: {name: network-check, namespace: openstack}
+        - builtIn: true
       soak: 10m
     - name: rest
       maxParallel: 2

@@ -26,8 +26,6 @@ def _place(environment: Environment, target: Sandbox) -> None:
     environment.sandbox.apply(
         {"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "stringData": data}, CLUSTERS_NAMESPACE
     )
-    check_login = {"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "network-check"}}
-    target.apply(check_login, NAMESPACE)
     environment.sandbox.apply(EXAMPLES / "placed")
     environment.follow((NEUTRON, TARGET), show=False)
     there = target.client.list(DEPLOYMENT, NAMESPACE)
@@ -61,9 +59,9 @@ def _roll_out(environment: Environment) -> None:
     for (kind, name), ring in targets.items():
         held: Json = {"metadata": {"labels": {"fleet": "prod", "ring": ring}}, "spec": {"changePolicy": "Held"}}
         client.patch(kind, NAMESPACE, name, held)
-    check, rollout = read(EXAMPLES / "gitops")
+    (rollout,) = read(EXAMPLES / "gitops")
     rollout["spec"]["settle"] = rollout["spec"]["waves"][0]["soak"] = "1s"
-    environment.sandbox.apply([check, rollout])
+    environment.sandbox.apply(rollout)
     for kind, name in targets:
         client.patch(kind, NAMESPACE, name, {"spec": {"openStackRelease": "2026.2", "image": {"tag": "2026.2"}}})
     generations = [environment.get(*target)["metadata"]["generation"] for target in targets]

@@ -83,7 +83,10 @@ def _rollouts(view: LiveView, namespace: str) -> list[Json]:
 
 def _missing_checks(spec: RolloutSpec, target: Selected, view: LiveView) -> Iterator[str]:
     for check in next((wave.checks for wave in spec.waves if wave.name == target.wave), None) or ():
-        places = checks.sources(check, cluster_of(target.resource), target.resource["metadata"]["namespace"])
+        if not check.cron_job_ref:
+            continue
+        namespace = target.resource["metadata"]["namespace"]
+        places = checks.sources(check.cron_job_ref, cluster_of(target.resource), namespace)
         if not any(not view.unavailable(place.cluster) and view.get(*place) for place in places):
             yield checks.missing(places)
 

@@ -48,7 +48,7 @@ def settings_of(wave: Json) -> str:
     """Such as `2 at a time, soak 10m, needs approval`."""
     soak = f"soak {wave['soak']}" if wave.get("soak") else ""
     approval = "needs approval" if wave.get("requireApproval") else ""
-    checks = [f"check {check['cronJobRef']['name']}" for check in wave.get("checks") or ()]
+    checks = [f"check {text_at(check, 'cronJobRef', 'name') or 'built-in'}" for check in wave.get("checks") or ()]
     return printable(", ".join(filter(None, (f"{wave.get('maxParallel', 1)} at a time", *checks, soak, approval))))
 
 

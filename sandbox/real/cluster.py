@@ -75,7 +75,7 @@ class RealSandbox(Cluster[RealKubelet]):
     def _stand_ins(self, client: Client) -> tuple[RealKubelet, RealNeighbours]:
         self.network = Network(self.processes)
         self._cleanup.callback(self.network.close)
-        self.proxy = Proxy(client, self.network)
+        self.proxy = Proxy(client, self.network, resolves=True)
         self._cleanup.callback(lambda: run(self.proxy.stop()))
         run(self.proxy.start())
         self.servers = Servers(self.network, self.proxy)

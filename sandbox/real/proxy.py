@@ -41,12 +41,14 @@ async def relay(near: Stream, far: Stream) -> None:
 class Proxy(StandIn):
     """Like kube-proxy it picks a target for each connection, and neither retries nor moves one."""
 
-    def __init__(self, client: Client, network: Network) -> None:
+    def __init__(self, client: Client, network: Network, *, resolves: bool = False) -> None:
+        """With `resolves`, a container that starts finds a ready pod under each Service's name."""
         super().__init__(client)
+        self._resolves = resolves
         self._network = network
         self._listeners: list[asyncio.Server] = []
         self._turns = itertools.count()
-        self._slices = self._track(ENDPOINT_SLICE, lambda obj: asyncio.sleep(0))
+        self._slices = self._track(ENDPOINT_SLICE, self._publish_name)
         self._services = self._track(SERVICE, lambda obj: asyncio.sleep(0))
 
     async def stop(self) -> None:
@@ -83,6 +85,15 @@ class Proxy(StandIn):
             return [(service["spec"]["clusterIP"], port)] if service else []
 
         return run(self._listen(address))
+
+    async def _publish_name(self, endpoints: Json) -> None:
+        metadata = endpoints["metadata"]
+        if self._resolves and metadata.get("ownerReferences"):
+            name = f"{metadata['labels']['kubernetes.io/service-name']}.{metadata['namespace']}.svc"
+            ready = (each for each in endpoints.get("endpoints") or () if each["conditions"].get("ready"))
+            self._network.hosts.pop(name, None)
+            if first := next(ready, None):
+                self._network.hosts[name] = first["addresses"][0]
 
     async def _listen(self, targets: Callable[[], list[Target]], port: int = 0) -> str:
         def accept(reader: StreamReader, writer: StreamWriter) -> None:

@@ -373,6 +373,7 @@ def neutron_pods():
     yield field(neutron, f"{uwsgi}.harakiri", 25, words)
 
     yield field(neutron, "ovnDBSync.syncMode", "fix", UNSUPPORTED)
+    yield field(neutron, "checkSchedule", "often", "invalid cron expression")
     yield field(neutron, "ovnDBSync.schedule", "CRON_TZ=UTC 0 * * * *", "TZ and CRON_TZ are not allowed")
     for text in (
         "* * * *",
@@ -537,6 +538,8 @@ def rollout_only():
         "waves[0].checks[0].cronJobRef.namespace",
     )
     yield field(rollout, "waves", [wave], "from its own namespace", at=at)
+    for check in ({}, {"builtIn": False}, {"builtIn": True, "cronJobRef": REF}):
+        yield cel(rollout, {"waves": [{**REF, "checks": [check]}]}, "waves[0].checks[0]", "either builtIn: true or")
     yield field(rollout, "timeout", "soon", MATCH)
     yield field(rollout, "timeout", "0s", "timeout must be greater than zero")
     yield field(rollout, "onFailure", "Ignore", UNSUPPORTED)

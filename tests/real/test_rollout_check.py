@@ -1,56 +1,42 @@
-"""The shipped check, run as a rollout runs it."""
-
-from urllib.parse import urlsplit
+"""The built-in check, run as a rollout runs it."""
 
 import pytest
 
 from crds.annotations import CHECK_LABEL
-from kube.kinds import JOB, NEUTRON, ROLLOUT
-from kube.objects import is_terminating, is_true
-from sandbox.real.cloud import NAME
-from sandbox.real.servers import keystone
-from tests.rollouts.held_fleet import CHECK, CHECKED
+from kube.kinds import AGENT, JOB, NEUTRON, ROLLOUT
+from kube.objects import is_true
+from sandbox.real.cloud import NAME, manifest, release_fields
+from tests.real.checking import failed_in, states_in
 from tests.support.examples import patched
 
 pytestmark = pytest.mark.real
 
 
-def checked(cloud, name):
-    """The phase in which a rollout that only checks ends, and its Job's log."""
-    client, observer = cloud.sandbox.client, cloud.observer
-    region = client.get(NEUTRON, cloud.namespace, NAME)["spec"]["region"]
-    spec = {"selector": {}, "patches": {"Neutron": {"spec": {"region": region}}}, "waves": [{"name": "all", **CHECKED}]}
-    cloud.apply({"apiVersion": ROLLOUT.api_version, "kind": ROLLOUT.name, "metadata": {"name": name}, "spec": spec})
+def test_a_rollout_stops_at_a_canary_whose_northd_is_stopped(cloud):
+    client, observer, namespace = cloud.sandbox.client, cloud.observer, cloud.namespace
+    spec = client.patch(NEUTRON, namespace, NAME, {"metadata": {"labels": {"fleet": "a", "ring": "canary"}}})["spec"]
+    # The later wave has an agent on no node, which costs no pod.
+    chassis = {"nodeSelector": {"none": "true"}, "southbound": "tcp:127.0.0.1:6642"}
+    later = manifest(AGENT, "later", spec=release_fields(spec["openStackRelease"]) | {"chassis": chassis})
+    cloud.apply(patched(later, {"metadata": {"labels": {"fleet": "a"}}}))
+    observer.wait(lambda: is_true(client.get(AGENT, namespace, "later")), "the later wave's target")
+    canary = {"name": "canary", "selector": {"matchLabels": {"ring": "canary"}}, "checks": [{"builtIn": True}]}
+    patches = {"Neutron": {"spec": {"region": spec["region"]}}, AGENT.name: {"spec": {"logging": {"debug": True}}}}
+    rollout = {"selector": {"matchLabels": {"fleet": "a"}}, "patches": patches, "waves": [canary, {"name": "rest"}]}
 
-    def ending():
-        phase = client.get(ROLLOUT, cloud.namespace, name)["status"].get("phase")
-        return phase in ("Succeeded", "Failed") and phase
+    def ended():
+        status = client.get(ROLLOUT, namespace, "fleet").get("status", {})
+        return status.get("phase") in ("Succeeded", "Failed") and status
 
-    phase = observer.wait(ending, f"the rollout {name} to end")
-    (job,) = client.list(JOB, cloud.namespace, labels=CHECK_LABEL)
-    (pod,) = observer.pods(job["metadata"]["name"])
-    log = observer.log(pod)
-    client.delete(JOB, cloud.namespace, job["metadata"]["name"])
-    return phase, log
+    with cloud.ovn.northd.frozen():
+        cloud.apply(manifest(ROLLOUT, "fleet", spec=rollout))
+        status = observer.wait(ended, "the rollout to end")
 
-
-def test_the_network_check_passes_leaves_nothing_behind_and_fails_while_ovn_is_down(cloud, sdk):
-    login = {"OS_USERNAME": cloud.member, "OS_PASSWORD": cloud.member_password, "OS_PROJECT_NAME": "demo"}
-    cloud.put_secret("network-check", login | {"OS_AUTH_URL": keystone.HTTP_URL, "OS_TIMEOUT": "20"})
-    # The sandbox has no cluster DNS.
-    endpoint = cloud.sandbox.client.get(NEUTRON, cloud.namespace, NAME)["status"]["endpoint"]
-    api = next(pod for pod in cloud.observer.pods(NAME) if is_true(pod) and not is_terminating(pod))
-    cloud.sandbox.network.hosts[urlsplit(endpoint).hostname] = api["status"]["podIP"]
-    cloud.apply(patched(CHECK, {"metadata": {"namespace": cloud.namespace}}))
-
-    phase, log = checked(cloud, "passes")
-    assert phase == "Succeeded" and "Deleted the port" in log, log
-    assert not list(sdk.networks(name="rollout-check"))
-
-    cloud.ovn.northbound.stop()
-    try:
-        phase, log = checked(cloud, "fails")
-    finally:
-        cloud.ovn.northbound.start()
-    assert phase == "Failed" and "Creating a network\nFailed: " in log, log
-    cloud.observer.wait(cloud.observer.settled, "the Neutron to be ready again")
+    (job,) = client.list(JOB, namespace, labels=CHECK_LABEL)
+    report = observer.log(*observer.pods(job["metadata"]["name"]))
+    assert status["phase"] == "Failed" and "the part northd does not work" in status["message"], (status, report)
+    assert failed_in(report) == ["northd"] and states_in(report)["api"] == "ok", report
+    assert [target["state"] for target in status["targets"]] == ["Failed", "Waiting"]
+    assert client.get(AGENT, namespace, "later")["metadata"]["generation"] == 1
+    for kind, name in ((ROLLOUT, "fleet"), (JOB, job["metadata"]["name"]), (AGENT, "later")):
+        client.delete(kind, namespace, name)

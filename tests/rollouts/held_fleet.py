@@ -6,8 +6,8 @@ from components.revisions.accept import Revisions, revision_of
 from components.rollouts import rollout_status
 from components.rollouts.machine import decide
 from crds.annotations import ACCEPT
-from kube.kinds import CLUSTER_ROLLOUT, CRON_JOB, SECRET
-from sandbox.manifests import read
+from kube.kinds import CLUSTER_ROLLOUT, CRON_JOB, DEPLOYMENT, NETWORK_POLICY, SECRET
+from kube.objects import label
 from tests.planner.bench import ended, neutron
 from tests.rollouts.rollouts import CANARY, REST, entries, labelled, report, rollout, states
 from tests.support import examples
@@ -16,7 +16,17 @@ RINGS = {"a": "canary", "b": "middle", "c": "rest"}
 MIDDLE = {"name": "middle", "selector": {"matchLabels": {"ring": "middle"}}}
 CHECKED = {"checks": [{"cronJobRef": {"name": "network-check"}}]}
 WAVES = (CANARY | CHECKED, MIDDLE | CHECKED, REST)
-CHECK = read(examples.EXAMPLES / "gitops" / "network-check.yaml")[0]
+_POD = {"restartPolicy": "Never", "containers": [{"name": "check", "image": "registry.example/check:1"}]}
+CHECK = {
+    "apiVersion": CRON_JOB.api_version,
+    "kind": CRON_JOB.name,
+    "metadata": {"name": "network-check", "namespace": "openstack"},
+    "spec": {
+        "suspend": True,
+        "schedule": "@yearly",
+        "jobTemplate": {"spec": {"backoffLimit": 0, "activeDeadlineSeconds": 600, "template": {"spec": _POD}}},
+    },
+}
 
 
 def quota(number):
@@ -113,6 +123,8 @@ class HeldFleet:
     def read(self, address):
         if address.kind == SECRET:
             return self.targets[address.name.rpartition(".")[2]].get(SECRET, address.name)
+        if address.kind in (DEPLOYMENT, NETWORK_POLICY):
+            return self.targets[address.name].get(address.kind, address.name)
         return (self.cron_jobs if address.kind == CRON_JOB else self.jobs).get(address.name)
 
     def _create(self, job):
@@ -182,4 +194,5 @@ def environment(job):
 
 
 def checked_by(job):
-    return environment(job)["TARGET_NAME"]
+    """A built-in check has its target's labels."""
+    return label(job, "app.kubernetes.io/instance") or environment(job)["TARGET_NAME"]

@@ -108,8 +108,7 @@ def repository(sandbox, tmp_path_factory):
         repository.apply([registration(name, cluster.kubeconfig.read_text()) for name, cluster in clusters.items()])
         for namespace, (cluster, _) in REGIONS.items():
             sandbox.client.patch(NAMESPACE, None, sandbox.create_namespace(namespace), {"metadata": {"labels": SHARD}})
-            login = examples.secret("network-check", OS_USERNAME="member")
-            clusters[cluster].apply([*examples.inputs(), login], namespace)
+            clusters[cluster].apply(examples.inputs(), namespace)
         stack.enter_context(repository)
         stack.callback(sandbox.client.delete, CLUSTER_ROLLOUT, None, HOME)
         repository.commit(**quota(0))

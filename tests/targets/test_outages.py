@@ -27,6 +27,7 @@ def test_the_others_converge_and_the_target_catches_up(placing):
             assert cloud.get(DEPLOYMENT, "local")["status"]["readyReplicas"] == replicas
             until(lambda: not reachable(cloud), "the gauge to show the outage")
             assert cloud.shows("Ready", "NotAllReady")["status"] == "False"
+            assert cloud.shows("Serving", "TargetClusterUnavailable")["status"] == "Unknown"
             assert cloud.operator.healthy()
         finally:
             end()

@@ -4,6 +4,7 @@ from kube.kinds import AGENT, DATABASE, DEPLOYMENT, HPA, NEUTRON, OVN_CENTRAL, S
 from sandbox.cluster import SERVICE_ACCOUNT
 from sandbox.waiting import until
 from tests.support import examples
+from tests.support.cli import neutronctl
 from tests.targets.placing import MANAGED, PLACED
 
 HPA_SPEC = {"scaleTargetRef": {"apiVersion": "apps/v1", "kind": "Deployment", "name": "other"}, "maxReplicas": 2}
@@ -20,6 +21,9 @@ def test_install_drift_new_credentials_and_deletion(placing):
         assert obj["metadata"]["labels"]["openstack.c5c3.io/owner-namespace"] == cloud.namespace
         assert "ownerReferences" not in obj["metadata"]
     assert any(request.namespace == cloud.namespace for request in cloud.target.kubelet.requests)
+    where = ("--kubeconfig", cloud.sandbox.kubeconfig, "-n", cloud.namespace, "--clusters-namespace", cloud.namespace)
+    assert "passed" in neutronctl("check", "neutron", *where).stdout
+    assert there.pod_starts()[-1].startswith("neutron-check-")
 
     pods = there.pod_starts()
     there.delete(SERVICE)

@@ -3,6 +3,7 @@
 from components.neutron import pods
 from components.neutron.api import uwsgi
 from components.neutron.api.health import probe_key
+from components.neutron.check.schedule import schedule_check
 from components.neutron.context import API_PORT, NeutronContext
 from components.neutron.database.upgrade import is_rolling
 from components.neutron.logins import token_cache_key
@@ -27,9 +28,11 @@ _COMPONENT = "api"
 def api(ctx: NeutronContext) -> Outcome:
     # An autoscaler that is on its way out still decides, or it and we would undo each other.
     scaled = ctx.spec.autoscaling is not None or bool(ctx.children.owned(HPA))
-    live = declare_workload(ctx.children, rendered(ctx, _deployment(ctx, scaled)), scaled=scaled).settled
+    child = declare_workload(ctx.children, rendered(ctx, _deployment(ctx, scaled)), scaled=scaled)
+    live = child.settled
     _declare_service(ctx)
     ctx.children.declare(_budget(ctx))
+    schedule_check(ctx, child)
     if not available(live):
         if live and ctx.spec.autoscaling is None:
             # It may have asked for more pods than can run, and its own step lies behind this wait.

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+from components.neutron.check.job import COMPONENT as CHECK
 from components.neutron.config import MEMCACHED_PORT, cache_servers
 from components.neutron.connection import db_connection_secret
 from components.neutron.context import API_PORT, NeutronContext
@@ -11,8 +12,9 @@ from components.neutron.secrets import transport_url_secret
 from components.plan.children import manifest
 from components.plan.outcome import Done, Outcome
 from components.workloads.containers import labels, selector
+from components.workloads.rendering import rendering_of
 from crds.neutron import NetworkPolicy
-from kube.kinds import NETWORK_POLICY, Json
+from kube.kinds import DEPLOYMENT, NETWORK_POLICY, Json
 
 
 def network_policy(ctx: NeutronContext) -> Outcome:
@@ -23,12 +25,17 @@ def network_policy(ctx: NeutronContext) -> Outcome:
     if not block.ingress:
         ctx.children.refuse(NETWORK_POLICY, ctx.name, "spec.networkPolicy.ingress is empty, which would admit everyone")
         return Done()
-    spec = {
+    spec: Json = {
         "podSelector": {"matchLabels": selector(ctx)},
         "policyTypes": ["Ingress", "Egress"],
         "ingress": [{**_tcp([API_PORT]), "from": _callers(ctx, block)}],
         "egress": [*_egress(ctx), *(block.additional_egress or ())],
     }
+    # It waits for rendering 3, so that a new operator changes no policy.
+    if ctx.spec.check_schedule or rendering_of(ctx.children.live(DEPLOYMENT, ctx.name)) >= 3:
+        checks, api = ([{"podSelector": {"matchLabels": selector(ctx, each)}}] for each in (CHECK, "api"))
+        spec["ingress"].append({**_tcp([API_PORT]), "from": checks})
+        spec["egress"].append({**_tcp([API_PORT]), "to": api})
     ctx.children.declare(manifest(NETWORK_POLICY, ctx.name, labels(ctx), spec=spec))
     return Done("NetworkPolicyReady", "NetworkPolicy is configured")
 

@@ -1,4 +1,4 @@
-# mypy: disable-error-code="import-not-found"
+# mypy: disable-error-code="import-not-found,import-untyped"
 # ruff: noqa: BLE001
 # The API's WSGI application: Neutron's own, and an answer to the operator's probe.
 #

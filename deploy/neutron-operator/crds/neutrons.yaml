@@ -2739,6 +2739,10 @@ spec:
                     type: boolean
                 type: object
                 description: Adds a CronJob that compares OVN with Neutron.
+              checkSchedule:
+                minLength: 1
+                type: string
+                description: Runs `neutronctl check` on this cron schedule, such as `*/5 * * * *`.
               backup:
                 properties:
                   claimName:
@@ -3718,6 +3722,22 @@ spec:
                 - phase
                 type: object
                 description: The last restore that was asked for.
+              lastCheck:
+                properties:
+                  job:
+                    description: Its Job.
+                    type: string
+                  time:
+                    description: When it ended.
+                    type: string
+                  part:
+                    description: The part that failed; of several, one that keeps ports from OVN.
+                    type: string
+                  cause:
+                    description: Why it failed. Empty if it passed.
+                    type: string
+                type: object
+                description: 'With `spec.checkSchedule`: the check that ended last.'
               endpoint:
                 type: string
                 description: The API's URL inside the cluster.

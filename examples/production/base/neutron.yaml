@@ -37,6 +37,7 @@ spec:
   workers:
     deployment: {replicas: 2}
   ovnDBSync: {schedule: "30 3 * * *", syncMode: log}
+  checkSchedule: "*/5 * * * *"
   backup:
     claimName: neutron-backups
     image: {repository: docker.io/library/mariadb, tag: "11.4"}

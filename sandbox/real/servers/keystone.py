@@ -98,9 +98,12 @@ class Keystone:
 
     def add_user(self, name: str, password: str, project: str, role: str) -> None:
         """The projects are `service` and `demo`."""
-        self._user_ids[name] = user = self._create("user", name=name, password=password)
+        self._user_ids[name] = self._create("user", name=name, password=password)
+        self.grant(name, project, role)
+
+    def grant(self, name: str, project: str, role: str) -> None:
         role_id = self._find("roles", f"name={role}")
-        path = f"projects/{self._projects[project]}/users/{user}/roles/{role_id}"
+        path = f"projects/{self._projects[project]}/users/{self._user_ids[name]}/roles/{role_id}"
         call("PUT", f"{self.url}/{path}", token=self._token).checked()
 
     def add_application_credential(self, user: str, password: str, project: str) -> dict[str, str]:

@@ -1,6 +1,7 @@
 """An OVN control plane: both databases over TLS, and ovn-northd. There is no data plane."""
 
 import uuid
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 from sandbox.pki import Authority
@@ -33,6 +34,10 @@ class Database:
         until(listening, f"{self._name} to listen")
         self._socket.chmod(0o750)  # as the packages' start scripts leave it, whatever the caller's umask
 
+    def frozen(self) -> AbstractContextManager[None]:
+        assert self._server
+        return self._server.frozen()
+
     def stop(self) -> None:
         if self._server:
             self._server.kill()
@@ -63,7 +68,7 @@ class Ovn:
         self.sbctl("init")
         databases = [f"--ovnnb-db={self.northbound.local}", f"--ovnsb-db={self.southbound.local}"]
         control = f"--unixctl={self._folder}/northd.ctl"
-        self._network.serve(f"{self._name}-northd", ["ovn-northd", *databases, control, "-vsyslog:off"])
+        self.northd = self._network.serve(f"{self._name}-northd", ["ovn-northd", *databases, control, "-vsyslog:off"])
         self.nbctl("--wait=sb", "sync")
 
     def nbctl(self, *arguments: str) -> str:
