@@ -1,13 +1,32 @@
 # Each rule aggregates the pod away, so that a change of leader does not restart its `for`.
+# Only an outage is critical.
 groups:
   - name: neutron-operator
     rules:
+      - alert: NeutronNotServing
+        expr: |
+          max by (kind, namespace, name) (neutron_operator_resource_condition{type="Serving"}) == 0
+          unless on (kind, namespace, name) neutron_operator_serving_reason{reason=~"NotInstalled|PodsStarting|StoppedForRestore"}
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.kind }} {{ $labels.namespace }}/{{ $labels.name }} does not serve its users."
+          description: "`neutronctl status -n {{ $labels.namespace }} {{ $labels.name }}` says why. For a Neutron, `neutronctl check` names the part and the fix."
+      - alert: NeutronCheckFailing
+        expr: |
+          max by (namespace, name) (neutron_operator_resource_condition{type="CheckPassed"}) == 0
+          or time() - max by (namespace, name) (neutron_operator_check_due_timestamp_seconds) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "The scheduled check of {{ $labels.namespace }}/{{ $labels.name }} fails, or does not run."
+          description: "`neutronctl check -n {{ $labels.namespace }} {{ $labels.name }}` names the part and the fix."
       - alert: NeutronNotReady
         expr: |
           max by (kind, namespace, name) (neutron_operator_resource_condition{type="Ready", kind!="NeutronRollout"}) == 0
           unless on (kind, namespace, name) neutron_operator_resource_condition{type="Suspended"} == 1
         for: 15m
-        labels: {severity: critical}
+        labels: {severity: warning}
         annotations:
           summary: "{{ $labels.kind }} {{ $labels.namespace }}/{{ $labels.name }} has not been Ready for 15 minutes."
           description: "`neutronctl status -n {{ $labels.namespace }} {{ $labels.name }}` names the step that blocks it."
@@ -35,7 +54,7 @@ groups:
       - alert: NeutronTargetClusterUnreachable
         expr: max by (cluster) (neutron_operator_cluster_reachable) == 0
         for: 5m
-        labels: {severity: critical}
+        labels: {severity: warning}
         annotations:
           summary: "The operator cannot reach the target cluster {{ $labels.cluster }}, so nothing there is repaired."
           description: "`neutronctl doctor` tells a network fault from a refused token. Pods there keep running."
@@ -68,18 +87,16 @@ groups:
           summary: "The backups of {{ $labels.namespace }}/{{ $labels.name }} have been failing for an hour."
           description: "`neutronctl status -n {{ $labels.namespace }} {{ $labels.name }}` says why."
       - alert: NeutronBackupOld
-        expr: |
-          time() - max by (namespace, name) (neutron_operator_last_backup_timestamp_seconds != 0) > 8 * 86400
-          and on (namespace, name) neutron_operator_backup_scheduled == 1
+        expr: time() - max by (namespace, name) (neutron_operator_backup_due_timestamp_seconds) > 3 * 3600
         for: 5m
         labels: {severity: warning}
         annotations:
-          summary: "The last good backup of {{ $labels.namespace }}/{{ $labels.name }} is over 8 days old."
+          summary: "A scheduled backup of {{ $labels.namespace }}/{{ $labels.name }} is 3 hours overdue."
           description: "Check its schedule, and that the CronJob is not suspended."
       - alert: NeutronOperatorDown
         expr: absent(up{job="neutron-operator"} == 1)
         for: 10m
-        labels: {severity: critical}
+        labels: {severity: warning}
         annotations:
           summary: "No operator pod answers, so the other alerts are silent and edits to resources are refused."
           description: "`neutronctl doctor` checks the Deployment. Neutron itself keeps running."

@@ -1,16 +1,22 @@
 """The metrics about Neutrons and agents."""
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
 
 from prometheus_client import Counter, Histogram
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
+from components.neutron.database.backup.state import BACKUP_READY
 from components.plan.result import FinishedJob, StepRecord
 from components.plan.view import OwnerKey
+from components.serving.checked import CHECK_PASSED
+from components.serving.verdict import SERVING
 from crds.blocks.backup import BackupStatus
+from crds.blocks.windows import opening
+from crds.values import duration
 from kube.kinds import Json
-from kube.objects import dig, seconds, text_at
+from kube.objects import condition, dig, is_terminating, seconds, text_at
 
 _JOB_BUCKETS = (1, 5, 10, 30, 60, 120, 300, 600)
 _OF_NEUTRON = ["neutron", "namespace"]
@@ -65,6 +71,29 @@ def forget_jobs(owner: OwnerKey) -> None:
         metric.remove_by_labels({"neutron": owner.name, "namespace": owner.namespace})
 
 
+@lru_cache(maxsize=16384)
+def _next_run(schedule: str, after: str) -> float | None:
+    try:
+        if schedule.startswith("@every "):
+            return seconds(after) + duration.seconds(schedule.removeprefix("@every "))
+        return opening(schedule, "1s", "UTC", seconds(after) + 1)
+    except ValueError:
+        return None
+
+
+def _due(resource: Json, schedule: str, last: str, type_: str) -> float | None:
+    """Before the first run, it counts from when the condition appeared. Without that, the schedule is not in force."""
+    since = text_at(condition(resource, type_), "lastTransitionTime")
+    return _next_run(schedule, last or since) if schedule and since else None
+
+
+def _known_conditions(resource: Json) -> Iterator[Json]:
+    """Nothing judges a resource that is being deleted, so its last `Serving` must wake nobody."""
+    for entry in dig(resource, "status", "conditions") or [{"type": "Ready", "status": "False"}]:
+        if entry["status"] != "Unknown" and not (entry["type"] == SERVING and is_terminating(resource)):
+            yield entry
+
+
 class StatusGauges(Collector):
     """Read from the resources at each scrape, so a deleted one leaves no series behind."""
 
@@ -75,16 +104,20 @@ class StatusGauges(Collector):
         def gauge(name: str, meaning: str, *labels: str) -> GaugeMetricFamily:
             return GaugeMetricFamily(f"neutron_operator_{name}", meaning, labels=["namespace", "name", *labels])
 
-        conditions = gauge("resource_condition", "1 while a condition is True, else 0.", "kind", "type")
+        conditions = gauge("resource_condition", "1 while a condition is True, 0 while it is False.", "kind", "type")
         releases = gauge("installed_release", "1 for the release of a Neutron's schema.", "release")
         phases = gauge("upgrade_phase", "1 for the phase of an upgrade under way.", "phase")
         stalled = gauge("progress_deadline_exceeded", "1 while a changed workload is past its deadline.", "kind")
         held = gauge("change_held_since_timestamp_seconds", "Since when an edit has waited to be accepted.", "kind")
         backed_up = gauge("last_backup_timestamp_seconds", "When the last good backup ended; 0 before the first.")
         scheduled = gauge("backup_scheduled", "1 if a Neutron's backups have a schedule.")
+        backup_due = gauge("backup_due_timestamp_seconds", "When the backup after the last good one is to start.")
+        serving = gauge("serving_reason", "1 for the reason of the condition Serving.", "kind", "reason")
+        checked = gauge("last_check_timestamp_seconds", "When the last check ended, well or not.")
+        check_due = gauge("check_due_timestamp_seconds", "When the check after the last one is to start.")
         for resource in self._resources():
             names, status = [resource["metadata"][key] for key in ("namespace", "name")], resource.get("status") or {}
-            for entry in status.get("conditions") or [{"type": "Ready", "status": "Unknown"}]:
+            for entry in _known_conditions(resource):
                 conditions.add_metric([*names, resource["kind"], entry["type"]], entry["status"] == "True")
                 if entry.get("reason") == "ProgressDeadlineExceeded" and entry["type"] == "RolledOut":
                     stalled.add_metric([*names, resource["kind"]], 1)
@@ -94,6 +127,16 @@ class StatusGauges(Collector):
             if since := text_at(status, "revisions", "heldSince"):
                 held.add_metric([*names, resource["kind"]], seconds(since))
             if backup := dig(resource, "spec", "backup"):
-                backed_up.add_metric(names, seconds(BackupStatus.parse(status.get("backup")).last_success_time))
+                last = BackupStatus.parse(status.get("backup")).last_success_time
+                backed_up.add_metric(names, seconds(last))
                 scheduled.add_metric(names, bool(backup.get("schedule")))
+                if due := _due(resource, text_at(backup, "schedule"), last, BACKUP_READY):
+                    backup_due.add_metric(names, due)
+            if reason := text_at(condition(resource, SERVING), "reason"):
+                serving.add_metric([*names, resource["kind"], reason], 1)
+            if last := text_at(status, "lastCheck", "time"):
+                checked.add_metric(names, seconds(last))
+            if due := _due(resource, text_at(resource, "spec", "checkSchedule"), last, CHECK_PASSED):
+                check_due.add_metric(names, due)
         yield from (conditions, releases, phases, stalled, held, backed_up, scheduled)
+        yield from (backup_due, serving, checked, check_due)

@@ -1,6 +1,42 @@
 rule_files: [../../deploy/neutron-operator/alerts.yaml]
 evaluation_interval: 1m
 tests:
+  - name: An outage fires after a minute, and a blip or a restore does not
+    interval: 1m
+    input_series:
+      - {series: 'neutron_operator_resource_condition{kind="Neutron", namespace="os", name="a", type="Serving"}', values: 1 0x5}
+      - {series: 'neutron_operator_resource_condition{kind="Neutron", namespace="os", name="b", type="Serving"}', values: 1 1 0 1x3}
+      - {series: 'neutron_operator_resource_condition{kind="Neutron", namespace="os", name="c", type="Serving"}', values: 0x6}
+      - {series: 'neutron_operator_serving_reason{kind="Neutron", namespace="os", name="c", reason="StoppedForRestore"}', values: 1x6}
+    alert_rule_test:
+      - alertname: NeutronNotServing
+        eval_time: 2m
+        exp_alerts:
+          - exp_labels: {severity: critical, kind: Neutron, namespace: os, name: a}
+            exp_annotations:
+              summary: Neutron os/a does not serve its users.
+              description: "`neutronctl status -n os a` says why. For a Neutron, `neutronctl check` names the part and the fix."
+
+  - name: A check that fails fires, and so does one that does not run
+    interval: 1m
+    input_series:
+      - {series: 'neutron_operator_resource_condition{kind="Neutron", namespace="os", name="a", type="CheckPassed"}', values: 0x20}
+      - {series: 'neutron_operator_check_due_timestamp_seconds{namespace="os", name="b"}', values: 60+0x20}
+      - {series: 'neutron_operator_check_due_timestamp_seconds{namespace="os", name="c"}', values: 300+60x20}
+    alert_rule_test:
+      - {alertname: NeutronCheckFailing, eval_time: 14m}
+      - alertname: NeutronCheckFailing
+        eval_time: 18m
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: os, name: a}
+            exp_annotations:
+              summary: The scheduled check of os/a fails, or does not run.
+              description: "`neutronctl check -n os a` names the part and the fix."
+          - exp_labels: {severity: warning, namespace: os, name: b}
+            exp_annotations:
+              summary: The scheduled check of os/b fails, or does not run.
+              description: "`neutronctl check -n os b` names the part and the fix."
+
   - name: Not Ready fires after 15 minutes, across a change of leader, and not for a suspended resource or a rollout
     interval: 1m
     input_series:
@@ -21,7 +57,7 @@ tests:
       - alertname: NeutronNotReady
         eval_time: 16m
         exp_alerts:
-          - exp_labels: {severity: critical, kind: Neutron, namespace: os, name: down}
+          - exp_labels: {severity: warning, kind: Neutron, namespace: os, name: down}
             exp_annotations:
               summary: Neutron os/down has not been Ready for 15 minutes.
               description: "`neutronctl status -n os down` names the step that blocks it."
@@ -53,7 +89,7 @@ tests:
       - alertname: NeutronTargetClusterUnreachable
         eval_time: 9m
         exp_alerts:
-          - exp_labels: {severity: critical, cluster: lost}
+          - exp_labels: {severity: warning, cluster: lost}
             exp_annotations:
               summary: The operator cannot reach the target cluster lost, so nothing there is repaired.
               description: "`neutronctl doctor` tells a network fault from a refused token. Pods there keep running."
@@ -98,7 +134,7 @@ tests:
       - alertname: NeutronOperatorDown
         eval_time: 31m
         exp_alerts:
-          - exp_labels: {severity: critical}
+          - exp_labels: {severity: warning}
             exp_annotations:
               summary: No operator pod answers, so the other alerts are silent and edits to resources are refused.
               description: "`neutronctl doctor` checks the Deployment. Neutron itself keeps running."
@@ -159,13 +195,11 @@ tests:
               summary: The backups of os/a have been failing for an hour.
               description: "`neutronctl status -n os a` says why."
 
-  - name: An old backup fires only if there is a schedule  # the clock starts at 0, ten minutes short of 8 days after it
+  - name: A backup is old once it is 3 hours overdue  # the clock starts at 0, ten minutes short of that
     interval: 1m
     input_series:
-      - {series: 'neutron_operator_last_backup_timestamp_seconds{namespace="os", name="a"}', values: -690600+0x30}
-      - {series: 'neutron_operator_backup_scheduled{namespace="os", name="a"}', values: 1x30}
-      - {series: 'neutron_operator_last_backup_timestamp_seconds{namespace="os", name="b"}', values: -690600+0x30}
-      - {series: 'neutron_operator_backup_scheduled{namespace="os", name="b"}', values: 0x30}
+      - {series: 'neutron_operator_backup_due_timestamp_seconds{namespace="os", name="a"}', values: -10200+0x30}
+      - {series: 'neutron_operator_backup_due_timestamp_seconds{namespace="os", name="b"}', values: 86400+0x30}
     alert_rule_test:
       - {alertname: NeutronBackupOld, eval_time: 9m}
       - alertname: NeutronBackupOld
@@ -173,5 +207,5 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, namespace: os, name: a}
             exp_annotations:
-              summary: The last good backup of os/a is over 8 days old.
+              summary: A scheduled backup of os/a is 3 hours overdue.
               description: Check its schedule, and that the CronJob is not suspended.

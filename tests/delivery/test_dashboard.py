@@ -14,8 +14,8 @@ from tests.support import examples
 PANELS = json.loads((OPERATOR_CHART / "dashboard.json").read_text())["panels"]
 [RULES] = (group["rules"] for group in yaml.safe_load((OPERATOR_CHART / "alerts.yaml").read_text())["groups"])
 QUERIES = [*(target["expr"] for panel in PANELS for target in panel["targets"]), *(rule["expr"] for rule in RULES)]
-# These have no sample until something fails, an upgrade runs or the OVN sync has run.
-RARE = re.compile("errors_total|failed|ovn_db_sync|upgrade_phase")
+# These have no sample until something fails, an upgrade runs or a scheduled Job has run.
+RARE = re.compile("errors_total|failed|ovn_db_sync|upgrade_phase|CheckPassed")
 
 
 @pytest.fixture(scope="module")
@@ -56,7 +56,7 @@ def test_every_query_parses_and_every_metric_that_is_named_exists(prometheus):
 
     for query in QUERIES:
         prometheus("query", query=query)
-        bare = re.sub(r"\{.*?\}|\[.*?\]|\b(by|on) \(.*?\)|\b(sum|min|max|count|and|unless)\b|\w+\(", " ", query)
+        bare = re.sub(r"\{.*?\}|\[.*?\]|\b(by|on) \(.*?\)|\b(sum|min|max|count|and|or|unless)\b|\w+\(", " ", query)
         named = set(re.findall(r"[a-z_]+", bare))
         assert named, query
         assert named <= served, query
