@@ -13,11 +13,11 @@ from components.agent.context import COMPONENT as AGENT
 from components.agent.context import AgentContext
 from components.agent.daemon_set import running_script
 from components.inputs.references import IDENTITY, SecretKeys, bundle, files_digest, set_by_old_name, user_options
-from components.neutron import logins
+from components.neutron import logins, maintenance
 from components.neutron.api import uwsgi
 from components.neutron.api.health import probe_key
 from components.neutron.api.uwsgi import keeps_files_in_tmp
-from components.neutron.context import RPC_SERVER, WORKERS, NeutronContext
+from components.neutron.context import MAINTENANCE_WORKER, RPC_SERVER, WORKERS, NeutronContext
 from components.neutron.pods import database_files, uwsgi_of
 from components.plan.child import pod_spec, pod_template
 from components.plan.context import AnyContext
@@ -181,6 +181,12 @@ CHANGES: tuple[RenderingChange[Any], ...] = (
     _fault(2, (AGENT,), "a pod that crashes at its start halts the rollout", _ready_at_once),
     _fault(3, _API, "a request's body may exceed 10 KiB", _without_tmp, lambda ctx: not keeps_files_in_tmp(ctx.spec)),
     _row(3, (*WORKERS, _OVN_DB_SYNC), "pods can write to /tmp", _without_tmp),
+    _row(
+        3,
+        (MAINTENANCE_WORKER,),
+        "the maintenance worker notes its first pass in OVN",
+        lambda ctx, worker: _replace_arguments(worker, maintenance.launcher(ctx.spec.open_stack_release), []),
+    ),
     _fault(3, _API, "a pod that cannot log in to Keystone replaces none that can", _probe_root),
     _leak(
         3,

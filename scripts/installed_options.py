@@ -23,10 +23,10 @@ _FOREIGN_NAMESPACES = {"keystonemiddleware.audit", "os_vif", "oslo.config", "osl
 # The options of agents that the operator does not run.
 _OTHER_NAMESPACES = {
     *(f"neutron.{agent}.agent" for agent in ("az", "base", "dhcp", "l3", "metadata", "metering")),
-    *(f"neutron.ml2.{agent}.agent" for agent in ("macvtap", "ovn", "ovs", "sriov")),
+    *(f"neutron.ml2.{agent}.agent" for agent in ("macvtap", "ovs", "sriov")),
 }
 _OTHER_MODULES = (
-    *(f"neutron.conf.agent.{name}" for name in ("dhcp", "l2_ext", "l3", "ovn.evpn", "ovn.ovn_neutron_agent")),
+    *(f"neutron.conf.agent.{name}" for name in ("dhcp", "l2_ext", "l3")),
     *(f"neutron.conf.plugins.ml2.drivers.{name}" for name in ("agent", "macvtap", "mech_sriov.agent", "ovs_conf")),
     "neutron.conf.services.metering_agent",
 )

@@ -3,7 +3,7 @@
 The release gate, previews, `accept`, `undo`, rollouts, rollbacks and restores all ask `judge`. It is pure.
 """
 
-from components.judge import dumps, losses, releases
+from components.judge import dumps, losses, releases, traps
 from components.judge.judgement import RISKS, Finding, Judgement, Objection, Risk
 from components.judge.losses import database_identity
 from crds.agent import AgentSpec
@@ -42,8 +42,9 @@ def judge(
         unfit = dumps.against_dump(after, dump, record) or releases.tag_mismatch(after)
         return Judgement(tuple(findings), unfit, restarts=True, moves=moves)
     findings[:0] = [losses.move(installed_in, after)] if moves else []
-    findings += releases.migrations(after, record, moves=moves)
+    trap = traps.of_upgrade(earlier, after, record)
+    findings += releases.migrations(after, record, moves=moves, trap=trap)
     objection = releases.objection(after, record, moves=moves)
     given_up = isinstance(accepted, NeutronSpec) and accepted.open_stack_release != after.open_stack_release
     migrates = releases.begins_upgrade(after, record, given_up=given_up)
-    return Judgement(tuple(findings), objection, restarts, moves, migrates)
+    return Judgement(tuple(findings), objection, restarts, moves, migrates, trap)

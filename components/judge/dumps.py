@@ -3,6 +3,7 @@
 import contextlib
 import re
 
+from components.judge import traps
 from components.judge.judgement import Objection
 from crds.blocks.backup import Dump
 from crds.blocks.status import schema_in
@@ -33,7 +34,9 @@ def against_dump(spec: NeutronSpec, dump: Dump, record: Json) -> Objection | Non
     """What the dump does not say, or has not been read for yet, the spec decides."""
     image, named = image_for(dump, record), dump.release
     if named in ("", spec.open_stack_release) and (not image or same_build(image, spec.image.reference)):
-        return None
+        trap = traps.why_pods_fail(spec, spec.open_stack_release, dump.expanded_to)
+        advice = f"name a dump from before the upgrade or change the config, because {trap}"
+        return Objection("RestoreAwaitingSpec", advice, incomplete=True) if trap else None
     advice = f"set spec.openStackRelease to {named or 'that of the image'}"
     advice += f" and spec.image to {image or 'an image of that release'}"
     return Objection("RestoreAwaitingSpec", advice, incomplete=True)

@@ -44,6 +44,8 @@ class Judgement(NamedTuple):
     """The pods would use another database than the one that the release is installed in."""
     migrates: bool = False
     """An upgrade would run its migrations. A db-sync does not count: it changes a schema only once approved."""
+    no_abort: str = ""
+    """Why the upgrade that is asked for cannot be aborted once its expand has started."""
 
     @property
     def risk(self) -> Risk:

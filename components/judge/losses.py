@@ -49,7 +49,7 @@ def of_neutron(before: NeutronSpec | None, after: NeutronSpec, *, moves: bool) -
     other_ovn = list(_other_ovn(before.ovn, after.ovn)) if before else []
     yield from other_ovn
     if before and (before.extra_config, before.extra_config_from) != (after.extra_config, after.extra_config_from):
-        yield from _unloaded(_options(before), _options(after))
+        yield from _unloaded(options_of(before), options_of(after))
     if _repairs(after) and (moves or other_ovn or not (before and _repairs(before))):
         yield _loss("The OVN sync runs in repair mode, which deletes from OVN whatever Neutron's database lacks.")
 
@@ -94,7 +94,7 @@ def _ovn_changes(before: str, after: str) -> Finding:
     )
 
 
-def _options(spec: NeutronSpec) -> Merged:
+def options_of(spec: NeutronSpec) -> Merged:
     fields = {"open_stack_release", "extra_config", "extra_config_from"}
     return Merged(Node(spec.model_dump(mode="json", by_alias=True, include=fields)))
 

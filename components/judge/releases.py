@@ -1,20 +1,27 @@
 """Which changes of release and image are allowed, and which migrations they run."""
 
 from collections.abc import Iterator
+from itertools import islice
 
+from components.judge import traps
 from components.judge.judgement import Finding, Objection
 from components.judge.losses import database_identity
+from crds import releases
 from crds.blocks.status import schema_in
 from crds.neutron import NeutronSpec
 from crds.values import release
 from kube.kinds import Json
 from kube.objects import text_at
 
+_MOST_STEPS = 5
+
 
 def objection(spec: NeutronSpec, record: Json, *, moves: bool) -> Objection | None:
     if record.get("upgradePhase"):
         return _during_upgrade(spec, record)
     if found := tag_mismatch(spec) or _off_the_path(spec, record) or _older_image(spec, record):
+        return found
+    if not moves and (found := against_old_pods(spec, record)):
         return found
     if moves and _changes_release(spec, record):
         message = "the database and the release both change; change one, and then the other"
@@ -28,11 +35,12 @@ def begins_upgrade(spec: NeutronSpec, record: Json, *, given_up: bool) -> bool:
     return _is_newer(spec, record) and (given_up or not goes_on)
 
 
-def migrations(spec: NeutronSpec, record: Json, *, moves: bool) -> Iterator[Finding]:
+def migrations(spec: NeutronSpec, record: Json, *, moves: bool, trap: str) -> Iterator[Finding]:
     installed, image = record.get("installedRelease"), spec.image.reference
     if _is_newer(spec, record):
         upgrade = f"The schema is upgraded from {installed} to {spec.open_stack_release}"
-        yield Finding("schema", f"{upgrade}. Once Contract has started, only a backup leads back.")
+        last = f"There is no abort, because {trap}. Once Expand" if trap else "Once Contract"
+        yield Finding("schema", f"{upgrade}. {last} has started, only a backup leads back.")
     elif found := _found(spec, record):
         yield found
     elif not _changes_release(spec, record) and (moves or image != record.get("installedImage")):
@@ -71,12 +79,21 @@ def _during_upgrade(spec: NeutronSpec, record: Json) -> Objection | None:
             f"the upgrade {upgrade} cannot be aborted: contract has started, and may have dropped what "
             f"{installed} reads; ask for {target} again, or restore a backup",
         )
-    if (mismatch := tag_mismatch(spec)) or requested == installed:
+    if (mismatch := against_old_pods(spec, record) or tag_mismatch(spec)) or requested == installed:
         return mismatch
     if requested != target:
         change = f"Spec release changed to {requested} during active upgrade {upgrade}"
         return Objection("UpgradeTargetChanged", f"{change}; complete or roll back the current upgrade first")
     return _older_image(spec, record)
+
+
+def against_old_pods(spec: NeutronSpec, record: Json) -> Objection | None:
+    if not (trap := traps.of_installed(spec, record)):
+        return None
+    target = traps.expanded_to(record)
+    upgrade = f"{spec.open_stack_release} → {target}"
+    abort = f"the upgrade {upgrade} cannot be aborted: " if record.get("upgradePhase") else ""
+    return Objection("DowngradeNotSupported", f"{abort}{trap}; ask for {target} again, or restore a backup")
 
 
 def _contract_started(record: Json) -> bool:
@@ -101,7 +118,7 @@ def tag_mismatch(spec: NeutronSpec) -> Objection | None:
 
 
 def _off_the_path(spec: NeutronSpec, record: Json) -> Objection | None:
-    """Only the installed release and the one after it may be asked for."""
+    """Only the installed release may be asked for, and those whose files say that it leads to them."""
     installed, requested = record.get("installedRelease"), spec.open_stack_release
     if not installed:
         return None
@@ -117,8 +134,14 @@ def _off_the_path(spec: NeutronSpec, record: Json) -> Objection | None:
     change = f"from {installed} to {requested}"
     if new < old:
         return Objection("DowngradeNotSupported", f"downgrade {change} is not supported")
-    if new != old.next():
-        return Objection("UpgradePathInvalid", f"upgrade {change} is not sequential; upgrade one release at a time")
+    if not releases.leads_to(old, new):
+        steps = [f"to {each}" for each in islice(releases.path(old, new), _MOST_STEPS + 1)]
+        path = ", then ".join(steps[:_MOST_STEPS]) + (", and so on" if steps[_MOST_STEPS:] else "")
+        message = f"upgrade {change} is not sequential; upgrade one release at a time: first {path}"
+        return Objection("UpgradePathInvalid", message)
+    if (expanded := traps.expanded_to(record)) > requested:
+        message = f"upgrade {change} falls short of the schema, which an aborted upgrade expanded; ask for {expanded}"
+        return Objection("UpgradePathInvalid", message)
     if spec.image.reference == record.get("installedImage"):
         return Objection(
             "ImageReleaseMismatch",

@@ -13,7 +13,8 @@ from kube.kinds import DEPLOYMENT, Json
 from kube.objects import present
 
 API_PORT = 9696
-WORKERS = ("periodic-workers", "ovn-maintenance-worker")
+MAINTENANCE_WORKER = "ovn-maintenance-worker"
+WORKERS = ("periodic-workers", MAINTENANCE_WORKER)
 RPC_SERVER = "rpc-server"
 
 

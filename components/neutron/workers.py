@@ -1,7 +1,7 @@
 """The Workers step: the Deployments that serve no HTTP. As the last to roll, it also ends an upgrade's rollout."""
 
-from components.neutron import pods
-from components.neutron.context import RPC_SERVER, WORKERS, NeutronContext
+from components.neutron import maintenance, pods
+from components.neutron.context import MAINTENANCE_WORKER, RPC_SERVER, WORKERS, NeutronContext
 from components.neutron.database.old_pods import old_pods
 from components.neutron.database.upgrade import finish_rolling, is_rolling
 from components.neutron.logins import shared_login
@@ -40,10 +40,11 @@ def _deployment(ctx: NeutronContext, component: str, block: Deployment, memory: 
     """A worker serves nothing to probe. Its startup probe can only run in a container that has outlived the delay."""
     alive = {"exec": {"command": ["/bin/sh", "-c", "kill -0 1"]}, "periodSeconds": 2, "timeoutSeconds": 5}
     used = pods.mounts(ctx)
+    launcher = maintenance.launcher(ctx.spec.open_stack_release) if component == MAINTENANCE_WORKER else []
     main = pods.serving_container(
         ctx,
         component,
-        pods.command(f"neutron-{component}"),
+        [*launcher, *pods.command(f"neutron-{component}")],
         used,
         block,
         env=[*ctx.env(*pods.WORKER_VARIABLES), *shared_login(ctx)],

@@ -89,7 +89,9 @@ class SchemaState(State):
     used_approvals: list[str] = Field(default_factory=list, description="Approvals that release nothing a second time.")
     synced: str = Field("", description="The hash of the last db-sync that succeeded.")
     synced_for: str = Field("", description="The UID of the resource for which that Job is kept.")
-    expanded_to: str = Field("", description="The release to which an aborted upgrade expanded the schema.")
+    expanded_to: str = Field("", description="The release to which an unfinished upgrade expanded the schema.")
+    expanding: bool = Field(False, description="Expand is changing the schema, in an upgrade that may have no abort.")
+    pass_waived: bool = Field(False, description="An approval lets expand run without the maintenance worker's pass.")
     upgrade_image: str = Field("", description="The image of an upgrade that has not finished.")
     older_images: list[str] = Field(
         default_factory=list, description="Digests of the releases before the installed one."

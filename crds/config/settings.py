@@ -99,12 +99,21 @@ class Merged:
         ordered = sorted(settings(spec), key=lambda each: name_of(self._known, *each[:2]) == as_read(*each[:2]))
         self.given = {name_of(self._known, *setting[:2]): setting for setting in ordered}
 
+    def as_known(self, name: Name) -> Name:
+        """Rules name an option as the newest release does. An older one may know only an old name of it."""
+        if catalog.find(self._known, *name):
+            return name
+        newest = catalog.load(catalog.releases()[-1]) or {}
+        renamed = newest[name[0]].deprecated if name[0] in newest else {}
+        olds = ((name[0], old) for old, new in renamed.items() if new == "[{}] {}".format(*name))
+        return next((old for old in olds if catalog.find(self._known, *old)), name)
+
     def option(self, name: Name) -> Option | None:
-        return catalog.find(self._known, *name)
+        return catalog.find(self._known, *self.as_known(name))
 
     def value(self, name: Name) -> str | None:
         """None when admission cannot tell: the value is in a Secret, or refers to another option."""
-        if setting := self.given.get(name):
+        if setting := self.given.get(self.as_known(name)):
             return setting.values[-1] if setting.values and "$" not in setting.values[-1] else None
         option = self.option(name)
         return RENDERED.get(name, option.default[-1] if option and option.default else "")

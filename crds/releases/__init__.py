@@ -4,6 +4,7 @@ A release that has no file is taken to be like the nearest one that has. Only th
 """
 
 import tomllib
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
@@ -24,8 +25,8 @@ class Trap(_Data):
     coming_from: tuple[str, ...]
     section: str
     option: str
-    item: str
-    """It applies to pods that have this among the values of that option."""
+    items: tuple[str, ...]
+    """It applies to pods that have one of these among the values of that option. Messages name the first."""
     cause: str
 
 
@@ -42,6 +43,11 @@ class ReleaseFacts(_Data):
     keeps_files_in_tmp: bool
     """The API notes its start time and its first worker there."""
     traps: tuple[Trap, ...] = ()
+
+    @property
+    def neutron_series(self) -> str:
+        """The first number of Neutron's version."""
+        return next(each for each in self.packages if each.startswith("neutron==")).partition("==")[2].partition(".")[0]
 
 
 @cache
@@ -72,10 +78,12 @@ def leads_to(old: Release, new: Release) -> bool:
     return str(old) in facts(new).upgrades_from
 
 
-def path(old: Release, new: Release) -> list[Release]:
+def traps(old: str, new: str) -> list[Trap]:
+    return [trap for trap in facts(new).traps if old.partition("-")[0] in trap.coming_from]
+
+
+def path(old: Release, new: Release) -> Iterator[Release]:
     """The releases to upgrade to, one after the other, by the longest steps."""
-    steps: list[Release] = []
     while old < new:
         old = max((each for each in known() if each <= new and leads_to(old, each)), default=old.next())
-        steps.append(old)
-    return steps
+        yield old

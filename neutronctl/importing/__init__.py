@@ -5,12 +5,14 @@
 renders for that spec.
 """
 
+import contextlib
 import os
 from pathlib import Path
 
 import click
 import yaml
 
+from crds import releases
 from crds.blocks.workloads import Image
 from crds.config import catalog
 from crds.reading import scalars
@@ -23,6 +25,8 @@ from neutronctl.importing import fields, logins, mounted, options
 from neutronctl.importing.config_files import effective
 from neutronctl.importing.draft import Draft, Outcome
 from neutronctl.importing.layout import Layout
+
+_VERSIONS = ", ".join(f"{each} for Neutron {releases.facts(each).neutron_series}" for each in releases.known())
 
 
 class _QuotingDumper(yaml.SafeDumper):
@@ -51,7 +55,7 @@ _QuotingDumper.add_representer(str, _QuotingDumper.represent_text)
     "--release",
     type=click.Choice(list(map(str, catalog.releases()))),
     required=True,
-    help="The release that the cloud runs.",
+    help=f"The release that the cloud runs: {_VERSIONS}.",
 )
 @click.option("--image", required=True, help="Your image of that release, such as registry.example/neutron:2026.1.")
 def command(
@@ -63,6 +67,9 @@ def command(
     only you can read. Standard error lists each option that was dropped or changed, and what is left for you to supply.
     No cluster is needed.
     """
+    with contextlib.suppress(ValueError):
+        if (tagged := parse(Image.parse(image).tag or "")) != parse(release):
+            raise UserError(f"--image is of {tagged}, and the cloud runs {release}; move in first, and then upgrade")
     known = catalog.load(parse(release)) or {}
     layout = Layout(paths, agent=agent)
     values = effective(layout.texts(), known)

@@ -118,7 +118,9 @@ def _undoing(preview: Preview) -> Iterator[tuple[str, bool]]:
     final = [(number, stage.irreversible) for number, stage in enumerate(stages, 1) if stage.irreversible]
     for number, why in final:
         yield f"Stage {number} cannot be undone: {why}.", True
-    if any(stage.phase not in (None, "Contracting") for stage in stages):
+    if preview.no_abort and any(stage.phase for stage in stages):
+        yield f"This upgrade has no abort, because {preview.no_abort}.", True
+    elif any(stage.phase not in (None, "Contracting") for stage in stages):
         until = f"Until stage {final[0][0]}" if final else "Until Contract"
         yield f"{until}, reverting the release and the image aborts the upgrade; the expanded schema stays.", False
     elif not final and preview.exists and preview.edits and not preview.data_risks:

@@ -37,8 +37,12 @@ def build_report(preview: Preview, result: forecast.Forecast, dry_run: DryRun, l
             pods += pod_changes(child, found, stage.plan)
         jobs = list(risks.job_runs(stage.plan, runs, moves=judgement.moves))
         runs += jobs
-        awaits, final = [str(child.id) for child in stage.awaited], risks.irreversible(stage.plan, jobs)
+        awaits, final = (
+            [str(child.id) for child in stage.awaited],
+            risks.irreversible(stage.plan, jobs, judgement.no_abort),
+        )
         preview.stages.append(StageReport(stage.before.get("upgradePhase"), objects, pods, jobs, awaits, final))
+    preview.no_abort = judgement.no_abort or None
     preview.config = config_diffs(result.plan, view)
     preview.data_risks = risks.dropped(runs) + [each.text for each in judgement.findings if each.risk == "data-loss"]
     preview.pulumi = dict(sorted(dry_run.actions.items()))

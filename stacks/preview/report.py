@@ -105,6 +105,8 @@ class Preview:
     deleted: bool = False
     once_approved: list[StageReport] = field(default_factory=list)
     """The stages that follow `stages`, if those end at a wait for an approval."""
+    no_abort: str | None = None
+    """Why the upgrade cannot be aborted once its Expand has started."""
 
     @property
     def all_stages(self) -> list[StageReport]:

@@ -35,13 +35,13 @@ def job_runs(plan: Plan, earlier: list[JobRun], *, moves: bool = False) -> Itera
                 yield JobRun(child.id.name, title, pod_spec(child.manifest)["containers"][0]["image"], suffix == LOAD)
 
 
-def irreversible(plan: Plan, runs: list[JobRun]) -> str | None:
+def irreversible(plan: Plan, runs: list[JobRun], no_abort: str = "") -> str | None:
     installed = plan.status.get("installedRelease")
     for run in runs:
         if run.migration == _RESTORE:
             return "the database is overwritten, and only another restore leads back"
-        if run.migration == CONTRACT.title:
-            return f"once Contract has started, only a database backup leads back to {installed}"
+        if run.migration == CONTRACT.title or (run.migration == EXPAND.title and no_abort):
+            return f"once {run.migration} has started, only a database backup leads back to {installed}"
         if run.migration == DB_SYNC.title and run.changes_schema and installed:
             return "a migration that is approved for db-sync cannot be taken back"
     return None

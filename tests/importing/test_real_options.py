@@ -4,6 +4,7 @@
 """
 
 import contextlib
+import functools
 import itertools
 import json
 import os
@@ -37,18 +38,17 @@ NOTIFICATIONS = [f"DEFAULT notify_nova_on_port_{what}_changes" for what in ("sta
 def read():
     def ask(release, arguments=(), files=(), folders=(), variables=None):
         process = {"arguments": arguments, "files": files, "folders": folders, "variables": variables or {}}
-        print(json.dumps(process, default=str), file=readers[release].stdin, flush=True)
-        return json.loads(readers[release].stdout.readline())
+        print(json.dumps(process, default=str), file=reader(release).stdin, flush=True)
+        return json.loads(reader(release).stdout.readline())
 
-    with contextlib.ExitStack() as stack:
+    @functools.cache
+    def reader(release):
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
         program = ("-I", "-Wignore", Path(__file__).with_name("real_reader.py"))
-        readers = {
-            release: stack.enter_context(
-                subprocess.Popen([virtualenv(f"neutron-{release}") / "bin/python", *program], **pipes)
-            )
-            for release in RELEASES
-        }
+        python = virtualenv(f"neutron-{release}") / "bin/python"
+        return stack.enter_context(subprocess.Popen([python, *program], **pipes))
+
+    with contextlib.ExitStack() as stack:
         yield ask
 
 
@@ -95,8 +95,8 @@ def after(cloud, bench, folder, read):
         yield name, read(cloud.release, flags, files, variables=variables)
 
 
-def broken_promises(seed, folder, read):
-    cloud = clouds.write(seed, folder / "etc")
+def broken_promises(seed, folder, read, releases=RELEASES):
+    cloud = clouds.write(seed, folder / "etc", releases)
     report, bench = imported(cloud, folder)
     known, old = catalog.load(catalog.parse(cloud.release)), before(cloud, read)
     lines = [(label, catalog.section_as_read(section), key) for label, section, key in LINE.findall(report)]

@@ -23,6 +23,9 @@ RUN_BY = {
         "The image": "tests/node, with buildah",
     },
     "docs/images.md": {"Build it": "tests/node, with buildah"},
+    "docs/moving-in.md": dict.fromkeys(
+        ("Import the config", "Start the pods beside the old servers", "The way back"), "tests/long/test_moving_in.py"
+    ),
     "docs/recovery.md": dict.fromkeys(("Take a backup", "Restore"), "tests/long/test_restore.py"),
     "docs/standalone.md": dict.fromkeys(("Start", "Destroy"), "tests/delivery/test_installed_elsewhere.py"),
     "docs/trust.md": {"Another namespace's OVN": "this file"},

@@ -18,8 +18,18 @@ from kube.kinds import CRON_JOB, DEPLOYMENT, JOB, SECRET, SQL_KINDS
 from kube.objects import annotation, dig, secret_data
 from tests.planner.dumps import JOB_OF_BACKUP, BenchWithDumps, variables
 
-LEVELS = {"2026.1": 1, "2026.1-p1": 1, "2026.1-p2": 1.5, "2026.2": 2, "2026.2-p1": 2, "2027.1": 3}
+LEVELS = {
+    "2025.1": -1,
+    "2025.2": 0,
+    "2026.1": 1,
+    "2026.1-p1": 1,
+    "2026.1-p2": 1.5,
+    "2026.2": 2,
+    "2026.2-p1": 2,
+    "2027.1": 3,
+}
 """The schema of each tag. One patch release adds a migration."""
+SKIP_LEVEL = (LEVELS["2025.1"], LEVELS["2026.1"])
 MIGRATIONS = {
     "neutron-db-sync": "DBSync",
     "neutron-db-expand": "Expand",
@@ -171,6 +181,8 @@ class Model(BenchWithDumps):
         elif title == "Expand":
             assert approved or not (listed or tag in self.left_behind), f"Expand with {tag} is unapproved"
             assert approved or tag[:6] in self.asked, f"nobody asked for {tag}"
+            jump = (schema.contracted, int(LEVELS[tag]))
+            assert jump[1] - jump[0] <= 1 or jump == SKIP_LEVEL, f"Expand with {tag} jumps from {schema}"
         elif title == "Contract":
             assert approved or not listed, f"Contract with {tag} is unapproved"
             assert schema.expanded == LEVELS[tag], f"Contract with {tag} has had no Expand"

@@ -67,8 +67,13 @@ UPGRADE, GO_BACK = ("set_tag", "2026.2"), ("restore", 0, False, True, None)
 UPGRADED, DUMPED = (INSTALL, step(*UPGRADE)), (INSTALL, DUMP)
 NO_REPAIR = (*DUMPED, step("sync_ovn", "log"))
 MOVED, IMPORTED = (*NO_REPAIR, step("move", SERVERS[1], True)), (step("take_over", 1, passes=0), step(*UPGRADE))
+OLDEST = (step("set_tag", "2025.1", passes=0), *DUMPED)
 
 THEMES = {
+    ("set_tag", "undo", "restore", "lose_status_and_records"): (
+        OLDEST,
+        *((*OLDEST, step("set_tag", "2026.1", passes=passes)) for passes in (6, 9, 12, MOST_PASSES)),
+    ),
     ("set_tag", "approve", "trouble", "back_up", "undo", "a_dump_restores"): (
         *((*DUMPED, step(*UPGRADE, passes=passes)) for passes in range(3, 15, 2)),
         *((INSTALL, step("trouble", (job,), ()), step(*UPGRADE), DUMP) for job in MIGRATIONS),

@@ -5,6 +5,7 @@ from urllib.parse import urlsplit
 from components.judge import database_identity
 from components.neutron.context import NeutronContext, deployments
 from components.neutron.database.jobs import ending, image_of, release_of
+from crds import releases
 from crds.names import Derived
 from crds.values import release
 from crds.values.release import Release
@@ -52,7 +53,7 @@ def _infer(ctx: NeutronContext) -> None:
         return
     ctx.status["installedRelease"] = str(running)
     expanded, contracted = (release_in(image_of(jobs[each])) for each in ("expand", "contract"))
-    if expanded == running.next():
+    if expanded and releases.leads_to(running, expanded):
         ctx.status |= {"targetRelease": str(expanded), "upgradePhase": "Expanding"}
     elif (
         expanded == running
@@ -60,16 +61,13 @@ def _infer(ctx: NeutronContext) -> None:
         and (contracted, ending(jobs["contract"])) != (running, "Complete")
     ):
         phase = "Contracting" if contracted == running else "RollingUpdate"
+        before = release_in(synced)
         ctx.status |= {
-            "installedRelease": str(_previous(running)),
+            "installedRelease": str(before if before and releases.leads_to(before, running) else running.previous()),
             "targetRelease": str(running),
             "upgradePhase": phase,
         }
         ctx.set_status("installedImage", synced)
-
-
-def _previous(later: Release) -> Release:
-    return Release(later.year, 1) if later.number == 2 else Release(later.year - 1, 2)
 
 
 def _connected_to(ctx: NeutronContext) -> str:

@@ -1,4 +1,4 @@
-"""What a migration's Job gets beyond the contract: a check of the schema ahead of it, and short waits for locks.
+"""What a migration's Job gets beyond the contract: checks ahead of it, and short waits for locks.
 
 None of this is in the Job's hash, so a Job that ran without it does not run again.
 """
@@ -9,6 +9,7 @@ from enum import StrEnum
 
 from components.inputs.ini import flag
 from components.neutron.context import NeutronContext
+from components.neutron.maintenance import AWAIT_PASS, awaited_by, waiting_container
 from components.neutron.pods import database_tls, python_command
 from components.plan.child import pod_spec
 from components.workloads.containers import add_temporary_folder
@@ -31,15 +32,19 @@ class Finding(StrEnum):
     NEWER = "Newer"
     NO_TLS = "NoTLS"
     LOCKED = "Locked"
+    NO_PASS = "NoPass"
 
 
 OF_THE_SCHEMA = (Finding.EMPTY, Finding.OLDER, Finding.NEWER)
-EXIT_CODES = dict(zip(Finding, range(10, 15), strict=True))
+EXIT_CODES = dict(zip(Finding, range(10, 16), strict=True))
 """As the scripts have them."""
 
 
-def guarded(ctx: NeutronContext, job: Json, accepts: Collection[str], *, check: bool) -> Json:
-    """A copy. The check passes at the image's own revision, and on the findings in `accepts`."""
+def guarded(ctx: NeutronContext, job: Json, accepts: Collection[str], *, check: bool, pass_of: str = "") -> Json:
+    """A copy. The check passes at the image's own revision, and on the findings in `accepts`.
+
+    With `pass_of`, the Job then waits for the maintenance worker of that release.
+    """
     listed = ",".join(sorted({_CURRENT, *accepts}))
     copy = copied(merged(job, {"metadata": {"annotations": {ACCEPTS: listed}}}))
     add_temporary_folder(ctx, copy)
@@ -51,7 +56,10 @@ def guarded(ctx: NeutronContext, job: Json, accepts: Collection[str], *, check: 
         env = [*main["env"], *({"name": name, "value": value} for name, value in values.items())]
         command = [*python_command("check_schema"), *main["command"]]
         pod["initContainers"] = [main | {"name": CHECK, "command": command, "env": env}]
-        codes[CHECK] = [code for finding, code in EXIT_CODES.items() if finding is not Finding.LOCKED]
+        codes[CHECK] = [EXIT_CODES[finding] for finding in (*OF_THE_SCHEMA, Finding.NO_TLS)]
+    if pass_of:
+        pod["initContainers"].append(waiting_container(ctx, main, pass_of))
+        codes[AWAIT_PASS] = [EXIT_CODES[Finding.NO_PASS]]
     main["command"] = [*python_command("migrate"), *main["command"]]
     rules = [
         {"action": "FailJob", "onExitCodes": {"containerName": name, "operator": "In", "values": values}}
@@ -65,7 +73,7 @@ def guarded(ctx: NeutronContext, job: Json, accepts: Collection[str], *, check: 
 def as_it_was_made(ctx: NeutronContext, job: Json, live: Json, *, check: bool) -> Json:
     """The manifest of a Job that exists, whose template cannot change."""
     listed = annotation(live, ACCEPTS)
-    return guarded(ctx, job, listed.split(","), check=check) if listed else job
+    return guarded(ctx, job, listed.split(","), check=check, pass_of=awaited_by(live)) if listed else job
 
 
 def finding_of(job: Json | None) -> Finding | None:
@@ -93,5 +101,6 @@ def explain(finding: Finding, detail: str) -> str:
         Finding.NEWER: "the schema is newer than the image",
         Finding.NO_TLS: "spec.database.tls is set, but the database offers no TLS",
         Finding.LOCKED: "it waited an hour for a lock",
+        Finding.NO_PASS: "the OVN maintenance worker has not finished a pass",
     }[finding]
     return f"{said} ({detail})" if detail else said

@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Sequence
 
 from components.neutron.context import NeutronContext
-from components.neutron.database.job_guards import OF_THE_SCHEMA, Finding, finding_of
+from components.neutron.database.job_guards import Finding, finding_of
 from components.plan.child import own_container, pod_spec
 from components.plan.result import Event, FinishedJob
 from components.workloads import refusals
@@ -96,7 +96,7 @@ def scheduled_backup_in_the_way(ctx: NeutronContext) -> str:
 
 def may_have_run(ctx: NeutronContext, name: str) -> bool:
     job, pods = ctx.children.live(JOB, name), pods_with(ctx, {JOB_NAME: [name]}) or []
-    stopped_ahead = finding_of(job) in (*OF_THE_SCHEMA, Finding.NO_TLS) and dig(job, "status", "failed") in (None, 1)
+    stopped_ahead = finding_of(job) not in (None, Finding.LOCKED) and dig(job, "status", "failed") in (None, 1)
     return job is not None and not stopped_ahead and bool(ending(job) or not _never_started(job, pods))
 
 

@@ -12,6 +12,7 @@ from components.neutron.context import NeutronContext
 from components.neutron.database import approvals, job_guards, jobs, staging
 from components.neutron.database.job_guards import OF_THE_SCHEMA, Finding, finding_of, guarded
 from components.neutron.database.jobs import ending
+from components.neutron.maintenance import pass_to_await
 from components.plan.children import manifest
 from components.plan.digests import digest
 from components.plan.outcome import Reason, Wait
@@ -130,8 +131,8 @@ def migrate(
         return Progress.RUNNING
     live, document = ctx.children.live(JOB, name), _job(ctx, migration)
     end, check = ending(live), migration.accepts is not None
-    # db-sync has not failed where its check asks for a decision.
-    if live and end and not (migration is DB_SYNC and finding_of(live) in OF_THE_SCHEMA):
+    # A Job has not failed where its check asks for a decision.
+    if live and end and finding_of(live) not in (OF_THE_SCHEMA if migration is DB_SYNC else (Finding.NO_PASS,)):
         jobs.count_once(ctx, migration.suffix, live, _event(ctx, migration, end))
 
     last = annotation(live, POD_SPEC_HASH) if live else _expired(ctx, migration)
@@ -151,7 +152,8 @@ def migrate(
     if not is_terminating(live) and jobs.no_job_running(ctx, _exclusive(ctx)) and not obstacle:
         document = with_newest_config(ctx, document)
         document = _hashed(staging.staged(ctx, document) if staging.is_staged(ctx) else document)
-        document = guarded(ctx, document, {*(migration.accepts or ()), *accepts}, check=check)
+        pass_of = pass_to_await(ctx) if migration is EXPAND else ""
+        document = guarded(ctx, document, {*(migration.accepts or ()), *accepts}, check=check, pass_of=pass_of)
         ctx.children.declare(document, extra_fields=_annotated(CREDENTIALS_HASH, credentials(ctx)), replace=True)
         _note_progress(ctx, migration, None, "")
     return Progress.RUNNING

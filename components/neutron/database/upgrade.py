@@ -4,8 +4,9 @@ A pass that changes the phase does nothing of the new one, so a phase is always 
 """
 
 from components.judge import judge
+from components.judge.releases import against_old_pods
 from components.neutron.context import NeutronContext
-from components.neutron.database import migrations
+from components.neutron.database import expand, migrations
 from components.neutron.database.backup import restore_approvals
 from components.neutron.database.backup.taking import before_migration
 from components.neutron.database.jobs import may_have_run
@@ -31,7 +32,9 @@ def _begin(ctx: NeutronContext) -> Outcome:
 
 
 def advance(ctx: NeutronContext) -> Outcome:
-    if ctx.spec.open_stack_release == ctx.status.get("installedRelease") and not contract_started(ctx):
+    expand.note_progress(ctx)
+    goes_back = ctx.spec.open_stack_release == ctx.status.get("installedRelease")
+    if goes_back and not (contract_started(ctx) or against_old_pods(ctx.spec, ctx.dump_status())):
         return _abort(ctx)
     if refusal := gate(ctx):
         return refusal
@@ -71,7 +74,7 @@ def finish_rolling(ctx: NeutronContext) -> None:
 
 
 def _unfinished(ctx: NeutronContext, migration: Migration) -> Outcome | None:
-    cause = restore_approvals.cause_for_expand(ctx) if migration is EXPAND else ""
+    cause = restore_approvals.cause_for_expand(ctx) + expand.cause_for_approval(ctx) if migration is EXPAND else ""
     if parked := migrations.wait_for_approval(ctx, migration, cause):
         # Before contract the pods already run the new image, so drift and rotations are still handled meanwhile.
         if migration is CONTRACT:
@@ -80,15 +83,13 @@ def _unfinished(ctx: NeutronContext, migration: Migration) -> Outcome | None:
     # Old pods can be there after the rollout: through `kubectl rollout undo`, or as the Go operator's workers.
     if migration is CONTRACT and not migrations.began_with_this_image(ctx, CONTRACT) and (old := old_pods(ctx)):
         return Proceed("UpgradeRollingUpdate", old.message, after=old.after)
-    if migration is EXPAND and (waiting := before_migration(ctx, EXPAND)):
+    if migration is EXPAND and (waiting := before_migration(ctx, EXPAND) or expand.without_pass(ctx)):
         return waiting
-    match migrations.migrate(ctx, migration):
+    match migrations.migrate(ctx, migration, again=migration is EXPAND and expand.gave_up(ctx)):
         case Progress.RUNNING:
-            return Wait(
-                migration.reason("InProgress"),
-                migrations.progress_message(ctx, f"{migration.title} phase running: {ctx.upgrade}"),
-                DATABASE_WAIT,
-            )
+            message = migrations.progress_message(ctx, f"{migration.title} phase running: {ctx.upgrade}")
+            message = expand.with_awaited_pass(ctx, message) if migration is EXPAND else message
+            return Wait(migration.reason("InProgress"), message, DATABASE_WAIT)
         case Progress.FAILED:
             return Fail(migration.reason("Failed"), migrations.failure_message(ctx, migration))
     return None
@@ -120,8 +121,7 @@ def _contracted(ctx: NeutronContext) -> Outcome:
 
 def _abort(ctx: NeutronContext) -> Outcome:
     """The Jobs go first: left behind, they would count as done in the next attempt."""
-    expand = migrations.job_name(ctx, EXPAND)
-    if ctx.phase != "Expanding" or (ctx.schema.started and may_have_run(ctx, expand)):
+    if ctx.phase != "Expanding" or (ctx.schema.started and may_have_run(ctx, migrations.job_name(ctx, EXPAND))):
         ctx.schema.expanded_to = ctx.status.get("targetRelease", "")
     remaining = [
         ctx.children.drop(JOB, migrations.job_name(ctx, migration)) for migration in (EXPAND, MIGRATE, CONTRACT)
@@ -142,6 +142,7 @@ def _enter(ctx: NeutronContext, phase: UpgradePhase, reason: str, message: str) 
 def _leave(ctx: NeutronContext, reason: str, message: str) -> None:
     ctx.status.pop("targetRelease", None)
     ctx.status.pop("upgradePhase")
+    ctx.schema.expanding = ctx.schema.pass_waived = False
     ctx.events.append(Event("Normal", reason, message))
 
 

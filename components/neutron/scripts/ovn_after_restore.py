@@ -4,6 +4,7 @@
 #
 # The tool adds and removes objects, and leaves one that both sides have as it is. Neutron in turn drops every write
 # whose revision is below OVN's. So each object that changed since the dump gets a higher revision, and is written anew.
+import inspect
 import logging
 import re
 import sys
@@ -65,8 +66,10 @@ def rewrite_port(client: Any, admin: Any, port: Any) -> None:
     left = " ".join(group for group in named if northbound.get_port_group(group))
     northbound.db_set("Logical_Switch_Port", port["id"], ("external_ids", {GROUPS: left})).execute(check_error=True)
     client.update_port(admin, port)
+    reset_qos = client._qos_driver.update_port
+    first = [admin] if "context" in inspect.signature(reset_qos).parameters else []  # before 2026.1 it takes none
     with northbound.transaction(check_error=True) as transaction:
-        client._qos_driver.update_port(admin, transaction, port, None, reset=True)
+        reset_qos(*first, transaction, port, None, reset=True)
 
 
 def rewrite(sync: Any, admin: Any, kind: str, uuid: str) -> None:

@@ -43,7 +43,7 @@ def findings(kind: str, merged: Merged) -> Findings:
     server = (_network_types, _segment_ranges, _ovn, _extensions, _rpc, _api, _logins) if kind == NEUTRON.name else ()
     for rule in (*server, _broker):
         for conflict in rule(merged):
-            if setting := next(filter(None, map(merged.given.get, conflict.among)), None):
+            if setting := next(filter(None, map(merged.given.get, map(merged.as_known, conflict.among))), None):
                 yield setting.caution(conflict.text)
 
 

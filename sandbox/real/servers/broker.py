@@ -20,12 +20,14 @@ _CONTAINED = ["unshare", "--pid", "--mount-proc", "--kill-child"]
 class Broker:
     """It starts in the background. `user` may do anything in the default virtual host."""
 
-    def __init__(self, network: Network, user: str = "neutron", password: str = "plain") -> None:
+    def __init__(
+        self, network: Network, user: str = "neutron", password: str = "plain", name: str = "rabbitmq"
+    ) -> None:
         if not _PROGRAMS.is_dir():
             raise SandboxError("the broker needs the system package rabbitmq-server")
         self._network = network
         self.address = network.server_address()
-        folder = network.group.folder / "rabbitmq"
+        folder = network.group.folder / name
         folder.mkdir()
         settings = {"listeners.tcp.1": f"{self.address}:{PORT}", "default_user": user, "default_pass": password}
         (folder / "rabbitmq.conf").write_text("".join(f"{key} = {value}\n" for key, value in settings.items()))
@@ -40,7 +42,7 @@ class Broker:
             "RABBITMQ_LOG_BASE": str(folder),
             "RABBITMQ_SERVER_ADDITIONAL_ERL_ARGS": _ERLANG,
         }
-        self._server = network.serve("rabbitmq", [*_CONTAINED, _PROGRAMS / "rabbitmq-server"], self._variables)
+        self._server = network.serve(name, [*_CONTAINED, _PROGRAMS / "rabbitmq-server"], self._variables)
 
     def wait_until_started(self) -> None:
         def listening() -> str:

@@ -92,7 +92,7 @@ class Chassis:
         self._network, self._ovn, self._node = network, ovn, node
         self.system_id = system_id or str(uuid.uuid4())
         socket, schema = node.node_root / "run/openvswitch/db.sock", "/usr/share/openvswitch/vswitch.ovsschema"
-        self._database = Database(network, f"{node.hostname}-ovs", socket, schema)
+        self._database = Database(network, f"{node.hostname}-ovs-{self.system_id[:8]}", socket, schema)
 
     def start_database(self) -> None:
         self._database.start()

@@ -3,8 +3,10 @@
 import re
 
 import pytest
+from click.testing import CliRunner
 
 from crds.config import catalog
+from neutronctl.importing import command
 from tests.unit.neutronctl.importing.test_round_trip import CLOUD, Imported, round_trip
 
 AGENT = "[ovn]\novn_sb_connection = tcp:192.0.2.1:6642\n"
@@ -204,6 +206,11 @@ def test_only_the_part_of_the_url_that_no_field_holds_is_asked_for(text, host, s
 def test_an_address_that_only_the_machine_knows_is_asked_for(line, reference):
     imported = Imported(cloud(line.format(reference).replace("] ", "]\n", 1), without="DEFAULT"))
     assert f"{line.partition(' =')[0]}: it refers to an option" in said(imported, "supply")
+
+
+def test_an_image_of_another_release_is_refused():
+    result = CliRunner().invoke(command, ["--config=-", "--release=2025.1", "--image=neutron:2026.1"], input="")
+    assert "--image is of 2026.1, and the cloud runs 2025.1; move in first" in str(result.exception)
 
 
 @pytest.mark.parametrize("release", catalog.releases(), ids=str)
