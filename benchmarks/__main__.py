@@ -91,6 +91,7 @@ def _at_rest(rig: Rig, wanted: set[str], plot_path: Path) -> None:
         fleets.grow_to(rig, 50)
         points.append(fleets.rest(rig))
     if "rest" in wanted:
+        fleets.probes(rig)
         fleets.annotated(rig)
         fleets.steady_pass(rig)
         rig.operator.restart()

@@ -90,17 +90,24 @@ def _counts(rig: Rig) -> tuple[float, float, float]:
     return usage(rig.operator.pid).cpu_seconds, sum(s.value for s in samples if s.name == PASSES), calls
 
 
-def annotated(rig: Rig) -> None:
-    """Each Neutron gets an annotation that means nothing, when its probe is due and when it has just been made."""
-    keys = [(obj["metadata"]["namespace"], obj["metadata"]["name"]) for obj in rig.client.list(NEUTRON, metadata=True)]
+def probes(rig: Rig) -> None:
+    """In one interval each API is asked once. The CPU includes all else that the idle operator does."""
+    count, before = len(rig.client.list(NEUTRON, metadata=True)), _counts(rig)
     time.sleep(_PROBE_SECONDS)
-    for value in ("over 30 s after its last probe", "within those 30 s"):
-        before = _counts(rig)
-        for key in keys:
-            rig.client.patch(NEUTRON, *key, {"metadata": {"annotations": {"example.com/note": value}}})
-        time.sleep(2)
-        cpu, _, calls = ((after - earlier) / len(keys) for earlier, after in zip(before, _counts(rig), strict=True))
-        rig.report.add(f"An unrelated annotation, {value}", f"{1000 * cpu:.1f} ms of CPU, {calls:.1f} API calls")
+    cpu, passes, _ = (after - earlier for earlier, after in zip(before, _counts(rig), strict=True))
+    result = f"{1000 * cpu / count:.1f} ms of CPU, {passes:.0f} passes"
+    rig.report.add("Asking an API whether it serves", result, "no pass", not passes)
+
+
+def annotated(rig: Rig) -> None:
+    """Each Neutron gets an annotation that means nothing."""
+    keys = [(obj["metadata"]["namespace"], obj["metadata"]["name"]) for obj in rig.client.list(NEUTRON, metadata=True)]
+    before = _counts(rig)
+    for key in keys:
+        rig.client.patch(NEUTRON, *key, {"metadata": {"annotations": {"example.com/note": "nothing"}}})
+    time.sleep(2)
+    cpu, _, calls = ((after - earlier) / len(keys) for earlier, after in zip(before, _counts(rig), strict=True))
+    rig.report.add("An unrelated annotation", f"{1000 * cpu:.1f} ms of CPU, {calls:.1f} API calls")
 
 
 def steady_pass(rig: Rig) -> None:

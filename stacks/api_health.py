@@ -19,6 +19,7 @@ from kube.kinds import SERVICE
 
 TIMEOUT = 10.0
 
+_DNS_SECONDS = 600
 _EXCERPT = 256
 _LONGEST_BODY = 4096
 
@@ -70,15 +71,27 @@ async def through_proxy(client: Client, api: ApiAddress, path: str, headers: Map
             return answer.status, await _start_of(answer)
 
 
-async def directly(api: ApiAddress, path: str, headers: Mapping[str, str]) -> tuple[int, bytes]:
-    """From inside the API's cluster."""
-    url = f"http://{api.service}.{api.namespace}.svc:{api.port}/{path}"
-    with transport_errors(url):
-        async with (
-            aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(TIMEOUT)) as session,
-            session.get(url, headers=headers, allow_redirects=False) as answer,
-        ):
-            return answer.status, await _start_of(answer)
+class DirectCalls:
+    """From inside the API's cluster. Each has a new connection, so that the Service picks any pod."""
+
+    def __init__(self) -> None:
+        self._connector = aiohttp.TCPConnector(limit=0, force_close=True, ttl_dns_cache=_DNS_SECONDS)
+        self._session = aiohttp.ClientSession(
+            connector=self._connector, timeout=aiohttp.ClientTimeout(TIMEOUT), cookie_jar=aiohttp.DummyCookieJar()
+        )
+
+    async def get(self, api: ApiAddress, path: str, headers: Mapping[str, str]) -> tuple[int, bytes]:
+        host = f"{api.service}.{api.namespace}.svc"
+        try:
+            with transport_errors(url := f"http://{host}:{api.port}/{path}"):
+                async with self._session.get(url, headers=headers, allow_redirects=False) as answer:
+                    return answer.status, await _start_of(answer)
+        except KubeError:
+            self._connector.clear_dns_cache(host, api.port)  # the Service may have been made anew
+            raise
+
+    async def close(self) -> None:
+        await self._session.close()
 
 
 async def _start_of(answer: aiohttp.ClientResponse) -> bytes:

@@ -59,6 +59,9 @@ class Loop:
 
     async def stop(self, seconds: float) -> None:
         await asyncio.gather(*(queue.drain(seconds) for queue in self._manager.queues.values()))
+        for controller in self._controllers:
+            controller.stop_probing()
+        await self._manager.apis.close()
         self._manager.engine.close()
         await self._manager.clusters.close()
 

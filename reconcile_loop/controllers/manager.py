@@ -12,6 +12,7 @@ from kube.kinds import CHILD_KINDS, JOB, Kind
 from reconcile_loop.controllers.identities import ClusterIdentities
 from reconcile_loop.controllers.options import Options
 from reconcile_loop.controllers.passes.deleted_jobs import DeletedJobs
+from reconcile_loop.controllers.passes.health import ApiCaller
 from reconcile_loop.controllers.passes.refresh import Refresher
 from reconcile_loop.runtime.cluster import Hooks
 from reconcile_loop.runtime.queue import Key, Queue
@@ -43,6 +44,7 @@ class Manager:
         """When a deletion first missed each cluster."""
         self.refresher = Refresher(engine, options.refresh_interval, clock)
         self.identities = ClusterIdentities()
+        self.apis = ApiCaller()
         self.deleted_jobs = DeletedJobs()
         self._listeners: dict[Kind, list[Callable[[WatchEvent], None]]] = {}
         owned_kinds = {kind for kinds in CHILD_KINDS.values() for kind in kinds}

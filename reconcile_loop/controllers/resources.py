@@ -37,6 +37,10 @@ class ResourceController:
     def stacks(self) -> set[str]:
         return {self._stack_of(resource) for resource in self.resources()}
 
+    def stop_probing(self) -> None:
+        for state in self._states.values():
+            state.prober.stop()
+
     def _stack_of(self, resource: Json) -> str:
         metadata = resource["metadata"]
         return stack_name(OwnerKey(self._kind.name, metadata["namespace"], metadata["name"]), metadata["uid"])

@@ -27,7 +27,7 @@ from kube.errors import ApiError, KubeError, TransportError
 from kube.kinds import BY_NAME, CHILD_KINDS, DEPLOYMENT, JOB, SECRET, Json, Kind
 from kube.objects import text_at
 from reconcile_loop.controllers.manager import Manager
-from reconcile_loop.controllers.passes.health import ApiProber, ask_api
+from reconcile_loop.controllers.passes.health import ApiProber
 from reconcile_loop.controllers.passes.listings import Listings
 from reconcile_loop.runtime.cluster import NamespaceNotListedError, WatchedCluster
 from reconcile_loop.runtime.queue import Key
@@ -148,7 +148,7 @@ class CachedView:
 
     def _watch(self, api: ApiAddress) -> None:
         pods = text_at(self.get(api.cluster, DEPLOYMENT, api.namespace, api.service), "metadata", "resourceVersion")
-        self._prober.watch(partial(ask_api, self._cluster(api.cluster), api), f"{pods} {api.proof}")
+        self._prober.watch(partial(self._manager.apis.ask, self._cluster(api.cluster), api), f"{pods} {api.proof}")
         self.watches_api = True
 
     def _cluster(self, name: str) -> WatchedCluster:

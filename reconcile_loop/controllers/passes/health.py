@@ -21,19 +21,29 @@ _FIRST_RETRY = 0.5
 _DOUBT_SECONDS = 7.0
 _MOST_THROUGH_A_PROXY = 32
 
-_proxy_turns = WeakKeyDictionary[WatchedCluster, asyncio.Semaphore]()
 
+class ApiCaller:
+    """What all resources share to reach their APIs."""
 
-async def ask_api(cluster: WatchedCluster, api: ApiAddress) -> Probe:
-    if not cluster.name and cluster.client.credentials.in_cluster:
-        return await api_health.ask(api_health.directly, api)
-    try:
-        async with _proxy_turns.setdefault(cluster, asyncio.Semaphore(_MOST_THROUGH_A_PROXY)):
-            probe = await cluster.guard(api_health.ask(partial(api_health.through_proxy, cluster.client), api))
-    except KubeError as error:
-        probe = Probe.failed(error)
-    # A failure to reach the API server says nothing about Neutron.
-    return probe if probe.failure in (None, "timeout") else replace(probe, doubted=True)
+    def __init__(self) -> None:
+        self._direct: api_health.DirectCalls | None = None
+        self._turns = WeakKeyDictionary[WatchedCluster, asyncio.Semaphore]()
+
+    async def ask(self, cluster: WatchedCluster, api: ApiAddress) -> Probe:
+        if not cluster.name and cluster.client.credentials.in_cluster:
+            self._direct = self._direct or api_health.DirectCalls()
+            return await api_health.ask(self._direct.get, api)
+        try:
+            async with self._turns.setdefault(cluster, asyncio.Semaphore(_MOST_THROUGH_A_PROXY)):
+                probe = await cluster.guard(api_health.ask(partial(api_health.through_proxy, cluster.client), api))
+        except KubeError as error:
+            probe = Probe.failed(error)
+        # A failure to reach the API server says nothing about Neutron.
+        return probe if probe.failure in (None, "timeout") else replace(probe, doubted=True)
+
+    async def close(self) -> None:
+        if self._direct:
+            await self._direct.close()
 
 
 class ApiProber:
