@@ -2,7 +2,7 @@
 
 import asyncio
 import contextlib
-from collections.abc import AsyncIterator, Callable, Iterator, Mapping
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -120,7 +120,7 @@ class Client:
         async with self._calls:
             pass
 
-    async def _open(self, method: str, path: str, headers: Mapping[str, str], **options: Any) -> aiohttp.ClientResponse:
+    def _connected(self) -> aiohttp.ClientSession:
         if self._closed:
             raise TransportError(f"the connection to {self.credentials.server} was closed")
         if self._session is None:
@@ -128,9 +128,13 @@ class Client:
                 connector=aiohttp.TCPConnector(ssl=self.credentials.tls, limit=0),
                 headers={"User-Agent": self._agent, "Accept": "application/json", "Accept-Encoding": "identity"},
             )
+        return self._session
+
+    async def _open(self, method: str, path: str, headers: Mapping[str, str], **options: Any) -> aiohttp.ClientResponse:
+        session = self._connected()
         source, login = self.credentials.configuration, self.credentials.authorization()
         try:
-            response = await self._session.request(
+            response = await session.request(
                 method,
                 self.credentials.server + path,
                 headers=[*{**login, **headers}.items(), *self.credentials.impersonation],
@@ -179,6 +183,27 @@ class Client:
         with transport_errors(self.credentials.server):
             async with await self._open(method, path, headers, params=params, data=body, timeout=limits) as reply:
                 yield reply
+
+    @contextlib.asynccontextmanager
+    async def websocket(
+        self, path: str, params: Sequence[tuple[str, str]], protocol: str
+    ) -> AsyncIterator[aiohttp.ClientWebSocketResponse]:
+        """Only opening it has a deadline."""
+        with transport_errors(self.credentials.server):
+            try:
+                async with asyncio.timeout(4 * self._timeout):
+                    socket = await self._connected().ws_connect(
+                        self.credentials.server + path,
+                        params=params,
+                        protocols=[protocol],
+                        headers=[*self.credentials.authorization().items(), *self.credentials.impersonation],
+                        proxy=self.credentials.proxy,
+                        server_hostname=self.credentials.configuration.tls_server_name or None,
+                    )
+            except aiohttp.WSServerHandshakeError as error:
+                raise ApiError(error.status, f"{path} was refused with HTTP {error.status}") from None
+            async with socket:
+                yield socket
 
     async def request(self, method: str, path: str, **options: Any) -> Json:
         """One call that must succeed; the options are those of `send`."""

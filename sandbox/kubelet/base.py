@@ -83,6 +83,12 @@ class BaseKubelet(StandIn, ABC):
     @abstractmethod
     def _log(self, pod: Json, container: str) -> bytes: ...
 
+    async def _execute(
+        self, pod: Json, container: str, head: bytes, reader: StreamReader, writer: StreamWriter
+    ) -> None:
+        """Serve an `exec`, whose request begins with `head`."""
+        respond(writer, 404, b"no such container runs\n", "text/plain")
+
     async def _sync(self, pod: Json) -> None:
         metadata = pod["metadata"]
         if "deletionTimestamp" in metadata:
@@ -164,21 +170,24 @@ class BaseKubelet(StandIn, ABC):
         with contextlib.closing(writer), contextlib.suppress(OSError, asyncio.IncompleteReadError):
             address, _, port = (await read_target(reader)).rpartition(":")
             if int(port) == KUBELET_PORT:
-                await self._serve_log(reader, writer)
+                await self._serve_kubelet(reader, writer)
             elif pod := self._pods.objects.get(self._pod_at.get(address, ("", ""))):
                 await self._connect(pod, int(port), reader, writer)
             else:
                 writer.write(TUNNEL_REFUSED)
             await writer.drain()
 
-    async def _serve_log(self, reader: StreamReader, writer: StreamWriter) -> None:
+    async def _serve_kubelet(self, reader: StreamReader, writer: StreamWriter) -> None:
         writer.write(TUNNEL_OPEN)
         await writer.start_tls(self._tls)
-        url = urlsplit(await read_target(reader))
+        head = await reader.readuntil(b"\r\n\r\n")
+        url = urlsplit(head.split(maxsplit=2)[1].decode())
         match url.path.split("/"):
+            case ["", "exec", namespace, name, container] if (namespace, name) in self._pods.objects:
+                await self._execute(self._pods.objects[namespace, name], container, head, reader, writer)
             case ["", "containerLogs", namespace, name, container] if (namespace, name) in self._pods.objects:
                 lines = self._log(self._pods.objects[namespace, name], container).splitlines(keepends=True)
                 tail = int(parse_qs(url.query).get("tailLines", [str(len(lines))])[0])
                 respond(writer, 200, b"".join(lines[max(len(lines) - tail, 0) :]), "text/plain")
             case _:
-                respond(writer, 404, b"the sandbox's kubelet serves only the logs of its pods\n", "text/plain")
+                respond(writer, 404, b"the sandbox's kubelet serves only logs and exec\n", "text/plain")

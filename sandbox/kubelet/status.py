@@ -32,11 +32,19 @@ States = dict[str, State]
 """By container name, init containers included."""
 
 
+def is_sidecar(container: Json) -> bool:
+    return container.get("restartPolicy") == "Always"
+
+
 def phase_of(pod: Json, states: States) -> str:
+    """A pod ends only after its sidecars, whose exit codes do not count."""
     main = [states[container["name"]] for container in pod["spec"]["containers"]]
-    if pod["spec"]["restartPolicy"] == "Never" and any(state.exit_code for state in states.values()):
+    sidecars = {container["name"] for container in pod["spec"].get("initContainers", []) if is_sidecar(container)}
+    can_end = all(states[name].waiting or states[name].exit_code is not None for name in sidecars)
+    failed = any(state.exit_code for name, state in states.items() if name not in sidecars)
+    if can_end and pod["spec"]["restartPolicy"] == "Never" and failed:
         return "Failed"
-    if pod["spec"]["restartPolicy"] != "Always" and all(state.exit_code == 0 for state in main):
+    if can_end and pod["spec"]["restartPolicy"] != "Always" and all(state.exit_code == 0 for state in main):
         return "Succeeded"
     return "Pending" if any(state.waiting and not state.restarts for state in main) else "Running"
 
@@ -44,7 +52,7 @@ def phase_of(pod: Json, states: States) -> str:
 def pod_status(pod: Json, states: States, address: str) -> Json:
     first, main = pod["spec"].get("initContainers", []), pod["spec"]["containers"]
     ready = all(states[container["name"]].ready for container in main)
-    initialized = all(states[container["name"]].exit_code == 0 for container in first)
+    initialized = all(states[container["name"]].exit_code == 0 for container in first if not is_sidecar(container))
     conditions = {"Initialized": initialized, "ContainersReady": ready, "Ready": ready}
     since = ago(min(states[container["name"]].ready_for for container in main))
     return {

@@ -84,16 +84,20 @@ class Container:
                     oldest.send_signal(number)
 
     async def execute(self, command: Sequence[str]) -> tuple[int, str]:
-        """Run another command inside, as the same user; its exit status and output."""
-        spaces = ["--mount", "--pid", "--uts", "--ipc", "--root", "--wd", *(() if self._privileged else ["--user"])]
-        inside = ["nsenter", f"--target={self.pid}", *spaces, "--preserve-credentials", *command]
-        process = await asyncio.create_subprocess_exec(
-            *self._network.enter(inside),
-            env=self._environment,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            process_group=self._group,
-        )
+        """The exit status and the output of another command inside."""
+        process = await self.spawn(command, stdin=subprocess.DEVNULL, stderr=subprocess.STDOUT)
         output, _ = await process.communicate()
         return await process.wait(), output.decode(errors="replace")
+
+    async def spawn(self, command: Sequence[str], *, stdin: int, stderr: int) -> asyncio.subprocess.Process:
+        """Start another command inside, as the same user."""
+        spaces = ["--mount", "--pid", "--uts", "--ipc", "--root", "--wd", *(() if self._privileged else ["--user"])]
+        inside = ["nsenter", f"--target={self.pid}", *spaces, "--preserve-credentials", *command]
+        return await asyncio.create_subprocess_exec(
+            *self._network.enter(inside),
+            env=self._environment,
+            stdin=stdin,
+            stdout=subprocess.PIPE,
+            stderr=stderr,
+            process_group=self._group,
+        )

@@ -13,6 +13,7 @@ from sandbox.errors import SandboxError
 from sandbox.kubelet.base import TUNNEL_OPEN, TUNNEL_REFUSED, BaseKubelet
 from sandbox.kubelet.status import phase_of
 from sandbox.real.network import Network
+from sandbox.real.pods import execution
 from sandbox.real.pods.filesystem import Image
 from sandbox.real.pods.pod import Place, RunningPod
 from sandbox.real.proxy import relay
@@ -112,6 +113,15 @@ class RealKubelet(BaseKubelet):
             return
         writer.write(TUNNEL_OPEN)
         await relay((reader, writer), far)
+
+    async def _execute(
+        self, pod: Json, container: str, head: bytes, reader: StreamReader, writer: StreamWriter
+    ) -> None:
+        running = self._running.get(pod["metadata"]["uid"])
+        if running and container in running.containers:
+            await execution.serve(running.containers[container], head, reader, writer)
+        else:
+            await super()._execute(pod, container, head, reader, writer)
 
     def _log(self, pod: Json, container: str) -> bytes:
         running = self._running.get(pod["metadata"]["uid"])

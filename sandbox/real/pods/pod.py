@@ -15,14 +15,14 @@ from kube.kinds import Json
 from sandbox.errors import SandboxError
 from sandbox.kubelet.failures import back_off_seconds, backing_off
 from sandbox.kubelet.references import references
-from sandbox.kubelet.status import INITIALIZING, State, States
+from sandbox.kubelet.status import INITIALIZING, State, States, is_sidecar
 from sandbox.real.network import Namespace, Network
 from sandbox.real.pods import inputs
 from sandbox.real.pods.container import Container, Launch
 from sandbox.real.pods.filesystem import Image, Storage, claims_folder, mounts, restricted_folders
 from sandbox.real.pods.probes import Prober
 
-_LONGEST_MESSAGE = 4096
+_LONGEST_MESSAGE, _ALL_MESSAGES = 4096, 12288
 _LOG_TAIL_LINES, _LOG_TAIL_BYTES = 80, 2048
 
 
@@ -62,9 +62,23 @@ class RunningPod:
         return self.folder / f"{container}.log"
 
     async def run(self) -> None:
-        for spec in self._first:
-            if not await self._supervise(spec, until_success=True):
-                return
+        """Sidecars start in their turn, are always restarted, and are stopped once nothing else will run."""
+        sidecars = []
+        try:
+            for spec in self._first:
+                if is_sidecar(spec):
+                    sidecars.append(asyncio.create_task(self._supervise(spec, until_success=False)))
+                    while self.states[spec["name"]].waiting and not (self._ending.is_set() or sidecars[-1].done()):
+                        await self._pause(0.05)
+                elif not await self._supervise(spec, until_success=True):
+                    return
+            await self._run_main()
+        finally:
+            if sidecars:
+                await self.end(self._pod["spec"]["terminationGracePeriodSeconds"])
+                await asyncio.gather(*sidecars)
+
+    async def _run_main(self) -> None:
         until_success = self._pod["spec"]["restartPolicy"] != "Always"
         await asyncio.gather(*(self._supervise(spec, until_success=until_success) for spec in self._main))
 
@@ -89,8 +103,10 @@ class RunningPod:
             earlier = self.log(name).stat().st_size
             code = await self._run_once(spec, launch, storage, history)
             said = _termination_message(spec, code, storage.termination_log, self.log(name).read_bytes()[earlier:])
+            said = said[: _ALL_MESSAGES // len(self.states)]
             self._set(name, replace(history, exit_code=code, message=said))
-            if self._pod["spec"]["restartPolicy"] == "Never" or (until_success and code == 0):
+            once = self._ending.is_set() if is_sidecar(spec) else self._pod["spec"]["restartPolicy"] == "Never"
+            if once or (until_success and code == 0):
                 return code == 0
             history = replace(history, last_exit_code=code, last_message=said)
             # The first restart comes at once.
