@@ -15,6 +15,7 @@ from benchmarks import (
     installs,
     many_crds,
     profile,
+    rehearsal,
     size_limits,
     surroundings,
     waves,
@@ -33,14 +34,14 @@ _PARTS = (*_AT_WORK, "rest", "surroundings", "fleet", "large-fleet", "limits")
 
 
 @click.command()
-@click.argument("parts", nargs=-1, type=click.Choice(_PARTS))
+@click.argument("parts", nargs=-1, type=click.Choice((*_PARTS, "rehearsal")))
 @click.option("--plot", "plot_path", type=Path, default=Path(__file__).parents[1] / "docs" / "scaling.svg")
 def main(parts: tuple[str, ...], plot_path: Path) -> None:
-    """Measure the operator on an otherwise idle machine. Without PARTS, all of them."""
+    """Measure the operator on an otherwise idle machine. Without PARTS, all but `rehearsal`, which runs Neutron."""
     wanted, started, report = set(parts or _PARTS), time.monotonic(), ResultTable()
     os.environ["GRPC_VERBOSITY"] = "NONE"
     click.echo(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}\n")
-    if with_operator := wanted - {"limits"}:
+    if with_operator := wanted - {"limits", "rehearsal"}:
         toolchain.ensure(click.echo)
     report.start()
     if with_operator:
@@ -53,6 +54,8 @@ def main(parts: tuple[str, ...], plot_path: Path) -> None:
                 _at_rest(rig, wanted, plot_path)
     if "limits" in wanted:
         size_limits.measure(report)
+    if "rehearsal" in wanted:
+        rehearsal.measure(report)
     click.echo(f"\n{len(report.missed)} targets missed, in {(time.monotonic() - started) / 60:.1f} minutes.")
 
 

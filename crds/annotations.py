@@ -54,6 +54,7 @@ APPROVALS = tuple(map(approval_annotation, ("Expand", "Contract", "DBSync")))
 BACK_UP = f"{PREFIX}backup"
 INSPECT_BACKUPS = f"{PREFIX}inspect-backups"
 RESTORE = f"{PREFIX}restore"
+REHEARSE = f"{PREFIX}rehearse"
 CLUSTER_DOMAIN = f"{PREFIX}cluster-domain"
 # On a rollout.
 PROMOTE = f"{PREFIX}promote"
@@ -69,7 +70,7 @@ SET_BY_USERS = {
     ACCEPT: Grammar(_BOTH, "([0-9a-f]{10}(#.*)?)?", "a revision that `neutronctl history` lists, as in 3f9c2a71be"),
     ORPHAN: Grammar(_BOTH, "true|false", '"true"; with any other value, a deletion takes the children along'),
     **dict.fromkeys((RESTART, REFRESH, COMMIT), Grammar(_BOTH)),
-    **dict.fromkeys((*APPROVALS, BACK_UP, INSPECT_BACKUPS, RESTORE, CLUSTER_DOMAIN), Grammar((NEUTRON,))),
+    **dict.fromkeys((*APPROVALS, BACK_UP, INSPECT_BACKUPS, RESTORE, REHEARSE, CLUSTER_DOMAIN), Grammar((NEUTRON,))),
     PROMOTE: Grammar(ROLLOUT_KINDS, _WORDS.format("[^#,]++"), f"the names of waves, {_ROUND}"),
     ABORT: Grammar(ROLLOUT_KINDS, _WORDS.format("(halt|rollback)"), f'"halt" or "rollback", {_ROUND}'),
     RETRY: Grammar(ROLLOUT_KINDS, _WORDS.format("[^#,]*+"), f"any new text, {_ROUND}"),

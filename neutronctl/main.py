@@ -9,7 +9,7 @@ from neutron_base.errors import UserError
 from neutron_base.redact import printable
 
 # A command is `command` in the module of its name, or in the one listed here.
-_MODULES = {"import": "importing", "restore": "backup.restore"}
+_MODULES = {"import": "importing", "restore": "backup.restore", "rehearse": "backup.rehearse"}
 _MODULES |= {name: f"revisions.{name}" for name in ("accept", "history", "undo")}
 COMMANDS = {
     "demo": "Run the operator on a throwaway control plane and watch it work.",
@@ -27,7 +27,8 @@ COMMANDS = {
     "accept": "Release the edit that a resource holds.",
     "history": "Show a resource's revisions: what changed, when, and the result.",
     "undo": "Put an earlier revision in force, and leave the spec alone.",
-    "backup": "Dump a Neutron's database now, or list its dumps.",
+    "backup": "Dump a Neutron's database now, or list and copy its dumps.",
+    "rehearse": "Try an upgrade, or a restore, on a copy of a Neutron's newest dump.",
     "restore": "Put a Neutron's database back to a dump.",
     "restart": "Restart the pods of a resource, with whatever a newer operator has for them.",
     "refresh": "Have Pulumi read a resource's children anew, to find drift.",

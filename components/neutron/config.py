@@ -28,7 +28,7 @@ def config(ctx: NeutronContext) -> Outcome:
 
 
 def _files(ctx: NeutronContext, added: ini.Sections) -> dict[str, str]:
-    ours = merged(_neutron_sections(ctx.spec) | _ml2_sections(ctx), added)
+    ours = merged(merged(default_sections(ctx.spec), _ovn_addresses(ctx)), added)
     sections = ini.overlay(ours, ctx.spec.extra_config, ctx.spec.extra_config_from or ())
     return {
         "neutron.conf": ini.render({name: options for name, options in sections.items() if name not in _ML2_SECTIONS}),
@@ -36,6 +36,11 @@ def _files(ctx: NeutronContext, added: ini.Sections) -> dict[str, str]:
         "uwsgi.ini": "[uwsgi]\nstart-time = %t\n",
         **ini.logging_file(ctx.spec.logging),
     }
+
+
+def default_sections(spec: NeutronSpec) -> ini.Sections:
+    """Our options that follow from the spec alone."""
+    return _neutron_sections(spec) | _ml2_sections()
 
 
 def cache_servers(cache: Cache) -> list[str]:
@@ -85,8 +90,13 @@ def _neutron_sections(spec: NeutronSpec) -> ini.Sections:
     return merged(ini.common_sections(spec.logging), sections)
 
 
-def _ml2_sections(ctx: NeutronContext) -> ini.Sections:
-    identity = has_ovn_identity(ctx.spec)
+def _ovn_addresses(ctx: NeutronContext) -> ini.Sections:
+    identity, found = has_ovn_identity(ctx.spec), ctx.result(ovn_endpoints)
+    northbound = ini.ovn_options("nb", found.northbound, identity=identity)
+    return {"ovn": northbound | ini.ovn_options("sb", found.southbound, identity=identity)}
+
+
+def _ml2_sections() -> ini.Sections:
     return {
         "ml2": {
             "extension_drivers": "port_security,dns_domain_ports,tag_ports_during_bulk_creation",
@@ -96,11 +106,6 @@ def _ml2_sections(ctx: NeutronContext) -> ini.Sections:
         },
         "ml2_type_flat": {"flat_networks": "*"},
         "ml2_type_geneve": {"max_header_size": "38", "vni_ranges": "1:65536"},
-        "ovn": {
-            "ovn_l3_scheduler": "leastloaded",
-            "ovn_metadata_enabled": "true",
-            **ini.ovn_options("nb", ctx.result(ovn_endpoints).northbound, identity=identity),
-            **ini.ovn_options("sb", ctx.result(ovn_endpoints).southbound, identity=identity),
-        },
+        "ovn": {"ovn_l3_scheduler": "leastloaded", "ovn_metadata_enabled": "true"},
         "securitygroup": {"enable_security_group": "true"},
     }

@@ -13,11 +13,11 @@ RECONCILING, STALLED = "Reconciling", "Stalled"
 STALLING = frozenset({
     "ApplyFailed", "BackupFailed", "RestoreFailed", "DBSyncFailed", "ExpandFailed", "MigrateFailed", "ContractFailed",
     "InvalidSpec", "DowngradeNotSupported", "ImageReleaseMismatch", "UpgradePathInvalid", "SchemaNewerThanImage",
-    "OVNCentralNotAllowed", "TargetClusterChanged", "ProgressDeadlineExceeded", "NoNodes",
+    "OVNCentralNotAllowed", "TargetClusterChanged", "ProgressDeadlineExceeded", "NoNodes", "RehearsalFailed",
 })
 """The reasons that waiting is unlikely to cure."""
 # fmt: on
-_REPORTS = ("BackupReady", "Restored")
+_REPORTS = ("BackupReady", "Restored", "Rehearsed")
 
 
 def _unmet(conditions: Iterable[Json], generation: int) -> dict[str, Json]:
@@ -28,7 +28,7 @@ def _unmet(conditions: Iterable[Json], generation: int) -> dict[str, Json]:
 def stall(conditions: Iterable[Json], generation: int) -> Json | None:
     """The condition at which a Neutron or an agent has failed.
 
-    `BackupReady` and `Restored` do not count: a failure there that holds anything up shows on `DatabaseReady` too.
+    Reports such as `BackupReady` do not count: a failure there that holds anything up shows on `DatabaseReady` too.
     """
     unmet = (entry for type_, entry in _unmet(conditions, generation).items() if type_ not in _REPORTS)
     return next((entry for entry in unmet if entry["reason"] in STALLING), None)

@@ -33,7 +33,7 @@ Reason = Literal[
     "MigrateFailed", "MigrateInProgress", "UpgradePathInvalid", "UpgradeRollingUpdate", "UpgradeTargetChanged",
     "VersionParseError", "WaitingForDatabase", "DatabaseInUse", "DatabaseMoveRefused", "SchemaNewerThanImage",
     "BackupClaimMissing", "BackupFailed", "BackupInProgress", "RestoreAwaitingSpec", "RestoreFailed",
-    "RestoreInProgress",
+    "RestoreInProgress", "RehearsalFailed", "RehearsalInProgress",
     # The workloads
     "DeploymentReady", "WaitingForDeployment", "WorkersReady", "WaitingForWorkers",
     "DaemonSetReady", "DaemonSetError", "DaemonSetProgressing",

@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from crds.blocks.native import Quantity
 from crds.blocks.workloads import Image
 from crds.model import Int64, Model, ObjectName, Positive, State
 
@@ -17,6 +18,8 @@ class Backup(Model):
     image: Image = Field(description="An image with `mariadb`, `mariadb-dump`, `gzip` and a shell.")
     keep: Positive = Field(7, description="How many of this cloud's dumps stay.")
     schedule: str | None = Field(None, description="A cron schedule without a time zone. It adds a CronJob.")
+    rehearse_upgrades: bool = Field(False, description="Each upgrade waits until a rehearsal of it has passed.")
+    scratch_size: Quantity = Field("4Gi", description="The most disk space that a rehearsal takes on its node.")
 
 
 class Dump(State):
@@ -49,6 +52,34 @@ class BackupRun(State):
     done: bool = Field(False, description="It has succeeded.")
 
 
+class RehearsalStep(State):
+    always = ("name",)
+
+    name: str = Field("", description="Load, Expand, New API, Old API or Contract; in a restore drill, Load or API.")
+    passed: bool = Field(False, description="It worked.")
+    milliseconds: Int64 = Field(0, description="How long it took, if it worked.")
+    migrations: dict[str, Int64] = Field(default_factory=dict, description="The milliseconds of each, by revision.")
+    lost_rows: dict[str, Int64] = Field(
+        default_factory=dict, description="How many fewer rows each table has after it."
+    )
+
+
+class Rehearsal(State):
+    result: Literal["Running", "Passed", "Failed"] | None = Field(None, description="How it stands.")
+    image: str = Field("", description="The image that it tries; none in a restore drill.")
+    dump: str = Field("", description="The dump that it loaded.")
+    steps: list[RehearsalStep] = Field(default_factory=list, description="Those that began, in order.")
+    notes: list[str] = Field(default_factory=list, description="Where it differed from the cloud.")
+    error: str = Field("", description="Why it failed.")
+    logs: str = Field("", description="The command that shows the log of a Job that failed.")
+    request: str = Field("", description="A digest of the annotation that asked for it.")
+    change: str = Field("", description="A digest of the images, the options and the database that it tries.")
+    setup: str = Field("", description="A digest of the settings that its Job ran with.")
+    attempt: Int64 = Field(0, description="Counts the runs, so that no Job passes for a later one.")
+    dumped: bool = Field(False, description="A backup was taken for it.")
+    expires: bool = Field(False, description="A policy deletes its Job.")
+
+
 class BackupStatus(State):
     last_success_time: str = Field("", description="When the last good backup ended.")
     last_dump: Dump = Field(default_factory=Dump, description="What it wrote.")
@@ -57,6 +88,9 @@ class BackupStatus(State):
     serial: Int64 = Field(0, description="Counts the runs, so that no Job passes for a later one.")
     run: BackupRun = Field(default_factory=BackupRun, description="The backup that something waits for.")
     inspection: Inspection = Field(default_factory=Inspection, description="The last look at the claim.")
+    rehearsal: Rehearsal = Field(default_factory=Rehearsal, description="The last rehearsal that was asked for.")
+    upgrade_rehearsal: Rehearsal = Field(default_factory=Rehearsal, description="The last that an upgrade waited for.")
+    rehearsed: list[str] = Field(default_factory=list, description="The last changes whose rehearsal has passed.")
 
 
 class RestoreStatus(State):

@@ -10,6 +10,7 @@ from crds.blocks.workloads import Image
 from crds.faults import Caution, Node, nearest, shown, suggestion
 from crds.rules.labels import subdomain_problem
 from crds.rules.spelling import near_miss
+from crds.values import rehearsal_request
 from crds.values.dump_request import DumpRequest
 
 _NAMES = [key.removeprefix(PREFIX) for key in SET_BY_USERS]
@@ -69,6 +70,8 @@ def _check_subject(key: str, value: str, spec: Node) -> None:
     subject = Request.parse(value).subject
     if key == annotations.RESTORE or (key == annotations.INSPECT_BACKUPS and subject):
         DumpRequest.parse(value)
+    elif key == annotations.REHEARSE:
+        rehearsal_request.parse(value)
     elif key in annotations.APPROVALS and not Image.parse(subject).is_valid:
         raise ValueError(f"{shown(value)}: write the whole image of the spec, as in registry.example/neutron:2026.2")
     elif key == annotations.CLUSTER_DOMAIN and (domain := value.strip().strip(".").lower()):

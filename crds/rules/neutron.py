@@ -1,12 +1,13 @@
 """The rules of a `Neutron`."""
 
+import contextlib
 import re
 
 from crds.faults import DUPLICATE, FORBIDDEN, Findings, Node, shown
 from crds.rules import addresses, both_kinds, inputs, labels, mounts, pod_metadata, pods, scaling
 from crds.rules.both_kinds import exactly_one, one_line
 from crds.rules.options import extra_config
-from crds.values import cron
+from crds.values import cron, quantity
 from kube.kinds import NEUTRON
 
 LONGEST_NAME = 40
@@ -118,6 +119,9 @@ def _backup(backup: Node, metadata: Node) -> Findings:
         why = "the CronJob is named <name>-db-backup, and Kubernetes caps that at 52"
         yield from both_kinds.name_length(metadata, _LONGEST_BACKED_UP, why)
     yield from both_kinds.tag_or_digest(backup["image"])
+    with contextlib.suppress(ValueError):  # the schema says what is wrong with it
+        if (size := backup["scratchSize"]) and not 2**26 <= quantity.parse(str(size.value)) <= 2**44:
+            yield size.invalid("must be from 64Mi to 16Ti")
 
 
 def _pods(spec: Node, name: str, priority_class: pods.PriorityClasses | None) -> Findings:

@@ -16,7 +16,7 @@ data:
       "DowngradeNotSupported", "ImageReleaseMismatch", "UpgradePathInvalid", "UpgradeTargetChanged",
       "VersionParseError", "OVNDBSyncJobFailed", "DaemonSetError", "VPAError", "DatabaseInUse",
       "DatabaseMoveRefused", "BackupFailed", "BackupClaimMissing", "RestoreFailed", "RestoreRefused",
-      "SchemaNewerThanImage", "OVNCentralNotAllowed", "NoNodes",
+      "SchemaNewerThanImage", "OVNCentralNotAllowed", "NoNodes", "RehearsalFailed",
     }) do
       failed[reason] = true
     end
@@ -25,8 +25,9 @@ data:
     for _, condition in ipairs(obj.status and obj.status.conditions or {}) do
       if condition.observedGeneration == obj.metadata.generation then
         current[condition.type] = condition
-        -- A failed backup that an upgrade waits for shows on DatabaseReady too.
-        if condition.status == "False" and failed[condition.reason] and condition.type ~= "BackupReady" then
+        -- A failed backup or rehearsal that an upgrade waits for shows on DatabaseReady.
+        local report = condition.type == "BackupReady" or condition.type == "Rehearsed"
+        if condition.status == "False" and failed[condition.reason] and not report then
           return {status = "Degraded", message = condition.reason .. ": " .. condition.message}
         end
         if condition.reason == "AwaitingApproval" or (condition.type == "Suspended" and condition.status == "True") then

@@ -6,6 +6,7 @@ from components.forecast import Forecast
 from components.judge import Judgement, judge
 from components.neutron.database.backup.manifests import BACKUP, CHECK, LOAD, REPAIR
 from components.neutron.database.migrations import CONTRACT, DB_SYNC, EXPAND, MIGRATIONS
+from components.neutron.database.rehearsal.manifests import REQUEST, UPGRADE
 from components.plan.child import Verdict, pod_spec
 from components.plan.result import Plan
 from components.plan.view import View
@@ -17,6 +18,7 @@ from stacks.preview.report import JobRun
 
 _RESTORE = "Restore"
 _BESIDE_MIGRATIONS = {BACKUP: "Backup", CHECK: "a check of the dump", LOAD: _RESTORE, REPAIR: "a repair of OVN"}
+_BESIDE_MIGRATIONS |= dict.fromkeys((UPGRADE, REQUEST), "a rehearsal on a copy of the database")
 
 
 def job_runs(plan: Plan, earlier: list[JobRun], *, moves: bool = False) -> Iterator[JobRun]:

@@ -26,7 +26,8 @@ RUN_BY = {
     "docs/moving-in.md": dict.fromkeys(
         ("Import the config", "Start the pods beside the old servers", "The way back"), "tests/long/test_moving_in.py"
     ),
-    "docs/recovery.md": dict.fromkeys(("Take a backup", "Restore"), "tests/long/test_restore.py"),
+    "docs/recovery.md": dict.fromkeys(("Take a backup", "Copy a dump", "Restore"), "tests/long"),
+    "docs/rehearsals.md": {"Rehearsals": "tests/long/test_rehearsal.py"},
     "docs/standalone.md": dict.fromkeys(("Start", "Destroy"), "tests/delivery/test_installed_elsewhere.py"),
     "docs/trust.md": {"Another namespace's OVN": "this file"},
     "docs/component.md": dict.fromkeys(("Start", "Move a standalone stack"), "tests/component"),

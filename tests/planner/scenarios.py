@@ -4,7 +4,7 @@ from components.neutron.database.job_guards import Finding
 from components.plan.child import ChildId
 from components.plan.settings import Settings
 from components.plan.view import Probe
-from crds.annotations import ALLOWED_NAMESPACES
+from crds.annotations import ALLOWED_NAMESPACES, REHEARSE
 from kube.kinds import (
     CLUSTER_SECRET_STORE,
     CONFIG_MAP,
@@ -23,6 +23,7 @@ from tests.planner.bench import agent, neutron
 from tests.planner.dumps import JOB_OF_BACKUP, backed_up
 from tests.support.examples import RELEASE_1, RELEASE_2, patched
 
+REHEARSED = RELEASE_2 | {"backup": {"rehearseUpgrades": True}}
 GATEWAY = {"hostname": "neutron.example.com", "parentRef": {"name": "edge"}}
 VERTICAL = {"verticalAutoscaling": {"updateMode": "Off"}}
 ELSEWHERE = {"targetClusterRef": {"name": "elsewhere"}}
@@ -112,6 +113,7 @@ TRUE = {
         networkPolicy={"ingress": [{"namespaceSelector": {}}]}
     ),
     ("BackupReady", "BackupConfigured"): backed_up,
+    ("Rehearsed", "RehearsalPassed"): lambda: backed_up().annotate({REHEARSE: "#1"}),
     ("Restored", "RestoreComplete"): lambda: restoring().edit(**RELEASE_1),
     ("ChassisReady", "ChassisResolved"): agent,
     ("DaemonSetReady", "DaemonSetReady"): agent,
@@ -184,6 +186,8 @@ FALSE = {
     ("DatabaseReady", "BackupClaimMissing"): lambda: (
         backed_up().hang(JOB_OF_BACKUP).edit(backup={"claimName": "absent"}, **RELEASE_2)
     ),
+    ("DatabaseReady", "RehearsalInProgress"): lambda: backed_up().hang("neutron-db-rehearsal").edit(**REHEARSED),
+    ("DatabaseReady", "RehearsalFailed"): lambda: backed_up().fail("neutron-db-rehearsal").edit(**REHEARSED),
     ("DatabaseReady", "RestoreAwaitingSpec"): restoring,
     ("DatabaseReady", "RestoreInProgress"): lambda: restoring().edit(**RELEASE_1).hang("neutron-db-restore"),
     ("DatabaseReady", "RestoreFailed"): lambda: restoring().edit(**RELEASE_1).fail("neutron-db-ovnsync"),

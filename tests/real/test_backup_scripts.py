@@ -3,6 +3,7 @@
 import gzip
 import itertools
 import subprocess
+import time
 from contextlib import closing
 
 import pytest
@@ -184,6 +185,17 @@ def test_pruning_spares_other_clouds_and_needed_dumps(site):
     listed = [line.split("|") for line in site.run("list")[1].splitlines()]
     assert [line[1] for line in listed] == [newest, first, old[2], old[0], spared[2], spared[1], spared[0], "7"]
     assert [line[2] for line in listed[4:7]] == ["", "ns_a_east", "ns_b"]
+
+
+def test_pruning_spares_a_dump_that_was_put_there_for_a_week(site):
+    first = site.dump()
+    fresh, stale = (site.copy(first, f"ns_a_2020010{day}T000000Z.sql.gz") for day in (1, 2))
+    (site.claim / f".{fresh}.put").write_text(f"{int(time.time()) + 3600}\n")
+    (site.claim / f".{stale}.put").write_text(f"{int(time.time()) - 1}\n")
+
+    newest = site.dump(KEEP="1")
+
+    assert site.files() == [f".{fresh}.put", fresh, newest]
 
 
 def test_a_long_list_is_cut_between_lines(site):

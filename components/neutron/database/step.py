@@ -12,6 +12,7 @@ from components.neutron.database.backup.state import UNDER_WAY, restore_holds_wo
 from components.neutron.database.db_sync import sync
 from components.neutron.database.mariadb import has_enough_connections, leaves_pods_free, provision
 from components.neutron.database.migrations import DB_SYNC, is_current
+from components.neutron.database.rehearsal.serving import serve_rehearsals
 from components.plan.digests import framed_digest
 from components.plan.outcome import DATABASE_WAIT, Done, Fail, Outcome, Proceed, Reason, Wait
 from crds.blocks.workloads import Image
@@ -30,6 +31,7 @@ def database(ctx: NeutronContext) -> Outcome:
         staging.stage(ctx)
     outcome = waiting or restore.advance(ctx) or _migrate(ctx)
     serve(ctx, requests=not waiting and not (staged and isinstance(outcome, Wait | Fail)))
+    serve_rehearsals(ctx)
     restore.keep_stopped(ctx)
     if staged and isinstance(outcome, Wait | Fail):
         staging.hold_back(ctx)
@@ -74,6 +76,7 @@ def keep_database(ctx: NeutronContext) -> Outcome:
     provisioned = ctx.stopped.provisioned and ctx.stopped.spec.database.cluster_ref
     waiting = None if provisioned else provision(ctx)
     serve(ctx, requests=not waiting)
+    serve_rehearsals(ctx)
     if waiting and waiting.reason and leaves_pods_free(ctx, waiting):
         return Proceed(waiting.reason, waiting.message, after=DATABASE_WAIT)
     return waiting or Done()

@@ -13,6 +13,7 @@ from components.neutron.database.jobs import may_have_run
 from components.neutron.database.migrations import AWAITING_APPROVAL, CONTRACT, EXPAND, MIGRATE, Migration, Progress
 from components.neutron.database.old_pods import old_pods
 from components.neutron.database.progress import contract_started, contracted_with
+from components.neutron.database.rehearsal.gate import is_rehearsed_first, rehearsal_before_expand
 from components.plan.outcome import DATABASE_WAIT, NEXT_PASS, Done, Fail, Outcome, Proceed, Wait
 from components.plan.result import Event
 from crds.neutron import UpgradePhase
@@ -46,7 +47,7 @@ def advance(ctx: NeutronContext) -> Outcome:
         return Wait("ExpandInProgress", f"Upgrade detected: {ctx.upgrade} (phase: Expanding)", NEXT_PASS)
     match phase := ctx.phase:
         case "Expanding":
-            return _unfinished(ctx, EXPAND) or _expanded(ctx)
+            return rehearsal_before_expand(ctx) or _unfinished(ctx, EXPAND) or _expanded(ctx)
         case "Migrating":
             return _unfinished(ctx, MIGRATE) or _migrated(ctx)
         case "RollingUpdate":
@@ -61,7 +62,7 @@ def _needs_expand_again(ctx: NeutronContext) -> bool:
     expanded = ctx.schema.started.get(EXPAND.title)
     other_image = expanded is not None and expanded.partition(" ")[0] != ctx.spec.image.reference
     gated = EXPAND.title in (ctx.spec.approvals or ()) or bool(restore_approvals.cause_for_expand(ctx))
-    return ctx.has_moved or (other_image and gated)
+    return ctx.has_moved or (other_image and (gated or is_rehearsed_first(ctx)))
 
 
 def is_rolling(ctx: NeutronContext) -> bool:

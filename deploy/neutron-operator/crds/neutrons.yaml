@@ -2789,6 +2789,16 @@ spec:
                   schedule:
                     type: string
                     description: A cron schedule without a time zone. It adds a CronJob.
+                  rehearseUpgrades:
+                    description: Each upgrade waits until a rehearsal of it has passed.
+                    type: boolean
+                  scratchSize:
+                    anyOf:
+                    - type: integer
+                    - type: string
+                    description: The most disk space that a rehearsal takes on its node.
+                    pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                    x-kubernetes-int-or-string: true
                 required:
                 - claimName
                 - image
@@ -3515,8 +3525,14 @@ spec:
                     description: The UID of the resource for which that Job is kept.
                     type: string
                   expandedTo:
-                    description: The release to which an aborted upgrade expanded the schema.
+                    description: The release to which an unfinished upgrade expanded the schema.
                     type: string
+                  expanding:
+                    description: Expand is changing the schema, in an upgrade that may have no abort.
+                    type: boolean
+                  passWaived:
+                    description: An approval lets expand run without the maintenance worker's pass.
+                    type: boolean
                   upgradeImage:
                     description: The image of an upgrade that has not finished.
                     type: string
@@ -3647,6 +3663,165 @@ spec:
                     - request
                     type: object
                     description: The last look at the claim.
+                  rehearsal:
+                    properties:
+                      result:
+                        enum:
+                        - Running
+                        - Passed
+                        - Failed
+                        type: string
+                        description: How it stands.
+                      image:
+                        description: The image that it tries; none in a restore drill.
+                        type: string
+                      dump:
+                        description: The dump that it loaded.
+                        type: string
+                      steps:
+                        description: Those that began, in order.
+                        items:
+                          properties:
+                            name:
+                              description: Load, Expand, New API, Old API or Contract; in a restore drill, Load or API.
+                              type: string
+                            passed:
+                              description: It worked.
+                              type: boolean
+                            milliseconds:
+                              description: How long it took, if it worked.
+                              type: integer
+                              format: int64
+                            migrations:
+                              additionalProperties:
+                                type: integer
+                                format: int64
+                              description: The milliseconds of each, by revision.
+                              type: object
+                            lostRows:
+                              additionalProperties:
+                                type: integer
+                                format: int64
+                              description: How many fewer rows each table has after it.
+                              type: object
+                          required:
+                          - name
+                          type: object
+                        type: array
+                      notes:
+                        description: Where it differed from the cloud.
+                        items:
+                          type: string
+                        type: array
+                      error:
+                        description: Why it failed.
+                        type: string
+                      logs:
+                        description: The command that shows the log of a Job that failed.
+                        type: string
+                      request:
+                        description: A digest of the annotation that asked for it.
+                        type: string
+                      change:
+                        description: A digest of the images, the options and the database that it tries.
+                        type: string
+                      setup:
+                        description: A digest of the settings that its Job ran with.
+                        type: string
+                      attempt:
+                        description: Counts the runs, so that no Job passes for a later one.
+                        type: integer
+                        format: int64
+                      dumped:
+                        description: A backup was taken for it.
+                        type: boolean
+                      expires:
+                        description: A policy deletes its Job.
+                        type: boolean
+                    type: object
+                    description: The last rehearsal that was asked for.
+                  upgradeRehearsal:
+                    properties:
+                      result:
+                        enum:
+                        - Running
+                        - Passed
+                        - Failed
+                        type: string
+                        description: How it stands.
+                      image:
+                        description: The image that it tries; none in a restore drill.
+                        type: string
+                      dump:
+                        description: The dump that it loaded.
+                        type: string
+                      steps:
+                        description: Those that began, in order.
+                        items:
+                          properties:
+                            name:
+                              description: Load, Expand, New API, Old API or Contract; in a restore drill, Load or API.
+                              type: string
+                            passed:
+                              description: It worked.
+                              type: boolean
+                            milliseconds:
+                              description: How long it took, if it worked.
+                              type: integer
+                              format: int64
+                            migrations:
+                              additionalProperties:
+                                type: integer
+                                format: int64
+                              description: The milliseconds of each, by revision.
+                              type: object
+                            lostRows:
+                              additionalProperties:
+                                type: integer
+                                format: int64
+                              description: How many fewer rows each table has after it.
+                              type: object
+                          required:
+                          - name
+                          type: object
+                        type: array
+                      notes:
+                        description: Where it differed from the cloud.
+                        items:
+                          type: string
+                        type: array
+                      error:
+                        description: Why it failed.
+                        type: string
+                      logs:
+                        description: The command that shows the log of a Job that failed.
+                        type: string
+                      request:
+                        description: A digest of the annotation that asked for it.
+                        type: string
+                      change:
+                        description: A digest of the images, the options and the database that it tries.
+                        type: string
+                      setup:
+                        description: A digest of the settings that its Job ran with.
+                        type: string
+                      attempt:
+                        description: Counts the runs, so that no Job passes for a later one.
+                        type: integer
+                        format: int64
+                      dumped:
+                        description: A backup was taken for it.
+                        type: boolean
+                      expires:
+                        description: A policy deletes its Job.
+                        type: boolean
+                    type: object
+                    description: The last that an upgrade waited for.
+                  rehearsed:
+                    description: The last changes whose rehearsal has passed.
+                    items:
+                      type: string
+                    type: array
                 type: object
                 description: Backups of the database.
               restore:

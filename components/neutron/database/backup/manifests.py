@@ -1,6 +1,8 @@
 """The pods that dump, list, check and load, and the one that repairs OVN. The folder `scripts` has what they run."""
 
+import copy
 import re
+from collections.abc import Sequence
 from functools import cache
 from importlib.resources import files
 
@@ -15,26 +17,35 @@ from components.neutron.ovn_db_sync import ONE_POD_AT_A_TIME, sync_template
 from components.plan.children import manifest
 from components.plan.digests import digest
 from components.workloads import volumes
-from components.workloads.containers import container, image_fields, labels
+from components.workloads.containers import container, image_fields, labels, template
 from components.workloads.rendering import with_config
 from crds.blocks.backup import Backup, Dump
 from crds.values.dump_request import DumpRequest
 from kube.kinds import CRON_JOB, JOB, Json
-from kube.objects import present
+from kube.objects import merged, present
 
 BACKUP, INSPECT, CHECK, LOAD, REPAIR = "db-backup", "db-dumps", "db-check", "db-restore", "db-ovnsync"
+COPY = "db-copy"
 
 SCRIPTS = {
     "dump": ("common", "client", "dump"),
     "list": ("common", "list"),
     "check": ("common", "client", "before-check", "check"),
     "load": ("common", "client", "before-load", "check", "load"),
+    "scratch-server": ("scratch-server",),
+    "scratch-load": ("common", "newest", "scratch-load"),
+    "hold": ("hold",),
+    "offer": ("common", "newest", "offer"),
+    "admit": ("common", "keep", "admit"),
+    "receive": ("common", "keep", "receive"),
 }
 
 FORMER_CLOUD = "FORMER_CLOUD"
 
-_FOLDER = "/backup"
+FOLDER = "/backup"
 _SCHEDULED_SECONDS = 2 * 3600
+# Otherwise each mount changes the group of every file on the claim, also of other clouds' files.
+_KEEP_GROUPS = {"fsGroupChangePolicy": "OnRootMismatch"}
 
 
 @cache
@@ -60,21 +71,28 @@ def _in_file_name(region: str) -> str:
     return re.sub(r"[^A-Za-z0-9.-]", "-", region)[:64]
 
 
-def _template(ctx: NeutronContext, block: Backup, suffix: str, name: str, component: str = "", **values: str) -> Json:
-    database, connection = ctx.spec.database, ctx.result(db_connection_secret)
-    tls = pods.database_tls(database)
-    used = [
-        volumes.writable("backup", _FOLDER, persistentVolumeClaim={"claimName": block.claim_name}),
-        volumes.writable("tmp", "/tmp"),
-        *(each for each in pods.mounts(ctx, migration=True) if each.volume["name"] == "db-tls"),
-    ]
-    values |= {
-        "FOLDER": _FOLDER,
+def claim_variables(ctx: NeutronContext, block: Backup) -> dict[str, str]:
+    """What every script on the claim reads."""
+    return {
+        "FOLDER": FOLDER,
         "WORK": "/tmp",
         "REPORT": "/dev/termination-log",
         "CLAIM": block.claim_name,
         "CLOUD": cloud_of(ctx),
         FORMER_CLOUD: _former_cloud_of(ctx),
+    }
+
+
+def _template(ctx: NeutronContext, block: Backup, suffix: str, name: str, component: str = "", **values: str) -> Json:
+    database, connection = ctx.spec.database, ctx.result(db_connection_secret)
+    tls = pods.database_tls(database)
+    used = [
+        volumes.writable("backup", FOLDER, persistentVolumeClaim={"claimName": block.claim_name}),
+        volumes.writable("tmp", "/tmp"),
+        *(each for each in pods.mounts(ctx, migration=True) if each.volume["name"] == "db-tls"),
+    ]
+    values |= {
+        **claim_variables(ctx, block),
         "DB_HOST": connection.host,
         "DB_PORT": str(connection.port),
         "DB_NAME": database.database,
@@ -92,16 +110,12 @@ def _template(ctx: NeutronContext, block: Backup, suffix: str, name: str, compon
     main = container(
         ctx, suffix, ["/bin/sh", "-c", script(name)], used, env=env, resources=pods.job_resources(ctx, "256Mi")
     )
-    template = pods.job_template(ctx, main | image_fields(ctx, block.image), used, component)
-    # Otherwise each mount changes the group of every file on the claim, also of other clouds' files.
-    template["spec"]["securityContext"]["fsGroupChangePolicy"] = "OnRootMismatch"
-    return template
+    made = pods.job_template(ctx, main | image_fields(ctx, block.image), used, component)
+    return merged(made, {"spec": {"securityContext": _KEEP_GROUPS}})
 
 
-def _job(ctx: NeutronContext, suffix: str, template: Json, retries: int) -> Json:
-    return manifest(
-        JOB, f"{ctx.name}-{suffix}", spec={"backoffLimit": retries, **ONE_POD_AT_A_TIME, "template": template}
-    )
+def _job(ctx: NeutronContext, suffix: str, pod: Json, retries: int) -> Json:
+    return manifest(JOB, f"{ctx.name}-{suffix}", spec={"backoffLimit": retries, **ONE_POD_AT_A_TIME, "template": pod})
 
 
 def _dump_template(ctx: NeutronContext, block: Backup, component: str = "") -> Json:
@@ -152,6 +166,27 @@ def check_job(ctx: NeutronContext, block: Backup, request: DumpRequest, request_
 def load_job(ctx: NeutronContext, block: Backup, request: DumpRequest, request_id: str) -> Json:
     values = _restore_variables(ctx, request, request_id, ctx.restore.dump)
     return _job(ctx, LOAD, _template(ctx, block, LOAD, "load", **values), retries=2)
+
+
+def copy_job(ctx: NeutronContext, block: Backup, name: str, seconds: int, *, writable: bool) -> Json:
+    """It only mounts the claim, for `neutronctl backup get` and `put`. It is no child, and has no credential."""
+    source = {"claimName": block.claim_name, **present(readOnly=not writable)}
+    mount = volumes.writable if writable else volumes.read_only
+    used = [mount("backup", FOLDER, persistentVolumeClaim=source), volumes.writable("tmp", "/tmp")]
+    values = claim_variables(ctx, block) | {"REPORT": "/dev/null", "PARTIAL": f".put+{name}"}
+    env = [{"name": variable, "value": value} for variable, value in values.items()]
+    command, resources = ["/bin/sh", "-c", script("hold")], pods.job_resources(ctx, "256Mi")
+    main = container(ctx, COPY, command, used, env=env, resources=resources) | image_fields(ctx, block.image)
+    spec = {"backoffLimit": 0, "activeDeadlineSeconds": seconds, "ttlSecondsAfterFinished": 60}
+    return manifest(JOB, name, spec=spec | {"template": template(ctx, pod_without_secrets(ctx, main, used))})
+
+
+def pod_without_secrets(ctx: NeutronContext, main: Json, used: Sequence[volumes.Mount]) -> Json:
+    """A Job's pod on the claim that gets neither the secret options nor a token."""
+    plain = copy.copy(ctx)
+    plain.spec = ctx.spec.model_copy(update={"extra_config_from": None})
+    pod = pods.job_pod(plain, main, used) | {"automountServiceAccountToken": False, "enableServiceLinks": False}
+    return merged(pod, {"securityContext": _KEEP_GROUPS})
 
 
 def repair_job(ctx: NeutronContext) -> Json:

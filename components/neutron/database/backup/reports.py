@@ -30,12 +30,15 @@ def is_readable(ctx: NeutronContext, job: str) -> bool:
     return all(map(has_ended, pods_with(ctx, {JOB_NAME: [job]}) or ()))
 
 
+def last_pod(ctx: NeutronContext, job: Json | None) -> Json | None:
+    name, uid = text_at(job, "metadata", "name"), text_at(job, "metadata", "uid")
+    pods = [pod for pod in pods_with(ctx, {JOB_NAME: [name]}) or () if label(pod, JOB_UID) in ("", uid)]
+    return max(pods, key=lambda pod: text_at(pod, "metadata", "creationTimestamp"), default=None)
+
+
 def report_of(ctx: NeutronContext, job: Json | None) -> Report:
     """That of its last pod. Without a report, the error says what Kubernetes knows of a failure."""
-    name, uid = text_at(job, "metadata", "name"), text_at(job, "metadata", "uid")
-    listed = pods_with(ctx, {JOB_NAME: [name]})
-    pods = [pod for pod in listed or () if label(pod, JOB_UID) in ("", uid)]
-    last = max(pods, key=lambda pod: text_at(pod, "metadata", "creationTimestamp"), default=None)
+    name, last = text_at(job, "metadata", "name"), last_pod(ctx, job)
     names = [
         each["name"] for each in pod_spec(job).get("containers", ()) if each["name"].startswith(("db-", "ovn-db-"))
     ]
@@ -46,7 +49,7 @@ def report_of(ctx: NeutronContext, job: Json | None) -> Report:
     dumps = [dump for word, _, rest in lines if word == "dump" and (dump := _dump(rest))]
     differences = ["".join(filter(str.isprintable, rest)) for word, _, rest in lines if word == "difference"]
     error = said.get("error", "")
-    if not said and listed is None:
+    if not said and pods_with(ctx, {JOB_NAME: [name]}) is None:
         error = f"the operator may not list pods, so it cannot read the report; see {logs_of(ctx, name)}"
     elif not said and ending(job) == "Failed":
         how = failure_cause(ctx, job) or text_at(ended, "reason") or "Failed"

@@ -6,8 +6,8 @@ from crds.blocks.backup import BackupStatus, RestorePhase
 from kube.kinds import Json
 from kube.objects import condition
 
-BACKUP_READY, RESTORED = "BackupReady", "Restored"
-"""Both stand outside `Ready`."""
+BACKUP_READY, RESTORED, REHEARSED = "BackupReady", "Restored", "Rehearsed"
+"""They stand outside `Ready`."""
 ON_REQUEST = "request"
 UNDER_WAY: tuple[RestorePhase, ...] = ("Checking", "BackingUp", "Stopping", "Loading", "SyncingOVN", "Starting")
 CANCELLABLE = UNDER_WAY[:3]
@@ -26,9 +26,10 @@ def restore_holds_workloads(ctx: NeutronContext) -> bool:
 
 def unfinished_request(status: Json) -> PlanStop | None:
     """What was asked for by an annotation and has not been done. It does not keep a cloud from being Ready."""
-    asked = [RESTORED, *([BACKUP_READY] if BackupStatus.parse(status.get("backup")).run.purpose == ON_REQUEST else [])]
+    backs_up = BackupStatus.parse(status.get("backup")).run.purpose == ON_REQUEST
+    asked = [RESTORED, *([BACKUP_READY] if backs_up else []), REHEARSED]
     for entry in filter(None, (condition({"status": status}, type_) for type_ in asked)):
         if entry["status"] == "False":
-            waits = entry["reason"] in ("BackupInProgress", "RestoreInProgress")
+            waits = entry["reason"] in ("BackupInProgress", "RestoreInProgress", "RehearsalInProgress")
             return PlanStop("waiting" if waits else "failed", entry["type"], entry["reason"], entry["message"])
     return None

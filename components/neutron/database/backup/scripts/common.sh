@@ -29,7 +29,7 @@ cannot_write() {
 # Sets written_by, cloud, release, expanded and image from the comments at the top of a dump. One without a format line
 # may name this cloud by FORMER_CLOUD, a name that other clouds can have had too.
 read_header() {
-    header=$(gzip -dc <"$1" 2>/dev/null | head -c 2048 | head -n 5)
+    header=$(gzip -dc <"$1" 2>/dev/null | head -c 2048 | head -n 6)
     written_by=$(header_field cloud) release=$(header_field release)
     expanded=$(header_field expanded-to) image=$(header_field image)
     cloud=$written_by

@@ -6,6 +6,8 @@ if [ -z "$tables" ]; then
     exit 0
 fi
 
+collation=$(sql -e 'SELECT @@collation_database') || fail "cannot use the database: $(cause)"
+
 # What a killed run left behind. Runs of one cloud do not overlap.
 rm -f ".$CLOUD+"*.partial
 while stamp=$(date -u +%Y%m%dT%H%M%SZ) && name=${CLOUD}_$stamp.sql.gz && [ -e "$name" ]; do sleep 1; done
@@ -15,7 +17,8 @@ trap 'rm -f "$partial"' EXIT
 rm -f "$WORK/failed"
 {
     printf '%s\n' "-- neutron-cloud: $CLOUD" "-- neutron-release: $RELEASE" \
-        "-- neutron-expanded-to: $EXPANDED_TO" "-- neutron-image: $IMAGE" "-- neutron-format: 2"
+        "-- neutron-expanded-to: $EXPANDED_TO" "-- neutron-image: $IMAGE" "-- neutron-format: 2" \
+        "-- neutron-collation: $collation"
     client mariadb-dump --single-transaction --quick --hex-blob --no-tablespaces --skip-add-locks || : >"$WORK/failed"
 } | (gzip >"$partial" && sync "$partial") 2>"$WORK/write-error" || {
     mv "$WORK/write-error" "$WORK/error"
@@ -32,8 +35,10 @@ describe "$name" "$image" | tee -a "$REPORT"
 kept=1
 for old in $(printf '%s\n' "$CLOUD"_????????T??????Z.sql.gz | sort -r); do
     [ "$old" != "$name" ] && [ -f "$old" ] && read_header "$old" && [ "$written_by" = "$CLOUD" ] || continue
+    # One that was put here is left alone until the time in its note.
+    if [ "$(cat ".$old.put" 2>/dev/null)" -gt "$(date +%s)" ] 2>/dev/null; then continue; fi
     kept=$((kept + 1))
     case " $PROTECTED " in *" $old "*) continue ;; esac
-    if [ "$kept" -gt "$KEEP" ] && rm -f "$old"; then echo "Pruned $old"; fi
+    if [ "$kept" -gt "$KEEP" ] && rm -f "$old" ".$old.put"; then echo "Pruned $old"; fi
 done
 exit 0
