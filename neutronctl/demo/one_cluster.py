@@ -1,10 +1,10 @@
-"""The main job: an install, its Pulumi trees, a rotation and a repair."""
+"""The main job: an install, its Pulumi trees, a rotation, a repair and a backup."""
 
 import json
 from collections import Counter
 from collections.abc import Iterator
 
-from kube.kinds import AGENT, DEPLOYMENT, NEUTRON, SECRET, SERVICE, Json
+from kube.kinds import AGENT, CLAIM, DEPLOYMENT, NEUTRON, SECRET, SERVICE, Json
 from neutronctl.demo.environment import EXAMPLES, NAMESPACE, Environment, require
 from sandbox.waiting import until
 
@@ -23,6 +23,7 @@ def play(environment: Environment) -> None:
         environment.story.plain("\n".join(" " * 8 + line for line in _tree(root, resources)))
     _rotate(environment)
     _repair(environment)
+    _back_up(environment)
 
 
 def _tree(node: Json, resources: list[Json]) -> Iterator[str]:
@@ -64,3 +65,15 @@ def _repair(environment: Environment) -> None:
     environment.follow(_NEUTRON, show=False)
     require(environment.started_pods() == started, "the repair restarted a pod")
     environment.story.line("The Service is back, and no pod was restarted", "green")
+
+
+def _back_up(environment: Environment) -> None:
+    environment.story.heading("A backup is taken. Its Job is simulated, so the dump holds nothing")
+    size = {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}
+    claim = {"apiVersion": CLAIM.api_version, "kind": CLAIM.name, "metadata": {"name": "backups"}, "spec": size}
+    environment.sandbox.apply(claim, NAMESPACE)
+    block = {"claimName": "backups", "image": {"repository": "docker.io/library/mariadb", "tag": "11.4"}}
+    environment.sandbox.client.patch(NEUTRON, NAMESPACE, "neutron", {"spec": {"backup": block}})
+    environment.follow(_NEUTRON, show=False)
+    dump = environment.neutronctl("backup", "neutron").split()[-1]
+    require(dump in environment.neutronctl("backup", "list", "neutron"), "the claim does not list the new dump")

@@ -15,6 +15,7 @@ from kube.errors import ApiError
 from kube.informer import Informer
 from kube.kinds import CONFIG_MAP, JOB, POD, SECRET, Json, Kind
 from sandbox.kubelet.base import TUNNEL_OPEN, TUNNEL_REFUSED, BaseKubelet, read_target, respond
+from sandbox.kubelet.dumps import Claims
 from sandbox.kubelet.failures import Crash, Step, backing_off, crashes, failing_pulls
 from sandbox.kubelet.history import owner_of
 from sandbox.kubelet.references import keys_of, references
@@ -58,6 +59,7 @@ class SimulatedKubelet(BaseKubelet):
         self.requests: list[ProxiedRequest] = []
         """What has come through the service proxy."""
         self._logs: dict[str, str] = {}
+        self._claims = Claims()
         self._progressions: defaultdict[str, dict[tuple[str, Rule], _Progression]] = defaultdict(dict)
         self._stopping: dict[str, asyncio.Task[None]] = {}
         self._keys: dict[Kind, dict[Key, frozenset[str]]] = {SECRET: {}, CONFIG_MAP: {}}
@@ -168,7 +170,7 @@ class SimulatedKubelet(BaseKubelet):
     def _state(self, pod: Json, container: Json) -> State:
         rule = self._rule_for(pod, "hang", "fail", "crash")
         if not rule:
-            return HEALTHY if pod["spec"]["restartPolicy"] == "Always" else COMPLETED
+            return HEALTHY if pod["spec"]["restartPolicy"] == "Always" else self._claims.ending(pod, container)
         if rule.effect == "hang":
             self._logs[pod["metadata"]["uid"]] = rule.detail
             return State()
@@ -239,7 +241,7 @@ class SimulatedKubelet(BaseKubelet):
 
     def _forget(self, pod: Json) -> None:
         super()._forget(pod)
-        for by_uid in (self._logs, self._progressions, self._stopping):
+        for by_uid in (self._logs, self._progressions, self._stopping, self._claims.endings):
             by_uid.pop(pod["metadata"]["uid"], None)
 
     def _source_changed(self, kind: Kind, obj: Json) -> None:

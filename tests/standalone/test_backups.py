@@ -1,4 +1,4 @@
-"""One update backs up and upgrades, and one restores. The simulated kubelet runs no script, so every Job succeeds."""
+"""One update backs up and upgrades, and one restores. The simulated kubelet runs no script."""
 
 from crds.annotations import RESTORE
 from kube.kinds import CRON_JOB, DEPLOYMENT, JOB
