@@ -189,10 +189,13 @@ def full_title(rollout: Json) -> str:
     return f"{rollout['kind']} {'/'.join(filter(None, (namespace_of(rollout), rollout['metadata']['name'])))}"
 
 
+def name_of(rollout: Json) -> str:
+    return f"{'' if namespace_of(rollout) else 'cluster/'}{rollout['metadata']['name']}"
+
+
 def arguments_of(rollout: Json) -> str:
     """How `neutronctl rollout` is told of it."""
-    namespace, name = namespace_of(rollout), rollout["metadata"]["name"]
-    return f"-n {namespace} {name}" if namespace else f"cluster/{name}"
+    return f"-n {namespace} {name_of(rollout)}" if (namespace := namespace_of(rollout)) else name_of(rollout)
 
 
 def is_rolling_back(rollout: Json) -> bool:

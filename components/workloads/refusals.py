@@ -8,6 +8,7 @@ from collections.abc import Iterable
 
 from components.plan.context import AnyContext
 from components.plan.outcome import WORKLOAD_WAIT
+from components.plan.view import Labels
 from components.workloads.status import count
 from crds.blocks.windows import opening
 from kube.kinds import DAEMON_SET, DEPLOYMENT, EVENT, Json
@@ -24,27 +25,35 @@ _CRON_JOB_DELAY, _LONGEST_CRON_JOB_WAIT = 5.0, 300.0
 def of_pods(ctx: AnyContext, live: Json, pods: Iterable[Json]) -> str:
     """Of a Deployment, DaemonSet or Job that has these pods. Empty if none is refused."""
     if live["kind"] == DEPLOYMENT.name:
-        failure = condition(live, "ReplicaFailure") or {}
-        refused = (failure.get("status"), failure.get("reason")) == ("True", "FailedCreate")
-        cause = _quote(failure) if refused else ""
-    elif _lacks_pods(ctx, live):
-        cause = _last_refusal(
-            ctx, live, max((text_at(pod, "metadata", "creationTimestamp") for pod in pods), default="")
-        )
-    else:
-        cause = ""
-    return cause and f"Kubernetes refuses the pods of {live['kind']} {live['metadata']['name']}: {cause}"
-
-
-def _lacks_pods(ctx: AnyContext, live: Json) -> bool:
-    if live["kind"] == DAEMON_SET.name:
-        return count(live, "currentNumberScheduled") < count(live, "desiredNumberScheduled")
-    started = text_at(live, "status", "startTime")
-    if not started or any(dig(live, "status", each) for each in ("active", "succeeded", "uncountedTerminatedPods")):
-        return False
-    if not is_true(live, "Failed"):  # no watch tells of an event
+        return of_deployment(live)
+    if not lacks_pods(live):
+        return ""
+    if (started := text_at(live, "status", "startTime")) and not is_true(live, "Failed"):  # no watch tells of an event
         ctx.look_again(min(max((ctx.view.now - seconds(started)) / 2, 1.0), WORKLOAD_WAIT))
-    return True
+    return among(ctx.home.listed(EVENT, events_of(live)) or (), live, pods)
+
+
+def of_deployment(live: Json) -> str:
+    failure = condition(live, "ReplicaFailure") or {}
+    refused = (failure.get("status"), failure.get("reason")) == ("True", "FailedCreate")
+    return _refused("pods", live, failure if refused else None)
+
+
+def lacks_pods(live: Json) -> bool:
+    """Of a DaemonSet, or of a Job that its controller has seen."""
+    if live["kind"] == DAEMON_SET.name:
+        return count(live, "updatedNumberScheduled") < count(live, "desiredNumberScheduled")
+    counts = (dig(live, "status", each) for each in ("active", "succeeded", "uncountedTerminatedPods"))
+    return bool(dig(live, "status", "startTime")) and not any(counts)
+
+
+def events_of(live: Json) -> Labels:
+    return {"involvedObject.uid": [text_at(live, "metadata", "uid")], "reason": ["FailedCreate"]}
+
+
+def among(events: Iterable[Json], live: Json, pods: Iterable[Json]) -> str:
+    newest = max((text_at(pod, "metadata", "creationTimestamp") for pod in pods), default="")
+    return _refused("pods", live, _last(events, newest))
 
 
 def of_schedule(ctx: AnyContext, cron_job: Json | None) -> str:
@@ -58,15 +67,13 @@ def of_schedule(ctx: AnyContext, cron_job: Json | None) -> str:
         due = seconds(last)
     late = ctx.view.now - due
     ctx.look_again(_CRON_JOB_DELAY + (-late if late < 0 else min(late, _LONGEST_CRON_JOB_WAIT)))
-    cause = _last_refusal(ctx, cron_job, last) if late >= 0 else ""
-    return cause and f"Kubernetes refuses the Jobs of CronJob {cron_job['metadata']['name']}: {cause}"
+    events = ctx.home.listed(EVENT, events_of(cron_job)) if late >= 0 else None
+    return _refused("Jobs", cron_job, _last(events or (), last))
 
 
-def _last_refusal(ctx: AnyContext, live: Json, since: str) -> str:
-    """One from before the last success is over."""
-    fields = {"involvedObject.uid": [text_at(live, "metadata", "uid")], "reason": ["FailedCreate"]}
-    last = max(ctx.home.listed(EVENT, fields) or (), key=_time, default=None)
-    return _quote(last) if last and _time(last) >= seconds(since) else ""
+def _last(events: Iterable[Json], since: str) -> Json | None:
+    """A refusal from before the last success is over."""
+    return max((each for each in events if _time(each) >= seconds(since)), key=_time, default=None)
 
 
 def _time(event: Json) -> float:
@@ -75,5 +82,6 @@ def _time(event: Json) -> float:
     )
 
 
-def _quote(said: Json) -> str:
-    return _PREAMBLE.sub("", text_at(said, "message"))[:_LONGEST_QUOTE]
+def _refused(what: str, live: Json, said: Json | None) -> str:
+    cause = _PREAMBLE.sub("", text_at(said, "message"))[:_LONGEST_QUOTE]
+    return cause and f"Kubernetes refuses the {what} of {live['kind']} {live['metadata']['name']}: {cause}"

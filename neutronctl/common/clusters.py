@@ -7,6 +7,7 @@ from typing import Self
 from components.plan.view import MANAGEMENT, NamespaceNotWatchedError, OwnerKey, ReadError, cluster_of
 from kube import credentials
 from kube.blocking import BlockingClient, run
+from kube.client import Client
 from kube.errors import KubeError
 from kube.identity import identify
 from kube.kinds import IDENTITY_ANNOTATION, SECRET, Json, Kind
@@ -77,15 +78,20 @@ class RegisteredClusters(LiveView):
         return self._opened.enter_context(BlockingClient(self._logins.get(cluster) or self._registered(cluster)))
 
     def _registered(self, cluster: str) -> credentials.Credentials:
-        where, advice = f"{self._clusters_namespace}/{cluster}", f"or pass --cluster-context {cluster}=CONTEXT"
-        try:
-            secret = self.management.get(SECRET, self._clusters_namespace, cluster)
-        except KubeError as error:
-            raise UserError(f"cannot read the registration {where}: {error}; get that right, {advice}") from None
-        if secret is None or label(secret, registration.LABEL) != "true" or is_terminating(secret):
-            raise UserError(f"cluster not found: no Secret {where} registers it; see --clusters-namespace, {advice}")
-        try:
-            login, self._namespaces[cluster] = registration.parse(secret)
-        except UserError as error:
-            raise UserError(f"the registration {where} is refused: {error}") from None
+        found = read_registration(self.management.asynchronous, self._clusters_namespace, cluster)
+        login, self._namespaces[cluster] = run(found)
         return login
+
+
+async def read_registration(management: Client, namespace: str, cluster: str) -> registration.Registration:
+    where, advice = f"{namespace}/{cluster}", f"or pass --cluster-context {cluster}=CONTEXT"
+    try:
+        secret = await management.get(SECRET, namespace, cluster)
+    except KubeError as error:
+        raise UserError(f"cannot read the registration {where}: {error}; get that right, {advice}") from None
+    if secret is None or label(secret, registration.LABEL) != "true" or is_terminating(secret):
+        raise UserError(f"cluster not found: no Secret {where} registers it; see --clusters-namespace, {advice}")
+    try:
+        return registration.parse(secret)
+    except UserError as error:
+        raise UserError(f"the registration {where} is refused: {error}") from None

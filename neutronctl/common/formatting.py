@@ -1,8 +1,9 @@
-"""Titles, counts and columns, as several commands print them."""
+"""Titles, counts, ages and columns, as several commands print them."""
 
 from collections.abc import Iterable, Sequence
 
 from kube.kinds import Json
+from kube.objects import seconds
 
 
 def title(resource: Json) -> str:
@@ -13,6 +14,13 @@ def title(resource: Json) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number} {noun}{'s' * (number != 1)}"
+
+
+def age(timestamp: str, now: float) -> str:
+    """Such as `45s`, `4m`, `3h` or `12d`."""
+    passed = max(0, int(now - seconds(timestamp)))
+    unit, length = next((each for each in (("d", 86400), ("h", 3600), ("m", 60)) if passed >= 2 * each[1]), ("s", 1))
+    return f"{passed // length}{unit}"
 
 
 def column_widths(rows: Iterable[Sequence[str]]) -> list[int]:

@@ -11,7 +11,7 @@ from kube.kinds import Json, Kind
 from kube.objects import current_condition
 from neutron_base.errors import UserError
 from neutronctl.demo.output import Printer
-from neutronctl.status import steps
+from neutronctl.status import waits
 from sandbox import Sandbox
 from sandbox.operator import Operator
 from sandbox.waiting import until
@@ -50,12 +50,14 @@ class Environment:
                     shown[name, type_] = entry["reason"]
                     text = f"{'✓' if holds else '…'} {name:<9} {type_:<19} {entry['reason']}"
                     self.story.line(text, "green" if holds else "yellow")
-            return steps.settled(resource)
+            return waits.settled(resource)
 
-        def waits() -> str:
-            return "; ".join(f"{name} ({': '.join(steps.obstacle(self.get(kind, name)))})" for kind, name in resources)
+        def obstacles() -> str:
+            return "; ".join(
+                f"{name} ({': '.join(waits.obstacle(self.get(kind, name))[:2])})" for kind, name in resources
+            )
 
-        until(lambda: all([look(*resource) for resource in resources]), waits, 300)  # noqa: C419
+        until(lambda: all([look(*resource) for resource in resources]), obstacles, 300)  # noqa: C419
 
     def started_pods(self) -> list[str]:
         """The owner of each pod that has started so far."""

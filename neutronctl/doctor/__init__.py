@@ -20,9 +20,9 @@ def command(
 ) -> None:
     """Check an installation and say what to fix.
 
-    It checks the toolchain, the CRDs, the operator's pods and rights, the webhooks, shards and each target cluster,
-    and warns of an OVNCentral that does not allow a Neutron's namespace. Without -n it looks at the resources of
-    all namespaces. It changes nothing, and exits 1 if a check fails.
+    It checks the toolchain, the CRDs, the operator's pods and rights, the webhooks, shards, each target cluster, and
+    that every Neutron and agent serves. It warns of an OVNCentral that does not allow a Neutron's namespace. Without -n
+    it looks at the resources of all namespaces. It changes nothing, and exits 1 if a check fails.
     """
     from kube.blocking import run
     from neutronctl.doctor import checks
@@ -40,7 +40,7 @@ def command(
     show(checks.toolchain())
     try:
         with connect(kubeconfig, context) as client:
-            run(checks.cluster(client.asynchronous, namespace, clusters_namespace, show))
+            run(checks.cluster(client.asynchronous, kubeconfig, namespace, clusters_namespace, show))
     except UserError as error:
         show(
             Diagnosis("fail", "management", str(error), "choose the management cluster with --kubeconfig and --context")

@@ -7,8 +7,9 @@ from kube.client import Client
 from kube.kinds import Json
 from neutron_base.errors import UserError
 from neutronctl.common.options import CLUSTERS_NAMESPACE
-from neutronctl.doctor import installation, resources, targets
+from neutronctl.doctor import installation, resources, serving, targets
 from neutronctl.doctor.findings import Diagnoses, Diagnosis, collect
+from neutronctl.status.reading import Query
 from stacks.toolchain import existing, installed
 
 
@@ -27,7 +28,11 @@ def toolchain() -> Diagnosis:
 
 
 async def cluster(
-    client: Client, namespace: str | None, clusters_namespace: str | None, show: Callable[[Diagnosis], None]
+    client: Client,
+    kubeconfig: str | None,
+    namespace: str | None,
+    clusters_namespace: str | None,
+    show: Callable[[Diagnosis], None],
 ) -> None:
     """Raises only if the cluster does not answer at all."""
     server = await client.request("GET", "/version")
@@ -60,3 +65,5 @@ async def cluster(
         flags = (installation.flag(deployment, "clusters-namespace") for deployment in deployments)
         clusters_namespace = next((value for value in flags if value is not None), CLUSTERS_NAMESPACE)
     await check("clusters", targets.registrations(client, clusters_namespace, found))
+    query = Query(kubeconfig, all_namespaces=not namespace, clusters_namespace=clusters_namespace)
+    await check("serving", serving.clouds(client, query, found))

@@ -1,5 +1,6 @@
 """`neutronctl rollout`."""
 
+import time
 from typing import TYPE_CHECKING
 
 import click
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 
 @click.group()
 def command() -> None:
-    """Plan, follow, promote or abort a change to many Neutrons and agents.
+    """Plan, list, follow, promote or abort a change to many Neutrons and agents.
 
     NAME is a NeutronRollout of the namespace, or else a ClusterNeutronRollout. `cluster/NAME` is always the latter.
     """
@@ -61,6 +62,23 @@ def plan(
     planned.warnings[:0] = map(str, warnings)
     click.echo(planning.draw(planned))
     raise click.exceptions.Exit(planned.exit_status)
+
+
+@command.command("list")
+@click.option("-A", "--all-namespaces", is_flag=True, help="Look in every namespace.")
+@cluster_options
+def list_(all_namespaces: bool, namespace: str | None, kubeconfig: str | None, context: str | None) -> None:
+    """List the NeutronRollouts of the namespace and every ClusterNeutronRollout, each with where it stands."""
+    from rich.console import Console
+
+    from neutronctl.rollout import following, progress
+
+    with connect(kubeconfig, context) as client:
+        scope = None if all_namespaces else namespace or client.credentials.namespace
+        rollouts = following.every(client, scope)
+    none = f"No rollout in {f'namespace {scope}' if scope else 'any namespace'}."
+    console = Console(highlight=False, markup=False, emoji=False, soft_wrap=True)
+    console.print(progress.listing(rollouts, time.time()) if rollouts else none)
 
 
 @command.command()

@@ -1,4 +1,4 @@
-"""Finding a rollout, and following it to its end."""
+"""Finding rollouts, and following one to its end."""
 
 import time
 from collections.abc import Iterator
@@ -41,6 +41,17 @@ def find(client: BlockingClient, namespace: str | None, name: str | None) -> Jso
         title = f"ClusterNeutronRollout {bare}" if prefix else f"NeutronRollout {namespace}/{name}"
         raise UserError(f"{title} does not exist" if name else f"there is no NeutronRollout in namespace {namespace}")
     return rollouts[0]
+
+
+def every(client: BlockingClient, namespace: str | None) -> list[Json]:
+    """Those of the namespace or of all, and the ClusterNeutronRollouts if the caller may list them."""
+    rollouts = _listed(client, ROLLOUT, namespace, "")
+    try:
+        return [*_listed(client, CLUSTER_ROLLOUT, None, ""), *rollouts]
+    except (ApiError, _NoCrdError) as error:
+        if isinstance(error, ApiError) and error.status != 403:
+            raise
+    return rollouts
 
 
 class _NoCrdError(UserError):

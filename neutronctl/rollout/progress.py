@@ -1,4 +1,7 @@
-"""Drawing a rollout's progress, by wave and cluster."""
+"""Drawing a rollout's progress by wave and cluster, and the list of rollouts."""
+
+import textwrap
+from collections.abc import Iterable, Sequence
 
 from rich.text import Text
 
@@ -6,10 +9,12 @@ from components.rollouts import rollout_status
 from components.rollouts.rollout_status import Entry, TargetState
 from kube.kinds import Json
 from kube.objects import dig, text_at
-from neutron_base.redact import printable
-from neutronctl.common.formatting import column_widths
+from neutron_base.redact import printable, redact
+from neutronctl.common.formatting import age, column_widths
+from neutronctl.common.tables import Cell, table
 
 _BAR = 20
+_LONGEST_MESSAGE = 120
 _PHASE_STYLES = {"Succeeded": "green", "Progressing": "cyan", "Pending": "yellow", "AwaitingApproval": "yellow"}
 _STATE_STYLES = {
     TargetState.WAITING: "dim",
@@ -42,6 +47,26 @@ def draw(rollout: Json) -> Text:
             lines += [Text(), _heading(wave, members)]
             lines += [_row(entry, widths) for entry in sorted(members, key=lambda entry: entry.cluster)]
     return Text("\n").join(lines)
+
+
+def listing(rollouts: Iterable[Json], now: float) -> Text:
+    rows: list[Sequence[Cell]] = [("NAMESPACE", "NAME", "PHASE", "ROUND", "WAVE", "PASSED", "AGE", "MESSAGE")]
+    for rollout in rollouts:
+        phase = rollout_status.phase_of(rollout)
+        states = [each.get("state") for each in dig(rollout, "status", "targets") or ()]
+        rows.append(
+            (
+                rollout_status.namespace_of(rollout) or "-",
+                rollout_status.name_of(rollout),
+                (phase, _PHASE_STYLES.get(phase, "red")),
+                "-" if rollout_status.has_patches(rollout) else str(rollout_status.round_of(rollout)),
+                text_at(rollout, "status", "currentWave") or "-",
+                f"{states.count(TargetState.PASSED)}/{len(states)}",
+                age(rollout["metadata"]["creationTimestamp"], now),
+                textwrap.shorten(redact(text_at(rollout, "status", "message")).partition("\n")[0], _LONGEST_MESSAGE),
+            )
+        )
+    return table(rows)
 
 
 def settings_of(wave: Json) -> str:

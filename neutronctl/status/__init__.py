@@ -1,75 +1,45 @@
 """`neutronctl status`."""
 
-import json
-
 import click
 
-from kube.kinds import AGENT, NEUTRON, Json
-from neutron_base.errors import UserError
-from neutron_base.redact import printable
-from neutronctl.common.options import cluster_options, connect
+from neutronctl.common.options import target_options
 
 
 @click.command()
 @click.argument("name", required=False)
-@click.option("-A", "--all-namespaces", is_flag=True, help="Look in every namespace.")
-@click.option("--json", "as_json", is_flag=True, help="Print JSON, from the resources alone.")
-@click.option("--target-context", help="Your context for a placed resource's cluster; by default that cluster's name.")
-@cluster_options
+@click.option("-A", "--all-namespaces", is_flag=True, help="Look in every namespace, and show revisions.")
+@click.option("-w", "--watch", is_flag=True, help="Keep it up to date, until Ctrl-C.")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON. With --watch, one line for each change.")
+@click.option("-n", "--namespace", help="The namespace; by default each context's.")
+@click.option("--kubeconfig", type=click.Path(dir_okay=False), help="The kubeconfig file.")
+@click.option("--context", "regions", multiple=True, help="A kubeconfig context to ask. Repeatable.")
+@click.option("--target-context", help="Your context for every target cluster.")
+@target_options
 def command(
     name: str | None,
     all_namespaces: bool,
-    target_context: str | None,
+    watch: bool,
+    as_json: bool,
     namespace: str | None,
     kubeconfig: str | None,
-    context: str | None,
-    as_json: bool = False,
+    regions: tuple[str, ...],
+    target_context: str | None,
+    contexts: dict[str, str],
+    clusters_namespace: str,
 ) -> None:
-    """List the Neutrons and agents, wherever they are placed, or show the steps of NAME.
+    """Say whether the Neutrons and agents serve, and what they wait for.
 
-    For one that is not Ready it names the blocking step, the failing pods and the end of a failed Job's log. It also
-    lists the fields that others have added to its children. All of that is read with your own credentials.
+    With NAME it adds the causes: missing inputs, refused and failing pods, the end of a failed Job's log, and the
+    fields that others have added to the children. A target cluster is read through your context of its name, or else
+    through its registration. It exits 0 whether or not they serve; `neutronctl doctor` fails if one does not.
     """
-    from rich.console import Console
+    from kube.blocking import entered
+    from neutronctl.status import printing
+    from neutronctl.status.reading import Fleet, Query
 
-    from components.plan.view import cluster_of
-    from kube.errors import ApiError
-    from neutronctl.status import additions, pods, steps, summary
-
-    console = Console(highlight=False, markup=False, emoji=False, soft_wrap=True)
-    with connect(kubeconfig, context) as client:
-        scope = None if all_namespaces else namespace or client.credentials.namespace
-        where = f"namespace {scope}" if scope else "any namespace"
-        try:
-            fields = f"metadata.name={name}" if name else ""
-            resources = [obj for kind in (NEUTRON, AGENT) for obj in client.list(kind, scope, fields=fields)]
-        except ApiError as error:
-            if error.status != 404:
-                raise
-            raise UserError("the cluster has no Neutron CRDs; for a standalone stack, see `pulumi stack`") from None
-
-    def look_at_children(resource: Json) -> list[str]:
-        cluster = cluster_of(resource)
-        try:
-            with connect(kubeconfig, (target_context or cluster) if cluster else context) as home:
-                troubled = [] if steps.settled(resource) else pods.describe(home, resource)
-                added = additions.describe(home, resource)
-                return [*added, *([""] if added and troubled else []), *troubled]
-        except UserError as error:
-            advice = f" (name your context for {cluster} with --target-context)" if cluster else ""
-            return [f"{'Children' if steps.settled(resource) else 'Pods'} could not be read: {error}{advice}"]
-
-    if name and not resources:
-        raise UserError(f"no Neutron or NeutronMetadataAgent is called {name} in {where}")
-    resources.sort(key=lambda resource: resource["metadata"]["namespace"])
-    if as_json:
-        click.echo(json.dumps(summary.of_all(resources), indent=2))
-        return
-    if not name:
-        table = steps.overview(resources, revisions=all_namespaces)
-        console.print(table if resources else f"No Neutron or NeutronMetadataAgent in {where}.")
-        return
-    for index, resource in enumerate(resources):
-        console.print(*([""] if index else []), steps.details(resource), sep="\n")
-        if lines := look_at_children(resource):
-            console.print("", *map(printable, lines), sep="\n")
+    with_children = bool(name) and not as_json
+    query = Query(
+        kubeconfig, namespace, all_namespaces, name, clusters_namespace, contexts, target_context, with_children
+    )
+    with entered(Fleet(list(dict.fromkeys(regions)) or [None], query)) as fleet:
+        (printing.watch if watch else printing.once)(fleet, query, as_json=as_json)

@@ -4,17 +4,17 @@ import contextlib
 
 from components.plan.ownership import Owner
 from kube import managed_fields
-from kube.blocking import BlockingClient
+from kube.client import Client
 from kube.errors import ApiError
 from kube.kinds import CHILD_KINDS, Json, kind_of
 
 
-def describe(client: BlockingClient, resource: Json) -> list[str]:
+async def describe(client: Client, resource: Json) -> list[str]:
     """From the children's metadata alone, of the kinds that the caller may list."""
     owner, lines = Owner.of(resource), []
     for kind in CHILD_KINDS[kind_of(resource)]:
         with contextlib.suppress(ApiError):
-            for child in filter(owner.owns, client.list(kind, owner.key.namespace, metadata=True)):
+            for child in filter(owner.owns, await client.list(kind, owner.key.namespace, metadata=True)):
                 title = f"{kind.name} {child['metadata']['name']}"
                 lines += [f"  {title}: {path} ({', '.join(who)})" for path, who in managed_fields.added(child)]
     return ["Fields that others have added, and by whom:", *lines] if lines else []

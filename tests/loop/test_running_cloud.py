@@ -54,10 +54,11 @@ def test_status_lists_both_kinds(installed):
     lines = neutronctl(
         "status", "-n", installed.namespace, "--kubeconfig", installed.sandbox.kubeconfig
     ).stdout.splitlines()
-    assert [line.split()[1:] for line in lines[1:]] == [
-        ["neutron", "Neutron", "(local)", "True", "2026.1"],
-        ["agent", "NeutronMetadataAgent", "(local)", "True", "2026.1"],
-    ]
+    neutron, agent = (dict(zip(lines[0].split(), line.split(), strict=False)) for line in lines[1:])
+    assert (neutron["NAME"], neutron["PODS"], agent["KIND"]) == ("neutron", "2/2", AGENT.name)
+    assert {(each["SERVING"], each["READY"], each["RELEASE"]) for each in (neutron, agent)} == {
+        ("True", "True", "2026.1")
+    }
 
 
 @pytest.mark.parametrize(

@@ -48,7 +48,7 @@ def test_a_daemon_sets_refusal_is_quoted_alike_at_each_try_and_only_while_a_node
     assert message.endswith(QUOTA)
     again = f'(combined from similar events): Error creating: pods "x-2" is forbidden: {QUOTA}'
     assert refuse(bench, DAEMON_SET, AGENTS, again).run().says("DaemonSetReady")[2] == message
-    assert QUOTA not in str(bench.change(DAEMON_SET, AGENTS, status={"currentNumberScheduled": 2}).run().status)
+    assert QUOTA not in str(bench.change(DAEMON_SET, AGENTS, status={"updatedNumberScheduled": 2}).run().status)
 
 
 @pytest.mark.parametrize(("make", "job"), [(neutron, "neutron-db-sync"), (upgrading, "neutron-db-expand")])

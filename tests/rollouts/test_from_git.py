@@ -157,6 +157,9 @@ def test_a_good_commit_goes_through_all_waves_though_the_operator_is_killed(flee
     for namespace in REGIONS:
         assert current_conditions(fleet.region(namespace))["RolledOut"]["status"] == "True"
     assert "round 1: Succeeded" in fleet.ctl("rollout", "status", f"cluster/{HOME}").stdout
+    assert [f"cluster/{HOME}", "Succeeded"] in [
+        row.split()[1:3] for row in fleet.ctl("rollout", "list").stdout.split("\n")
+    ]
     events = fleet.client.list(EVENT, "default", fields=f"involvedObject.name={HOME}")
     assert "Succeeded" in {event["reason"] for event in events}
 

@@ -4,10 +4,13 @@ import logging
 
 import pytest
 
+from crds.annotations import COMMIT
 from neutron_base.errors import UserError
 from neutronctl import main
 from neutronctl.preview import markdown
-from neutronctl.status import steps
+from neutronctl.rollout.progress import listing
+from neutronctl.status import details, overview
+from neutronctl.status.reading import Reading, Region
 from reconcile_loop.runtime import logs
 from tests.support import examples
 
@@ -19,18 +22,27 @@ def is_text(shown):
 
 
 def test_status_prints_no_control_character_forged_line_or_secret():
-    entry = {"type": "SecretsReady", "status": "False", "reason": HOSTILE, "observedGeneration": 1}
+    entry = {"status": "False", "reason": HOSTILE, "observedGeneration": 1}
     said = {"message": f"{HOSTILE}\nReady {{'hmac_keys': 'hunter2'}}"}
-    status = {"conditions": [entry | said], "endpoint": HOSTILE, "installedRelease": HOSTILE}
-    resource = examples.neutron(metadata={"generation": 1}, targetClusterRef={"name": HOSTILE}) | {"status": status}
-    details = steps.details(resource).plain
-    assert is_text(details) and is_text(steps.overview([resource]).plain)
-    assert "hunter2" not in details and "\nReady" not in details
+    conditions = [entry | said | {"type": type_} for type_ in ("SecretsReady", "Serving", HOSTILE)]
+    status = {"conditions": conditions, "endpoint": HOSTILE, "installedRelease": HOSTILE}
+    metadata = {"generation": 1, "annotations": {COMMIT: HOSTILE}}
+    resource = examples.neutron(metadata=metadata, targetClusterRef={"name": HOSTILE}) | {"status": status}
+    reading = Reading(resource, HOSTILE, unread=HOSTILE, children=[[HOSTILE]])
+    regions = [Region(HOSTILE, readings=[reading]), Region(HOSTILE, error=HOSTILE)]
+    for shown in (details.draw(reading, 0).plain, overview.draw(regions, 0).plain):
+        assert is_text(shown) and "hunter2" not in shown and "\nReady" not in shown
+
+
+def test_a_rollouts_row_is_text():
+    metadata = {"name": "a", "creationTimestamp": "2027-01-15T08:00:00Z"}
+    status = dict.fromkeys(("phase", "message", "currentWave"), HOSTILE)
+    assert is_text(listing([{"kind": "ClusterNeutronRollout", "metadata": metadata, "status": status}], 0).plain)
 
 
 def test_a_pending_restart_is_printed_as_text():
     status = {"pendingRestarts": [{"kind": "Deployment", "name": "neutron", "changes": [HOSTILE]}]}
-    assert is_text(steps.details(examples.neutron(metadata={"generation": 1}) | {"status": status}).plain)
+    assert is_text(details.draw(Reading(examples.neutron(metadata={"generation": 1}) | {"status": status}), 0).plain)
 
 
 def test_an_error_is_printed_as_text(monkeypatch, capsys):
