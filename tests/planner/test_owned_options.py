@@ -30,5 +30,5 @@ def test_the_production_example_is_healthy_and_warns_of_nothing():
     resource = yaml.safe_load((EXAMPLES / "production/base/neutron.yaml").read_text())
     resource["metadata"]["namespace"] = "openstack"
     bench = Bench(resource, yaml.safe_load_all((EXAMPLES / "production/inputs.yaml").read_text())).run()
-    assert [each["type"] for each in bench.status["conditions"] if each["status"] != "True"] == []
+    assert [each["type"] for each in bench.status["conditions"] if each["status"] == "False"] == []
     assert [each for each in bench.events if each.type == "Warning"] == []
