@@ -23,7 +23,7 @@ from components.revisions import timeline
 from components.revisions.accept import Revision, Revisions, is_held, report_held, revision_of
 from components.revisions.recognition import has_workloads, recognise
 from components.revisions.record import VERSION, Records
-from components.revisions.upkeep import revision_in_force, run_upkeep
+from components.revisions.upkeep import keep_scale, revision_in_force, run_upkeep
 from components.serving import with_serving
 from components.workloads.rendering import pending_restarts
 from components.workloads.rolled_out import judge_rollout
@@ -154,6 +154,8 @@ class PipelineRun(Generic[ContextT]):
         revisions.in_force = revision_in_force(pipeline, ctx, revisions, self._timer)
         if second := run_upkeep(pipeline, runner, revisions, self._timer):
             plan.steps = [step for step in second.steps if step.error]
+        keep_scale(pipeline, runner, revisions)
+        pipeline.report_scale(ctx)
         ctx.children.take_up_inherited()
         plan.children = ctx.children.verdicts()
         self._judge_rollout(in_force=revisions.in_force == revisions.accepted and not self._refusal)

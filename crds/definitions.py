@@ -17,10 +17,11 @@ class Definition(NamedTuple):
     spec: type[Model]
     status: type[Model]
     columns: tuple[Json, ...]
+    scale: Json | None = None
 
 
 DEFINITIONS = {
-    NEUTRON.name: Definition(NEUTRON, neutron.NeutronSpec, neutron.NeutronStatus, neutron.COLUMNS),
+    NEUTRON.name: Definition(NEUTRON, neutron.NeutronSpec, neutron.NeutronStatus, neutron.COLUMNS, neutron.SCALE),
     AGENT.name: Definition(AGENT, agent.AgentSpec, agent.AgentStatus, agent.COLUMNS),
     **{
         kind.name: Definition(kind, spec, rollout.RolloutStatus, rollout.COLUMNS)
@@ -80,15 +81,15 @@ def resource_schema(definition: Definition) -> Json:
 
 
 def manifest(definition: Definition) -> Json:
-    return crd(definition.kind, resource_schema(definition), definition.columns)
+    return crd(definition.kind, resource_schema(definition), definition.columns, definition.scale)
 
 
-def crd(kind: Kind, schema: Json, columns: Iterable[Json] = ()) -> Json:
+def crd(kind: Kind, schema: Json, columns: Iterable[Json] = (), scale: Json | None = None) -> Json:
     version = {
         "name": kind.api_version.rpartition("/")[2],
         "served": True,
         "storage": True,
-        "subresources": {"status": {}},
+        "subresources": {"status": {}, **({"scale": scale} if scale else {})},
         "additionalPrinterColumns": list(columns),
         "schema": {"openAPIV3Schema": schema},
     }

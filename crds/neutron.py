@@ -11,7 +11,7 @@ from crds.blocks.references import TARGET_CLUSTER_RULES, LocalRef, OvnClientSecr
 from crds.blocks.status import AGE_COLUMN, READY_COLUMN, SERVING_COLUMN, SchemaStatus, column
 from crds.blocks.workloads import Autoscaling, Budget, Deployment, Image, Jobs, Logging, Uwsgi
 from crds.config import options
-from crds.model import STORED, Model, NonEmpty, cel
+from crds.model import STORED, Int32, Model, NonEmpty, cel
 from crds.values import release
 
 _HTTP_URL = r"^https?://"
@@ -117,6 +117,30 @@ class NetworkPolicy(Model):
     additional_egress: list[native.EgressRule] | None = Field(None, description="Added to the derived egress rules.")
 
 
+# The scale subresource passes no webhook of the resource, so the API server checks a new number itself.
+_KEEPS_REPLICAS = (
+    "!has(self.deployment) || (has(oldSelf.deployment) && oldSelf.deployment.replicas == self.deployment.replicas)"
+    " || (has(self.autoscaling) && has(self.autoscaling.minReplicas))"
+)
+_SCALING_RULES = (
+    cel(
+        f"{_KEEPS_REPLICAS} || !has(self.autoscaling) || self.deployment.replicas <= self.autoscaling.maxReplicas",
+        "maxReplicas must be >= spec.deployment.replicas when minReplicas is not set",
+        fieldPath=".autoscaling.maxReplicas",
+    ),
+    cel(
+        f"{_KEEPS_REPLICAS} || !has(self.podDisruptionBudget) || !has(self.podDisruptionBudget.minAvailable)"
+        " || (type(self.podDisruptionBudget.minAvailable) == int"
+        " ? self.podDisruptionBudget.minAvailable < self.deployment.replicas"
+        " : !string(self.podDisruptionBudget.minAvailable).matches('^[0-9]{1,3}%$')"
+        " || int(string(self.podDisruptionBudget.minAvailable).replace('%', '')) * self.deployment.replicas"
+        " <= 100 * (self.deployment.replicas - 1))",
+        "minAvailable allows no voluntary eviction at that number of replicas, so no node could be drained",
+        fieldPath=".podDisruptionBudget.minAvailable",
+    ),
+)
+
+
 class NeutronSpec(Model):
     """The Neutron API, its workers and its database schema."""
 
@@ -126,6 +150,7 @@ class NeutronSpec(Model):
             "!has(self.autoscaling) || !has(self.deployment) || !has(self.deployment.verticalAutoscaling)",
             "spec.deployment.verticalAutoscaling cannot be set while spec.autoscaling scales the same Deployment",
         ),
+        *_SCALING_RULES,
     )
 
     open_stack_release: str = Field(
@@ -193,15 +218,36 @@ class NeutronSpec(Model):
     def extra_options(self) -> dict[str, dict[str, list[str]]]:
         return options.by_line(self.extra_config)
 
+    @property
+    def fewest_replicas(self) -> int:
+        """Of the API. An earlier revision's autoscaler may allow fewer pods than the spec has by now."""
+        if not self.autoscaling:
+            return self.deployment.replicas
+        return min(self.autoscaling.min_replicas or self.deployment.replicas, self.autoscaling.max_replicas)
+
+    @property
+    def counts(self) -> list[int]:
+        """Every number of pods."""
+        blocks = (self.deployment, self.workers.deployment, *([self.rpc.deployment] if self.rpc else []))
+        bounds = [self.fewest_replicas, self.autoscaling.max_replicas] if self.autoscaling else []
+        return [*(block.replicas for block in blocks), *bounds]
+
 
 class NeutronStatus(SchemaStatus):
     endpoint: str | None = Field(None, description="The API's URL inside the cluster.")
+    replicas: Int32 | None = Field(None, description="The number of the API's pods.")
+    selector: str | None = Field(None, description="Their labels, unless they are on a target cluster.")
     installed_release: str | None = Field(None, description="The release of the schema in the database.")
     installed_image: str | None = Field(None, description="The image that migrated that schema.")
     target_release: str | None = Field(None, description="Set during an upgrade.")
     upgrade_phase: UpgradePhase | None = Field(None, description="Set during an upgrade.")
 
 
+SCALE = {
+    "specReplicasPath": ".spec.deployment.replicas",
+    "statusReplicasPath": ".status.replicas",
+    "labelSelectorPath": ".status.selector",
+}
 COLUMNS = (
     READY_COLUMN,
     column("Release", ".status.installedRelease"),

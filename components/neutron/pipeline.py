@@ -14,6 +14,7 @@ from components.neutron.database.step import database, keep_database, likely_in_
 from components.neutron.ovn import mirror_refused, ovn_client_secret, ovn_endpoints
 from components.neutron.ovn_db_sync import ovn_db_sync
 from components.neutron.rpc import rpc_servers
+from components.neutron.scaling import report_scale, scale_held
 from components.neutron.secrets import INPUTS, secrets, transport_url_secret
 from components.neutron.upkeep import keep_api, keep_workers
 from components.neutron.workers import workers
@@ -45,5 +46,7 @@ PIPELINE = Pipeline[NeutronContext](
     infer_status=infer_status,
     likely_in_force=likely_in_force,
     upkeep_spec=upkeep_spec,
+    report_scale=report_scale,
+    scale_held=scale_held,
     inputs=INPUTS,
 )

@@ -12,12 +12,12 @@ from dataclasses import dataclass
 import orjson
 
 from components.plan.child import Child, ChildId, Refusal, Verdict
-from components.plan.ownership import Owner
+from components.plan.ownership import Owner, controller_of
 from components.plan.view import Namespace, ReadError
 from crds.annotations import MANIFEST_HASH, RECORD_LABEL, REPAIR_NONCE
-from kube.kinds import BY_NAME, CHILD_KINDS, SECRET, Json, Kind
+from kube.kinds import BY_NAME, CHILD_KINDS, DEPLOYMENT, SECRET, VPA, Json, Kind
 from kube.managed_fields import covered, owned_part
-from kube.objects import annotation, is_terminating, label, merged
+from kube.objects import annotation, is_terminating, is_true, label, merged
 
 
 @dataclass(frozen=True)
@@ -113,7 +113,18 @@ class Children:
         return self._decide(Child(child_id, verdict, live, document, in_sync, scaled, None if in_sync else pre_patch))
 
     def _marked(self, document: Json) -> Json:
-        return merged(document, self._marks)
+        marked = merged(document, self._marks)
+        loose = document["kind"] == DEPLOYMENT.name and self._is_loose(document["metadata"]["name"])
+        return merged(marked, {"metadata": self._owner.loose_marks()}) if loose else marked
+
+    def _is_loose(self, name: str) -> bool:
+        """A VerticalPodAutoscaler refuses a Deployment whose controller has a scale subresource, as a Neutron has."""
+        with contextlib.suppress(ReadError):
+            live = self.live(DEPLOYMENT, name)
+            if live and not controller_of(live) and self._owner.owns(live):
+                return True
+            return is_true(_named(self.owned(VPA), name), "ConfigUnsupported")
+        return False
 
     def hash_of(self, document: Json) -> str:
         """The hash that the child has once this manifest is written."""

@@ -104,6 +104,12 @@ class Owner:
         reference = {"apiVersion": API_VERSION, "kind": self.key.kind, "name": self.key.name, "uid": self.uid}
         return {"ownerReferences": [{**reference, "controller": True, "blockOwnerDeletion": True}]}
 
+    def loose_marks(self) -> Json:
+        """The same for an object that goes when the resource does, but does not name it as its controller."""
+        references = [each | {"controller": False} for each in self.marks().get("ownerReferences", ())]
+        labels = dict(zip(OWNER_LABELS, self.key, strict=True))
+        return {"labels": labels, "ownerReferences": references} if references else self.marks()
+
     def owns(self, obj: Json) -> bool:
         if label(obj, STACK_LABEL) != self.stack:
             return False

@@ -47,6 +47,9 @@ class Pipeline(Generic[ContextT]):
     upkeep_spec: Callable[[ContextT, Any], Any] = lambda ctx, in_force: in_force
     """The spec in force, with whatever the stopped run has already changed for good."""
     optional_workloads: Callable[[ContextT], Sequence[ChildId]] = lambda ctx: ()
+    report_scale: Callable[[ContextT], None] = lambda ctx: None
+    scale_held: Callable[[ContextT], None] = lambda ctx: None
+    """Gives the spec's numbers of pods to the workloads that no step has reached."""
     inputs: Sequence[Inputs[ContextT]] = ()
     """Where a step waits for an input, these find the others that are missing."""
 

@@ -2,6 +2,8 @@
 
 An edit is accepted at once, unless `changePolicy` is `Held`. It is in force once the first workload has been written
 from it. Until then, repairs and rotations go on from the revision before.
+
+The numbers of pods are no part of a revision. Earlier operators counted them, and the IDs that those gave stay.
 """
 
 import base64
@@ -16,13 +18,14 @@ from components.plan.context import AnyContext
 from components.plan.digests import digest
 from components.plan.kstatus import STALLING
 from components.plan.result import Event
+from components.revisions.counts import differ_in_optional_blocks, with_counts_of, without_counts
 from components.revisions.record import Records
 from crds import admission, limits
 from crds.agent import AgentSpec
 from crds.annotations import ACCEPT, Request
 from crds.neutron import NeutronSpec
 from kube.kinds import API_VERSION, NEUTRON, Json
-from kube.objects import annotation, present, seconds, text_at, timestamp
+from kube.objects import annotation, dig, present, seconds, text_at, timestamp
 from neutron_base.caching import cached_by_size
 
 NEVER_HELD = ("suspend", "changePolicy")
@@ -39,12 +42,24 @@ class Revision(NamedTuple):
     spec: NeutronSpec | AgentSpec
     packed: str
     """As the revisions' Secret holds it."""
+    plain_id: str
+    """Of the spec without its numbers of pods. It is the ID, unless an earlier operator gave another."""
+    counted_id: str
+    """Of the spec with them."""
+
+    def named_by(self, pointers: Json) -> "Revision":
+        """With the ID that `status.revisions` has for it."""
+        if pointers.get("alias") == self.plain_id:
+            return self._replace(id=pointers["requested"])
+        known = self.counted_id in (pointers.get(each) for each in ("requested", "accepted", "inForce"))
+        return self._replace(id=self.counted_id if known else self.plain_id)
 
 
 def revision_of(resource: Json) -> Revision:
     """Raises `ValueError` for a spec that does not fit the model."""
     kind, metadata = resource["kind"], resource["metadata"]
-    return _revision(kind, metadata.get("namespace", ""), orjson.dumps(resource.get("spec")))
+    revision = _revision(kind, metadata.get("namespace", ""), orjson.dumps(resource.get("spec")))
+    return revision.named_by(dig(resource, "status", "revisions") or {})
 
 
 def requested_revision(resource: Json) -> str:
@@ -65,8 +80,11 @@ def _revision(kind: str, namespace: str, text: bytes) -> Revision:
     obj = {"apiVersion": API_VERSION, "kind": kind, "metadata": {"namespace": namespace}, "spec": written}
     spec = admission.neutron_spec(obj) if kind == NEUTRON.name else admission.agent_spec(obj)
     # Without defaults, so that a field that a later operator adds makes no new revision.
-    content = orjson.dumps(spec.model_dump(mode="json", exclude_defaults=True), option=orjson.OPT_SORT_KEYS)
-    return Revision(digest(content)[:10], spec, base64.b64encode(zlib.compress(orjson.dumps(written))).decode())
+    dumped = spec.model_dump(mode="json", exclude_defaults=True)
+    plain, counted = (
+        digest(orjson.dumps(each, option=orjson.OPT_SORT_KEYS))[:10] for each in (without_counts(dumped), dumped)
+    )
+    return Revision(plain, spec, base64.b64encode(zlib.compress(orjson.dumps(written))).decode(), plain, counted)
 
 
 def unpacked(packed: str) -> Json | None:
@@ -78,10 +96,28 @@ def unpacked(packed: str) -> Json | None:
 
 
 def stored_revision(resource: Json, records: Records, revision: str) -> Revision | None:
-    if spec := unpacked(records.specs.get(revision, "")):
-        with contextlib.suppress(ValueError):
-            return revision_of(resource | {"spec": spec})._replace(id=revision)
+    """With the numbers of pods that the resource has now."""
+    spec = unpacked(records.specs.get(revision, ""))
+    found = _read(resource, spec and with_counts_of(resource, spec))
+    return found._replace(id=revision) if found else None
+
+
+def _read(resource: Json, spec: Json | None) -> Revision | None:
+    with contextlib.suppress(ValueError):
+        return revision_of(resource | {"spec": spec}) if isinstance(spec, dict) else None
     return None
+
+
+def known_as(resource: Json, records: Records | None, named: str) -> str:
+    """The ID of the requested or stored revision that another operator would have called so. Otherwise `named`."""
+    stored = records.specs if records else {}
+    if not named or named in stored:
+        return named
+    requested = _read(resource, resource.get("spec"))
+    if requested and named in (requested.plain_id, requested.counted_id):
+        return requested.id
+    found = ((name, _read(resource, unpacked(packed))) for name, packed in stored.items())
+    return next((name for name, each in found if each and named in (each.plain_id, each.counted_id)), named)
 
 
 def _fingerprint(request: str) -> str:
@@ -107,8 +143,13 @@ class Revisions:
         recognised: Revision | None = None,
     ) -> None:
         self._resource, self._status, self.records, self.now = resource, status, records, timestamp(now)
-        self._known = {each.id: each for each in (recognised, requested) if each}
         self._before: Json = status.get("revisions") or {}
+        self._known: dict[str, Revision] = {}
+        if requested:
+            requested = self._as_stored(requested.named_by(self._before))
+            recognised = requested if recognised and recognised.plain_id == requested.plain_id else recognised
+        self._asked = requested
+        self._known |= {each.id: each for each in (recognised, requested) if each}
         self.requested = requested.id if requested else self._before.get("requested", "")
         self.in_force: str = recognised.id if recognised else self._before.get("inForce", "")
         self.last_accepted: str = self._before.get("accepted", "")
@@ -117,12 +158,26 @@ class Revisions:
         self._earlier: list[str] = self._before.get("earlier") or []
         self._pinned = False
         self.accepted = self._accept(installed)
+        if requested and self.accepted != self.requested and self._is(self.accepted, requested):
+            self.requested, self._pinned = self.accepted, False
+
+    def _as_stored(self, requested: Revision) -> Revision:
+        if requested.id == self._before.get("requested"):
+            return requested
+        names = (*(self._before.get(each, "") for each in ("accepted", "requested", "inForce")), *self.records.specs)
+        return requested._replace(id=next((name for name in names if self._is(name, requested)), requested.id))
+
+    def _is(self, name: str, revision: Revision) -> bool:
+        """Whether the two differ at most in their numbers of pods."""
+        found = self.get(name)
+        return found is not None and found.plain_id == revision.plain_id
 
     def _accept(self, installed: bool) -> str:
         held, earlier = is_held(self._resource), self._before.get("accepted") or self.in_force
         edited = self.requested != self._before.get("requested")
         if edited:  # a spec that comes back can be accepted by its bare name again
-            self._earlier = [each for each in self._earlier if each != _fingerprint(self.requested)]
+            names = set(map(_fingerprint, self._names_of_requested))
+            self._earlier = [each for each in self._earlier if each not in names]
         if named := self._take_request():
             self._pinned = not held and named != self.requested
             return named
@@ -132,6 +187,10 @@ class Revisions:
             return self.requested
         self._pinned = bool(self._before.get("pinned") and not held and (not edited or self._redoes_unasked()))
         return str(earlier) if held or self._pinned else self.requested
+
+    @property
+    def _names_of_requested(self) -> tuple[str, ...]:
+        return (self.requested, self._asked.plain_id, self._asked.counted_id) if self._asked else (self.requested,)
 
     def _redoes_unasked(self) -> bool:
         """Whether an edit of something else would bring back a move or an upgrade that was undone."""
@@ -152,7 +211,10 @@ class Revisions:
         """
         request = annotation(self._resource, ACCEPT)
         named, marked, mark = Request.parse(request)
-        if request == self._request or not (marked or named in ("", self.requested)):
+        if request == self._request:
+            return ""
+        named = self._resolved(named, exactly=marked)
+        if not (marked or named in ("", self.requested)):
             return ""
         spent = _fingerprint(request) in self._earlier
         others = [each for each in self._earlier if each != _fingerprint(request)]
@@ -176,6 +238,15 @@ class Revisions:
             message = f"Revision {named} is accepted. {' '.join(judgement.reasons)}"
             self.events.append(Event("Normal", "ChangeAccepted", message))
         return named
+
+    def _resolved(self, named: str, *, exactly: bool) -> str:
+        """Any ID of the spec means the requested one. A rollout waits for `exactly` the stored one that it names."""
+        if not named or (exactly and named in self.records.specs):
+            return named
+        if named in self._names_of_requested:
+            return self.requested
+        named = known_as(self._resource, self.records, named)
+        return self.requested if self._asked and self._is(named, self._asked) else named
 
     def _refuse(self, request: str, why: str) -> str:
         self.events.append(Event("Warning", "AcceptRefused", f"{ACCEPT}={request[:100]} changes nothing: {why[:900]}"))
@@ -214,6 +285,8 @@ class Revisions:
         if not rolled_out and last == self.accepted != self._before.get("accepted"):
             last = ""  # it has been accepted again, and has yet to roll out again
         pointers = present(inForce=self.in_force, rolledOut=last, heldSince=self.held_since, pinned=self._pinned)
+        alias = self._asked.plain_id if self._asked else self._before.get("alias")
+        pointers |= present(alias=alias != self.requested and alias)
         pointers |= present(failed=self.failure, request=self._request, earlier=self._earlier)
         return {"requested": self.requested, "accepted": self.accepted, **pointers} if self.requested else {}
 
@@ -222,9 +295,15 @@ class Revisions:
         return self.in_force, self.accepted, self.requested, self._before.get("rolledOut", "")
 
     def packed(self, revision: str) -> str | None:
-        """As it is stored, unless that is missing or damaged."""
+        """As it is stored, unless that is missing or damaged, or has numbers of pods that would count again.
+
+        Those of an optional block do, once an edit that waits has taken the block out of the spec.
+        """
         stored, known = self.records.specs.get(revision), self._known.get(revision)
-        return known.packed if known and not (stored == known.packed or (stored and unpacked(stored))) else stored
+        if not known or stored == known.packed:
+            return stored
+        spec = unpacked(stored or "")
+        return stored if spec and not differ_in_optional_blocks(spec, unpacked(known.packed) or {}) else known.packed
 
 
 _LONG_SECONDS = 24 * 3600

@@ -55,6 +55,6 @@ def _unchanged(ctx: AnyContext, child: Child) -> bool:
     if annotation(child.live, MANIFEST_HASH) == annotation(child.manifest, MANIFEST_HASH):
         return True
     wanted: dict[str, Any] = child.manifest["spec"]
-    fields = (name for name in ("replicas", "schedule", "suspend") if name in wanted)
-    same_settings = child.scaled or all(wanted[name] == dig(child.live, "spec", name) for name in fields)
+    fields = (name for name in ("schedule", "suspend") if name in wanted)
+    same_settings = all(wanted[name] == dig(child.live, "spec", name) for name in fields)
     return same_settings and same_template(ctx, child.manifest, child.live)

@@ -13,7 +13,7 @@ from crds.annotations import PAUSED
 from kube.kinds import CONFIG_MAP, CRON_JOB, JOB, SECRET, SQL_KINDS
 from kube.objects import annotation, dig, seconds
 
-# A rotation that comes with an edit waits this long for it, so that the pods restart once.
+# A rotation or a scaling that comes with an edit waits this long for it, so that the pods restart once.
 _ROTATION_DELAY_SECONDS = 60.0
 _OBSERVED = ("endpoint", "desiredNumberScheduled", "numberReady")
 
@@ -42,10 +42,7 @@ def run_upkeep(
         ctx.children.withdraw(lambda child: child.id.kind == CRON_JOB and not annotation(child.manifest, PAUSED))
     elif not (step.upkeep and revisions.in_force) and outcome.reason != "InvalidSpec":
         return None
-    just_accepted = ctx.view.now - seconds(accepted_since(revisions)) < _ROTATION_DELAY_SECONDS
-    if isinstance(outcome, Wait) and (
-        outcome.after == NEXT_PASS or (outcome.defer_rotation and just_accepted and _all_exist(ctx, workloads))
-    ):
+    if _is_brief(pipeline, first, revisions):
         ctx.look_again(_ROTATION_DELAY_SECONDS)
         return None
     lost = not revisions.get(revisions.last_accepted)
@@ -59,6 +56,24 @@ def run_upkeep(
         return None
     _merge_runs(first, second)
     return second
+
+
+def keep_scale(pipeline: Pipeline[ContextT], first: StepRunner[ContextT], revisions: Revisions) -> None:
+    """After both runs. A write that is due may let a step go on, which then scales its own workloads."""
+    idle = not any(child.pending for child in first.ctx.children.decided.values())
+    if first.stopped_at and idle and not _is_brief(pipeline, first, revisions):
+        pipeline.scale_held(first.ctx)
+
+
+def _is_brief(pipeline: Pipeline[ContextT], first: StepRunner[ContextT], revisions: Revisions) -> bool:
+    """Whether the run that stopped will most likely go on in a moment."""
+    assert first.stopped_at
+    ctx, outcome = first.ctx, first.stopped_at[1]
+    just_accepted = ctx.view.now - seconds(accepted_since(revisions)) < _ROTATION_DELAY_SECONDS
+    return isinstance(outcome, Wait) and (
+        outcome.after == NEXT_PASS
+        or (outcome.defer_rotation and just_accepted and _all_exist(ctx, pipeline.workloads_of(ctx)))
+    )
 
 
 def _last_pass_moved_the_pods(

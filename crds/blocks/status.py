@@ -52,6 +52,7 @@ class PendingRestart(Model):
 class Revisions(Model):
     requested: str = Field(description="The revision of the spec as it stands.")
     accepted: str = Field(description="The revision that the operator works towards; empty if that was lost.")
+    alias: str | None = Field(None, description="Another ID of `requested`, if an earlier operator named that.")
     in_force: str | None = Field(None, description="The revision that the workloads are kept at.")
     rolled_out: str | None = Field(None, description="The last revision that was Ready and rolled out.")
     held_since: str | None = Field(None, description="Since when `requested` and `accepted` have differed.")

@@ -84,7 +84,9 @@ class Deployment(Model):
         ),
     )
 
-    replicas: Positive = Field(DEFAULT_REPLICAS, description="Number of pods.", json_schema_extra=STORED)
+    replicas: Positive = Field(
+        DEFAULT_REPLICAS, description="Number of pods. It is never held.", json_schema_extra=STORED
+    )
     resources: native.Resources | None = Field(
         None, description="CPU and memory are each sized for you unless named as a request or a limit."
     )

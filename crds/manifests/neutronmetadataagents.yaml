@@ -604,6 +604,9 @@ spec:
                   accepted:
                     description: The revision that the operator works towards; empty if that was lost.
                     type: string
+                  alias:
+                    type: string
+                    description: Another ID of `requested`, if an earlier operator named that.
                   inForce:
                     type: string
                     description: The revision that the workloads are kept at.

@@ -25,7 +25,7 @@ def command(resource: Json, view: "RegisteredClusters", revision: str | None, ye
     It sets an annotation that names that one revision, so a later edit is held again. Git can set the same annotation.
     If the edit moves the database or begins an upgrade, it says so and asks.
     """
-    from components.revisions.accept import requested_revision
+    from components.revisions.accept import known_as, requested_revision
     from kube.errors import KubeError
     from neutronctl.revisions import stored
 
@@ -33,7 +33,7 @@ def command(resource: Json, view: "RegisteredClusters", revision: str | None, ye
     requested = requested_revision(resource)
     if requested != pointers["requested"]:
         raise UserError(f"the operator has not taken in the latest edit of {title}; see `neutronctl status`")
-    if revision not in (None, requested):
+    if revision and known_as(resource, None, revision) != requested:
         raise UserError(f"{title} now asks for revision {requested}, not {revision}; see `neutronctl history`")
     if requested == pointers["accepted"]:
         raise UserError(f"{title} holds no edit: revision {requested} is accepted already")

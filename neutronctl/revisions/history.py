@@ -59,6 +59,16 @@ def described(resource: Json, records: "Records") -> Iterator[Json]:
         before, after = versions.get(entry.get("previous", accepted)), versions[revision]
         yield entry | {
             "roles": [role for role in _ROLES if pointers.get(role) == revision and entry is latest[revision]],
-            "changes": list(stored.differences(before["spec"], after["spec"])) if before and after else None,
+            "changes": _changes(before, after) if before and after else None,
         }
         accepted = accepted if entry["result"] == HELD else revision
+
+
+def _changes(before: Json, after: Json) -> list[Json]:
+    """Scaling is no part of a revision. An earlier operator made revisions of nothing else, and those show it."""
+    from components.revisions.counts import with_counts_of
+    from crds.admission import default
+    from neutronctl.revisions.stored import differences
+
+    scaled = default(before | {"spec": with_counts_of(after, before["spec"])})
+    return list(differences(scaled["spec"], after["spec"])) or list(differences(before["spec"], after["spec"]))

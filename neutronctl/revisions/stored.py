@@ -11,6 +11,7 @@ from components.masking import MASK, masked_config
 from components.plan.ownership import Owner
 from components.plan.view import Namespace, ReadError, View
 from components.revisions.accept import YES, requested_revision, revision_of, stored_revision, unpacked
+from components.revisions.counts import with_counts_of
 from components.revisions.record import Records
 from crds import admission
 from crds.annotations import ACCEPT
@@ -51,7 +52,8 @@ def accepted_spec(resource: Json, view: View) -> Json:
     accepted = text_at(resource, "status", "revisions", "accepted")
     if accepted in ("", text_at(resource, "status", "revisions", "requested")):
         return dict(resource["spec"])
-    return unpacked(records_of(resource, view).specs.get(accepted, "")) or dict(resource["spec"])
+    spec = unpacked(records_of(resource, view).specs.get(accepted, ""))
+    return with_counts_of(resource, spec) if spec else dict(resource["spec"])
 
 
 def judged(resource: Json, records: Records | None, revision: str) -> Judgement:

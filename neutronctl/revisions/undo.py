@@ -40,18 +40,27 @@ def command(resource: Json, view: "RegisteredClusters", revision: str | None, ye
 
 def chosen(resource: Json, records: "Records", asked: str | None) -> str:
     """The revision to go back to. Raises UserError if there is none, or if the operator would refuse it."""
+    from components.revisions.accept import known_as, stored_revision
     from components.revisions.timeline import KEPT_REVISIONS, ROLLED_OUT, STORED_KIB
     from crds import admission
     from neutronctl.revisions import stored
 
     title, accepted = formatting.title(resource), stored.pointers(resource)["accepted"]
     good = [entry["revision"] for entry in records.history if entry["result"] == ROLLED_OUT]
-    left = (accepted, resource["status"]["revisions"]["requested"])
-    revision = asked or next((each for each in reversed(good) if each not in left), "")
+
+    def plain(name: str) -> str:
+        """Revisions of an earlier operator may differ only in their numbers of pods."""
+        return found.plain_id if (found := stored_revision(resource, records, name)) else name
+
+    left = (plain(accepted), plain(resource["status"]["revisions"]["requested"]))
+    revision = known_as(resource, records, asked or "")
+    revision = revision or next((each for each in reversed(good) if plain(each) not in left), "")
     if not revision:
         raise UserError(f"no earlier revision of {title} has rolled out; see `neutronctl history`")
     if revision == accepted:
         raise UserError(f"revision {revision} of {title} is the accepted one already")
+    if plain(revision) == left[0]:
+        raise UserError(f"revision {revision} of {title} differs from the accepted one only in its numbers of pods")
     earlier = stored.stored_version(resource, records, revision)
     if earlier is None:
         limits = f"the last {KEPT_REVISIONS} are kept, as far as they fit into {STORED_KIB} KiB"

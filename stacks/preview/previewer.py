@@ -9,7 +9,7 @@ from components.neutron.database.migrations import MIGRATIONS
 from components.plan.child import ChildId, Refusal
 from components.plan.settings import Settings
 from components.plan.view import MANAGEMENT, ObjectRef, View, cluster_of
-from components.revisions.accept import is_held
+from components.revisions.accept import is_held, known_as
 from crds import admission
 from crds.annotations import ACCEPT, Request
 from kube.errors import KubeError
@@ -103,7 +103,7 @@ def _pass_the_hold(case: _Case, live: Json, view: View) -> None:
     if not (revisions := holding.next_revisions(resource, view)):
         case.resource = holding.accepted(resource) if is_held(resource) else resource
         return
-    named = Request.parse(annotation(resource, ACCEPT)).subject
+    named = known_as(resource, revisions.records, Request.parse(annotation(resource, ACCEPT)).subject)
     if refusal := next((event for event in revisions.events if event.type == "Warning"), None):
         case.refused, case.withheld = refusal.message, revisions.judged(named) or Judgement()
     goes_back = revisions.accepted == named != dig(live, "status", "revisions", "accepted")

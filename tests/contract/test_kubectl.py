@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from kube.kinds import DEPLOYMENT, HPA, SECRET, SERVICE
+from kube.kinds import DEPLOYMENT, HPA, POD, SECRET, SERVICE
 from sandbox.waiting import until
 
 WORKER = "neutron-periodic-workers"
@@ -48,6 +48,28 @@ def test_autoscaling_takes_the_replica_count_over_and_hands_it_back(installed):
     history = cloud.sandbox.kubelet.history(cloud.namespace, owner="neutron")[earlier:]
     changes = ({"started": 1, "terminating": -1}.get(event.action, 0) for event in history)
     assert min(itertools.accumulate(changes, initial=2)) == 2
+
+
+def test_kubectl_scales_a_neutron_within_its_rules(installed):
+    cloud = installed
+    revisions = cloud.status()["revisions"]
+
+    def refusal(count):
+        return cloud.shell(f"kubectl scale -n openstack neutron/neutron --replicas={count} 2>&1", check=1)
+
+    cloud.kubectl("scale", "neutron/neutron", "--current-replicas=2", "--replicas=3")
+    settle(cloud)
+    scale = json.loads(cloud.shell("kubectl get -n openstack neutron/neutron --subresource=scale -o json"))["status"]
+    assert replicas(cloud) == scale["replicas"] == 3 and cloud.status()["revisions"] == revisions
+    assert len(cloud.client.list(POD, cloud.namespace, labels=scale["selector"])) == 3
+
+    cloud.edit(suspend=True, autoscaling={"maxReplicas": 3, "targetCPUUtilization": 80})
+    assert "greater than or equal to 1" in refusal(0) and "maxReplicas must be" in refusal(4)
+    for fewest in (2, "60%"):
+        cloud.edit(podDisruptionBudget={"minAvailable": fewest})
+        assert "no voluntary eviction" in refusal(2)
+    cloud.edit(suspend=None, autoscaling=None, podDisruptionBudget=None, deployment={"replicas": 2})
+    settle(cloud)
 
 
 def test_a_rollout_restart_costs_no_run_and_no_later_run_undoes_it(installed):

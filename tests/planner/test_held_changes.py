@@ -251,7 +251,6 @@ DEBUG = {"logging": {"debug": True}}
         (neutron, DEBUG),
         (neutron, RELEASE_2),
         (neutron, {"database": {"host": "new"}}),
-        (neutron, {"deployment": {"replicas": 5}}),
         (neutron, {"workers": {"deployment": {"resources": {"limits": {"memory": "3Gi"}}}}}),
         (neutron, {"rpc": {}}),
         (neutron, {"ovnDBSync": {"syncMode": "repair"}}),

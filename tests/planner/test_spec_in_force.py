@@ -81,8 +81,8 @@ def history(bench):
 
 def test_ten_revisions_are_kept_and_only_a_secret_holds_them():
     bench = neutron("minimal").run()
-    for replicas in range(3, 15):
-        bench.edit(deployment={"replicas": replicas}).run()
+    for seconds in range(1, 13):
+        bench.edit(deployment={"preStopSleepSeconds": seconds}).run()
     assert [entry["result"] for entry in history(bench)] == ["RolledOut"] * 10
     assert set(bench.get(SECRET, "revisions.neutron.neutron")["data"]) == {
         entry["revision"] for entry in history(bench)
@@ -98,7 +98,7 @@ def test_an_earlier_revision_can_be_put_in_force_until_the_next_edit():
     first, pod = bench.status["revisions"]["inForce"], bench.pod()
     bench.edit(**DEBUG).run().annotate({ACCEPT: f"{first}#1"}).run().run()
     assert bench.pod() == pod and bench.ready and bench.reason("RolledOut") == "ChangeHeld"
-    assert bench.edit(deployment={"replicas": 4}).run().reason("RolledOut") == "RolloutComplete"
+    assert bench.edit(region="other").run().reason("RolledOut") == "RolloutComplete"
 
 
 def test_a_forecast_goes_on_until_what_the_earlier_revision_needed_is_gone():

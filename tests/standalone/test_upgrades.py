@@ -7,7 +7,7 @@ import signal
 import psutil
 import pytest
 
-from kube.kinds import DEPLOYMENT, JOB
+from kube.kinds import DEPLOYMENT, JOB, PDB
 from sandbox.kubelet.simulated import has_image, owned_by
 from sandbox.waiting import until
 from tests.standalone.stack import UP
@@ -70,14 +70,14 @@ def test_an_aborted_upgrade_and_then_a_whole_one(installed, site):
 
 
 def test_a_held_edit_is_a_warning_until_the_manifest_accepts_it(installed, site):
-    edit, written = {"changePolicy": "Held", "deployment": {"replicas": 3}}, site.writes()
+    edit, written = {"changePolicy": "Held", "podDisruptionBudget": {"maxUnavailable": 2}}, site.writes()
     installed.declare(examples.neutron(**edit))
     annotation, revision = re.search(r'ChangeHeld: .* set the annotation (\S+) to "(\w+)"', installed.up()).groups()
     assert site.writes() == written
 
     installed.declare(examples.neutron(metadata={"annotations": {annotation: revision}}, **edit))
     assert "ChangeHeld" not in installed.up()
-    assert site.get(DEPLOYMENT)["status"]["readyReplicas"] == 3
+    assert site.get(PDB, "neutron")["spec"]["maxUnavailable"] == 2
 
     installed.declare(examples.neutron(database={"port": 3307}))
     assert "The database moves from" in installed.pulumi("preview")

@@ -1,6 +1,5 @@
 """The HPA and VPA steps."""
 
-from components.neutron.api.deployment import fewest_replicas
 from components.neutron.context import NeutronContext, deployments
 from components.neutron.rpc import rpc_server
 from components.plan.children import manifest
@@ -19,7 +18,7 @@ def hpa(ctx: NeutronContext) -> Outcome:
     targets = present(cpu=block.target_cpu_utilization, memory=block.target_memory_utilization)
     spec = {
         "scaleTargetRef": {"apiVersion": DEPLOYMENT.api_version, "kind": DEPLOYMENT.name, "name": ctx.name},
-        "minReplicas": fewest_replicas(ctx.spec),
+        "minReplicas": ctx.spec.fewest_replicas,
         "maxReplicas": block.max_replicas,
         "metrics": [
             {"type": "Resource", "resource": {"name": name, "target": {"type": "Utilization", "averageUtilization": n}}}

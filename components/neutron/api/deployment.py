@@ -17,8 +17,9 @@ from components.workloads.rendering import rendered
 from components.workloads.status import available, rolled_out
 from components.workloads.volumes import CONFIG_FOLDER
 from crds.annotations import CLUSTER_DOMAIN
-from crds.neutron import NeutronSpec
+from crds.faults import Node
 from crds.rules.labels import subdomain_problem
+from crds.rules.scaling import count_of
 from kube.kinds import HPA, PDB, SERVICE, Json
 from kube.objects import dig, merged, present
 
@@ -53,10 +54,6 @@ def _domain(ctx: NeutronContext) -> str:
         return ".cluster.local"
     domain = domain.strip().strip(".").lower()
     return "" if subdomain_problem(domain) else f".{domain}"
-
-
-def fewest_replicas(spec: NeutronSpec) -> int:
-    return (spec.autoscaling and spec.autoscaling.min_replicas) or spec.deployment.replicas
 
 
 def _deployment(ctx: NeutronContext, scaled: bool) -> Json:
@@ -107,10 +104,11 @@ def _declare_service(ctx: NeutronContext) -> None:
 
 
 def _budget(ctx: NeutronContext) -> Json:
-    if budget := ctx.spec.pod_disruption_budget:
-        bound = budget.model_dump(by_alias=True, exclude_none=True)
-    else:
-        bound = {"minAvailable": 1} if fewest_replicas(ctx.spec) > 1 else {"maxUnavailable": 1}
+    """A revision's own may have been made for more pods than there are now, and would then allow no eviction."""
+    budget, fewest = ctx.spec.pod_disruption_budget, ctx.spec.fewest_replicas
+    bound = budget.model_dump(by_alias=True, exclude_none=True) if budget else {"minAvailable": 1}
+    if (count_of(Node(bound)["minAvailable"], fewest) or 0) >= fewest:
+        bound = {"maxUnavailable": 1}
     not_of_a_job = {"key": JOB_NAME, "operator": "DoesNotExist"}
     matching = {"matchLabels": selector(ctx, _COMPONENT), "matchExpressions": [not_of_a_job]}
     return manifest(PDB, ctx.name, labels(ctx), spec={"selector": matching, **bound})

@@ -1,13 +1,15 @@
 """The schema, user and grant on a managed MariaDB. They stay there when their objects are deleted."""
 
+import contextlib
 import re
 
 from components.neutron.connection import can_write_user, with_password_digest
-from components.neutron.context import NeutronContext
+from components.neutron.context import NeutronContext, deployments
 from components.neutron.pods import uwsgi_of
-from components.neutron.rpc import rpc_connections
+from components.neutron.rpc import rpc_connections, rpc_server
 from components.plan.children import manifest
 from components.plan.outcome import DATABASE_WAIT, Fail, Wait
+from components.plan.view import ReadError
 from crds.blocks.status import schema_in
 from crds.neutron import NeutronSpec
 from kube.kinds import DATABASE, GRANT, MARIADB, USER, Json, Kind
@@ -45,6 +47,7 @@ def provision(ctx: NeutronContext) -> Wait | Fail | None:
         return None
     password = {"name": database.secret_ref.name, "key": "password"}
     limit = max(map(_connection_limit, filter(None, (ctx.spec, ctx.in_force))))
+    limit = max(limit, _granted_connections(ctx)) if _has_pods_to_lose(ctx) else limit
     user = {"passwordSecretKeyRef": password, "maxUserConnections": limit}
     grant = {"privileges": ["ALL PRIVILEGES"], "database": database.database, "table": "*", "username": ctx.name}
     if not (ready(USER, user) and ready(GRANT, grant)):
@@ -66,8 +69,22 @@ def leaves_pods_free(ctx: NeutronContext, waiting: Wait | Fail) -> bool:
 
 
 def has_enough_connections(ctx: NeutronContext) -> bool:
-    limit = dig(ctx.children.live(USER, ctx.name), "spec", "maxUserConnections") or 0
-    return ctx.spec.database.credentials_mode == "Dynamic" or limit >= _connection_limit(ctx.spec)
+    return ctx.spec.database.credentials_mode == "Dynamic" or _granted_connections(ctx) >= _connection_limit(ctx.spec)
+
+
+def _granted_connections(ctx: NeutronContext) -> int:
+    return dig(ctx.children.live(USER, ctx.name), "spec", "maxUserConnections") or 0
+
+
+def _has_pods_to_lose(ctx: NeutronContext) -> bool:
+    """The limit falls after the numbers of pods, not ahead of them."""
+    most = ctx.spec.autoscaling.max_replicas if ctx.spec.autoscaling else ctx.spec.deployment.replicas
+    wanted = dict.fromkeys(deployments(ctx.name)[1:], ctx.spec.workers.deployment.replicas)
+    wanted[deployments(ctx.name)[0]] = most
+    wanted |= {rpc_server(ctx.name): ctx.spec.rpc.deployment.replicas} if ctx.spec.rpc else {}
+    with contextlib.suppress(ReadError):  # the steps of the workloads report that
+        return any((dig(ctx.children.live(*each), "spec", "replicas") or 0) > count for each, count in wanted.items())
+    return True
 
 
 def schema_of(database: Json) -> tuple[str, str]:

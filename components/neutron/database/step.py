@@ -58,11 +58,12 @@ def _is_synced(ctx: NeutronContext) -> bool:
 
 
 def _defer_rotation(ctx: NeutronContext, outcome: Outcome) -> Outcome:
-    """A rotation that came with the edit waits for the edit's Jobs. One that comes while they run does not."""
+    """A rotation or a scaling that came with the edit waits for its Jobs. One that comes while they run does not."""
     if not (isinstance(outcome, Wait) and outcome.reason in _RUNNING):
         ctx.schema.credentials = ""
         return outcome
-    current = ctx.key.digest(framed_digest({name: value.encode() for name, value in ctx.digests.items()}))[:8]
+    inputs = ctx.digests | {"counts": str(ctx.spec.counts)}
+    current = ctx.key.digest(framed_digest({name: value.encode() for name, value in inputs.items()}))[:8]
     ctx.schema.credentials = ctx.schema.credentials or current
     return replace(outcome, defer_rotation=ctx.schema.credentials == current)
 

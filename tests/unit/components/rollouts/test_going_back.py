@@ -75,8 +75,8 @@ def test_an_edit_elsewhere_does_not_start_a_failed_upgrade_again(ending):
     canary = fleet.targets["a"].fail("a-db-expand")
     assert fleet.commit(**RELEASE_2).run().standing == ("RolledBack", 1)
     canary.fail()
-    for replicas in (3, 4):
-        assert "rollout retry" in fleet.commit("c", deployment={"replicas": replicas}).run().message
+    for number in (3, 4):
+        assert "rollout retry" in fleet.commit("c", **quota(number)).run().message
     assert fleet.asked == ["a", "a"] and "upgradePhase" not in canary.status
     (fleet.annotate(RETRY, "1") if ending == "retry" else fleet.commit("a", **DEBUG)).run()
     assert fleet.standing[0] == "Succeeded" and canary.status["installedRelease"] == "2026.2"

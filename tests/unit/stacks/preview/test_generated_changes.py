@@ -148,7 +148,7 @@ def test_an_undo_stands_in_a_preview_until_the_spec_is_edited(approved):
     first = bench.status["revisions"]["accepted"]
     bench.edit(logging={"debug": True}).run().annotate({ACCEPT: f"{first}#1"}).run()
     assert previewed(bench, {}, approved=approved).outcome == "unchanged"
-    assert "spec.logging.debug" in previewed(bench, {"deployment": {"replicas": 3}}, approved=approved).edits
+    assert "spec.logging.debug" in previewed(bench, {"region": "other"}, approved=approved).edits
 
 
 @pytest.mark.parametrize("policy", ["Immediate", "Held"])
