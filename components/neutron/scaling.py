@@ -1,6 +1,9 @@
 """The numbers of pods: what the scale subresource reports, and scaling the workloads that no step has reached."""
 
 import contextlib
+from typing import TypeVar
+
+from pydantic.alias_generators import to_camel
 
 from components.neutron.context import RPC_SERVER, WORKERS, NeutronContext
 from components.neutron.database.backup.state import restore_holds_workloads
@@ -10,10 +13,13 @@ from components.plan.view import ReadError
 from components.workloads.containers import selector
 from components.workloads.status import count
 from crds.annotations import PAUSED
-from crds.neutron import NeutronSpec
-from kube.kinds import DEPLOYMENT, HPA, Json
+from crds.model import Model
+from crds.neutron import NeutronSpec, Rpc, Workers
+from kube.kinds import DEPLOYMENT, HPA, Json, Kind
 from kube.managed_fields import owned_part
-from kube.objects import annotation, merged
+from kube.objects import annotation, dig, merged
+
+ModelT = TypeVar("ModelT", bound=Model)
 
 
 def report_scale(ctx: NeutronContext) -> None:
@@ -38,6 +44,27 @@ def scale_held(ctx: NeutronContext) -> None:
             steps = [wanted - live["spec"].get(field, 1) for field, wanted in numbers.items()]
             if any(steps) and (may_grow or max(steps) <= 0):
                 ctx.children.declare(merged(owned_part(live), {"spec": numbers}))
+
+
+def without_growth(ctx: NeutronContext) -> NeutronSpec:
+    """The spec with no more pods than the workloads have, while the database cannot be told to admit more."""
+
+    def capped(block: ModelT, field: str, kind: Kind, suffix: str = "") -> ModelT:
+        live = dig(ctx.children.live(kind, ctx.name + suffix), "spec", to_camel(field))
+        return block.model_copy(update={field: min(live, getattr(block, field))}) if live else block
+
+    def with_pods(parent: Workers | Rpc, component: str) -> Workers | Rpc:
+        pods = capped(parent.deployment, "replicas", DEPLOYMENT, f"-{component}")
+        return parent.model_copy(update={"deployment": pods})
+
+    spec = ctx.spec
+    changed: Json = {
+        "workers": with_pods(spec.workers, WORKERS[0]),
+        "rpc": spec.rpc and with_pods(spec.rpc, RPC_SERVER),
+    }
+    if spec.autoscaling:
+        return spec.model_copy(update=changed | {"autoscaling": capped(spec.autoscaling, "max_replicas", HPA)})
+    return spec.model_copy(update=changed | {"deployment": capped(spec.deployment, "replicas", DEPLOYMENT)})
 
 
 def _wanted(ctx: NeutronContext, spec: NeutronSpec) -> dict[ChildId, Json]:

@@ -13,6 +13,7 @@ from components.neutron.database.db_sync import sync
 from components.neutron.database.mariadb import has_enough_connections, leaves_pods_free, provision
 from components.neutron.database.migrations import DB_SYNC, is_current
 from components.neutron.database.rehearsal.serving import serve_rehearsals
+from components.neutron.scaling import without_growth
 from components.plan.digests import framed_digest
 from components.plan.outcome import DATABASE_WAIT, Done, Fail, Outcome, Proceed, Reason, Wait
 from crds.blocks.workloads import Image
@@ -79,6 +80,7 @@ def keep_database(ctx: NeutronContext) -> Outcome:
     serve(ctx, requests=not waiting)
     serve_rehearsals(ctx)
     if waiting and waiting.reason and leaves_pods_free(ctx, waiting):
+        ctx.spec = ctx.spec if has_enough_connections(ctx) else without_growth(ctx)
         return Proceed(waiting.reason, waiting.message, after=DATABASE_WAIT)
     return waiting or Done()
 
