@@ -7,6 +7,7 @@ import orjson
 
 from components.agent.context import AgentContext
 from components.agent.pipeline import PIPELINE as AGENT_PIPELINE
+from components.inputs.rotations import report_inputs
 from components.neutron.context import NeutronContext
 from components.neutron.pipeline import PIPELINE as NEUTRON_PIPELINE
 from components.plan import kstatus
@@ -154,6 +155,7 @@ class PipelineRun(Generic[ContextT]):
         revisions.in_force = revision_in_force(pipeline, ctx, revisions, self._timer)
         if second := run_upkeep(pipeline, runner, revisions, self._timer):
             plan.steps = [step for step in second.steps if step.error]
+        report_inputs(ctx, second.ctx if second else None, pipeline.workloads(ctx.name)[0])
         keep_scale(pipeline, runner, revisions)
         pipeline.report_scale(ctx)
         ctx.children.take_up_inherited()

@@ -236,7 +236,10 @@ CHANGES: tuple[RenderingChange[Any], ...] = (
         options=set_by_old_name,
         when=set_by_old_name,
     ),
-    # These two are the work of `rendering.PRIVATE`.
+    # These three are the work of `rendering.PRIVATE`.
+    _fault(
+        3, (*_WITH_PLUGINS, AGENT), "a bad certificate does not reach the pods", when=lambda ctx: ctx.readings.copies
+    ),
     _leak(3, (*_SERVERS, AGENT), "pods show no plain hash of a password", when=lambda ctx: ctx.digests),
     _leak(
         3,

@@ -14,6 +14,7 @@ class Derived(Enum):
     OVN_CLIENT = "{name}-ovn-client"
     ESCAPED = "{name}-escaped-credentials"
     SECRET_OPTIONS = "{name}-secret-options"
+    CERTIFICATES = "{name}-certificates-{digest:.8}"  # the last good ones of one mount
     REVISIONS = "revisions.{kind}.{name}"
     KEY = "key.{kind}.{name}"
     RECORD = "record.{kind}.{name}"  # a ConfigMap
@@ -36,6 +37,7 @@ def secret_refs(spec: Node) -> Iterator[Node]:
     database, messaging, metadata = spec["database"], spec["messaging"], spec["novaMetadata"]
     for block in (database, messaging, spec["serviceUser"], spec["nova"]["serviceUser"], *spec["extraMounts"].items()):
         yield block["secretRef"]
+    yield from (spec["keystoneRegistration"]["admin"][name] for name in ("secretRef", "applicationCredentialSecretRef"))
     yield from (block["serviceUser"]["applicationCredentialSecretRef"] for block in (spec, spec["nova"]))
     yield from (block["caBundleSecretRef"] for block in (database["tls"], messaging["tls"], metadata))
     yield from (block["clientSecretRef"] for block in (spec["ovn"]["external"], spec["chassis"]))

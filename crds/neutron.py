@@ -7,6 +7,7 @@ from pydantic import Field
 from crds.blocks import native, spec_fields
 from crds.blocks.backends import Account, Cache, Database, Messaging
 from crds.blocks.backup import Backup
+from crds.blocks.keystone import KeystoneRegistration
 from crds.blocks.references import TARGET_CLUSTER_RULES, LocalRef, OvnClientSecret, SecretStoreRef, client_secret_rule
 from crds.blocks.status import AGE_COLUMN, READY_COLUMN, SERVING_COLUMN, SchemaStatus, column
 from crds.blocks.workloads import Autoscaling, Budget, Deployment, Image, Jobs, Logging, Uwsgi
@@ -132,8 +133,8 @@ _SCALING_RULES = (
         f"{_KEEPS_REPLICAS} || !has(self.podDisruptionBudget) || !has(self.podDisruptionBudget.minAvailable)"
         " || (type(self.podDisruptionBudget.minAvailable) == int"
         " ? self.podDisruptionBudget.minAvailable < self.deployment.replicas"
-        " : !string(self.podDisruptionBudget.minAvailable).matches('^[0-9]{1,3}%$')"
-        " || int(string(self.podDisruptionBudget.minAvailable).replace('%', '')) * self.deployment.replicas"
+        " : !self.podDisruptionBudget.minAvailable.matches('^[0-9]{1,3}%$')"
+        " || int(self.podDisruptionBudget.minAvailable.replace('%', '')) * self.deployment.replicas"
         " <= 100 * (self.deployment.replicas - 1))",
         "minAvailable allows no voluntary eviction at that number of replicas, so no node could be drained",
         fieldPath=".podDisruptionBudget.minAvailable",
@@ -167,6 +168,9 @@ class NeutronSpec(Model):
     )
     service_user: Account = Field(description="The identity that checks tokens.")
     region: str | None = Field(None, description="The Keystone region.")
+    keystone_registration: KeystoneRegistration | None = Field(
+        None, description="Registers the service users, the service and its endpoints in Keystone. It needs `region`."
+    )
     nova: Nova | None = Field(None, description="Turns on port notifications to Nova.")
     deployment: Deployment = Field(default_factory=Deployment, description="The API pods.")
     workers: Workers = Field(default_factory=Workers, description="The periodic and the OVN maintenance workers.")
@@ -237,6 +241,9 @@ class NeutronStatus(SchemaStatus):
     endpoint: str | None = Field(None, description="The API's URL inside the cluster.")
     replicas: Int32 | None = Field(None, description="The number of the API's pods.")
     selector: str | None = Field(None, description="Their labels, unless they are on a target cluster.")
+    registered: dict[str, str] | None = Field(
+        None, description="A digest of what each Job has registered in Keystone, if a policy deletes finished Jobs."
+    )
     installed_release: str | None = Field(None, description="The release of the schema in the database.")
     installed_image: str | None = Field(None, description="The image that migrated that schema.")
     target_release: str | None = Field(None, description="Set during an upgrade.")

@@ -10,6 +10,8 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
 
+Period = tuple[datetime, datetime]
+
 
 class Identity(NamedTuple):
     """A certificate, its key and its authority's certificate, in PEM."""
@@ -31,21 +33,21 @@ class Identity(NamedTuple):
 
 
 class Authority:
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, valid: Period | None = None) -> None:
         self._key = ec.generate_private_key(ec.SECP256R1())
         self._name = _subject(name)
         signing_only = x509.KeyUsage(False, False, False, False, False, True, True, False, False)
         self.certificate = self._sign(
-            self._draft(name, self._key)
+            self._draft(name, self._key, valid)
             .add_extension(x509.BasicConstraints(ca=True, path_length=0), critical=True)
             .add_extension(signing_only, critical=True)
         )
 
-    def issue(self, name: str, *hosts: str) -> Identity:
+    def issue(self, name: str, *hosts: str, valid: Period | None = None) -> Identity:
         """An identity for a client, or for a server at `hosts` (names or addresses)."""
         key = ec.generate_private_key(ec.SECP256R1())
         uses = x509.ExtendedKeyUsage([ExtendedKeyUsageOID.SERVER_AUTH, ExtendedKeyUsageOID.CLIENT_AUTH])
-        draft = self._draft(name, key).add_extension(uses, critical=False)
+        draft = self._draft(name, key, valid).add_extension(uses, critical=False)
         if hosts:
             draft = draft.add_extension(x509.SubjectAlternativeName(map(_host, hosts)), critical=False)
         pem = key.private_bytes(
@@ -53,16 +55,17 @@ class Authority:
         )
         return Identity(self._sign(draft), pem.decode(), self.certificate)
 
-    def _draft(self, name: str, key: ec.EllipticCurvePrivateKey) -> x509.CertificateBuilder:
+    def _draft(self, name: str, key: ec.EllipticCurvePrivateKey, valid: Period | None) -> x509.CertificateBuilder:
         now = datetime.now(UTC)
+        start, end = valid or (now - timedelta(hours=1), now + timedelta(days=365))
         return (
             x509.CertificateBuilder()
             .subject_name(_subject(name))
             .issuer_name(self._name)
             .public_key(key.public_key())
             .serial_number(x509.random_serial_number())
-            .not_valid_before(now - timedelta(hours=1))
-            .not_valid_after(now + timedelta(days=365))
+            .not_valid_before(start)
+            .not_valid_after(end)
             .add_extension(x509.SubjectKeyIdentifier.from_public_key(key.public_key()), critical=False)
             .add_extension(x509.AuthorityKeyIdentifier.from_issuer_public_key(self._key.public_key()), critical=False)
         )

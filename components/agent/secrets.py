@@ -6,12 +6,12 @@ from components.agent.chassis import chassis
 from components.agent.context import SHARED_SECRET, AgentContext
 from components.inputs import messaging
 from components.inputs.credentials import SecretRequirement, check_gate, pass_gates, retire_secret
+from components.inputs.guard import Guarded, guard_mounts
 from components.inputs.named import common_inputs, ungated
-from components.inputs.references import IDENTITY
+from components.inputs.references import IDENTITY, bundle
 from components.inputs.secret_options import derive_secret_options
 from components.plan.missing import Inputs
-from components.plan.outcome import Done, Outcome, Reason
-from components.workloads.volumes import gate_extra_mounts
+from components.plan.outcome import Done, Outcome, Reason, Wait
 from crds.agent import NovaMetadata
 from crds.names import Derived
 
@@ -19,7 +19,7 @@ from crds.names import Derived
 def secrets(ctx: AgentContext) -> Outcome:
     ctx.note_named_secrets()
     ctx.input_secrets.add(ctx.result(chassis).client_secret)
-    if closed := pass_gates(ctx, _gates(ctx.spec.nova_metadata or NovaMetadata())) or gate_extra_mounts(ctx):
+    if closed := pass_gates(ctx, _gates(ctx.spec.nova_metadata or NovaMetadata())) or _guard(ctx):
         return closed
     if closed := derive_secret_options(ctx):
         return closed
@@ -28,6 +28,13 @@ def secrets(ctx: AgentContext) -> Outcome:
     elif not isinstance(port := messaging.derive_transport_url(ctx, ctx.spec.messaging), int):
         return port
     return Done("SecretsAvailable")
+
+
+def _guard(ctx: AgentContext) -> Wait | None:
+    identity, nova = ctx.result(chassis).client_secret, ctx.spec.nova_metadata or NovaMetadata()
+    ovn = Guarded("ovn-client", "ovn-tls", [(identity, IDENTITY)] if identity else [])
+    nova_ca = Guarded("nova-ca", "nova-metadata-ca", bundle(nova.ca_bundle_secret_ref))
+    return guard_mounts(ctx, (ovn, nova_ca, messaging.guarded_broker_ca(ctx.spec.messaging)))
 
 
 def _gates(nova: NovaMetadata) -> list[SecretRequirement]:

@@ -81,6 +81,7 @@ def pass_gates(ctx: AnyContext, gates: Sequence[SecretRequirement]) -> Wait | Fa
             return value
         if gate.variable:
             ctx.roll_on(gate.rolls, digest(value))
+            ctx.readings.note(gate.rolls, ctx.home.ref(SECRET, gate.secret), {gate.keys[0]: value})
             ctx.secret_env[gate.variable] = {"name": gate.secret, "key": gate.keys[0]}
             values[gate.rolls] = escape(value)
             if b"$" in value:

@@ -5,7 +5,8 @@ from collections.abc import Callable
 from functools import partial
 
 from components.inputs.credentials import derive_secret, escape, quoted, url_authority
-from components.inputs.references import user_options, workloads_with
+from components.inputs.guard import Guarded
+from components.inputs.references import bundle, user_options, workloads_with
 from components.plan.child import pod_spec
 from components.plan.context import AnyContext
 from components.plan.digests import digest
@@ -58,6 +59,7 @@ def _from_secret(ctx: AnyContext, ref: SecretRef) -> bytes | Wait | Fail:
         hint = " (the value ends in a line break)" if url.endswith(b"\n") else ""
         place = f'brownfield transport URL in Secret {where} key "{key}"'
         return Fail(None, f'{place}: scheme must be rabbit, got "{scheme}"{hint}')
+    ctx.readings.note("transport-url", ctx.home.ref(SECRET, ref.name), {key: url})
     return url
 
 
@@ -82,6 +84,7 @@ def _from_cluster(ctx: AnyContext, name: str) -> bytes | Wait | Fail:
     values = secret_data(secret)
     if empty := [key for key in ("username", "password", "host", "port") if not values.get(key)]:
         return wait(f"default-user Secret {namespace}/{user} missing key {quoted(empty)}")
+    ctx.readings.note("transport-url", source, {key: values[key] for key in ("username", "password", "host", "port")})
     host, port = (values[key].decode(errors="replace") for key in ("host", "port"))
     if not re.fullmatch(r"[0-9]{1,5}", port):
         return Fail(None, f'parsing default-user port "{port[:16]}": not a port number')
@@ -103,6 +106,12 @@ def _may_use_tls_port(ctx: AnyContext, url: bytes) -> bool:
 def rabbit_options(messaging: Messaging) -> dict[str, str]:
     options = dict.fromkeys(("rabbit_quorum_queue", "rabbit_transient_quorum_queue", "use_queue_manager"), "true")
     return options | ({"ssl": "true", "ssl_ca_file": f"{_CA_FOLDER}/ca.crt"} if messaging.tls else {})
+
+
+def guarded_broker_ca(messaging: Messaging | None) -> Guarded:
+    return Guarded(
+        "broker-ca", _CA_VOLUME, bundle(messaging.tls.ca_bundle_secret_ref) if messaging and messaging.tls else []
+    )
 
 
 def broker_ca(messaging: Messaging | None) -> list[Mount]:

@@ -52,10 +52,10 @@ def bundle(ref: SecretRef | None) -> list[SecretKeys]:
 
 
 def files_digest(ctx: AnyContext, sources: Iterable[SecretKeys]) -> str | None:
-    """None while one of the files is missing."""
+    """Of what has passed the guard on certificates. None while one of the files is missing."""
     files: dict[str, bytes] = {}
     for name, keys in sources:
-        values = ctx.input_secret(name) or {}
+        values = ctx.readings.files.get((name, tuple(keys))) or ctx.input_secret(name) or {}
         if not all(map(values.get, keys)):
             return None
         files |= {f"{name}/{key}": values[key] for key in keys}

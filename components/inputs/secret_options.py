@@ -27,6 +27,8 @@ def derive_secret_options(ctx: AnyContext) -> Wait | None:
         if not isinstance(value := read_option(ctx, entry), str):
             return value
         sections.setdefault(entry.section, {}).setdefault(entry.option, []).extend(_lines(entry, value))
+        ref = entry.secret_key_ref
+        ctx.readings.note("secret-options", ctx.home.ref(SECRET, ref.name), {ref.key: value.encode()})
         key = digest(_variable(entry).encode())[:16]
         ctx.secret_options[key] = escape(value.encode())
         if not ini.fits(value):

@@ -60,6 +60,7 @@ def db_connection_secret(ctx: NeutronContext) -> Done[Connection] | Wait:
 
     derive_secret(ctx, ctx.derived(Derived.DB_CONNECTION), {"connection": url})
     ctx.roll_on(DIGEST, found.first_digest)
+    ctx.readings.note(DIGEST, ctx.home.ref(SECRET, database.secret_ref.name), {"username": user, "password": password})
     ctx.connection_digest = found.digest
     ctx.secret_env[DATABASE_URL] = {"name": ctx.derived(Derived.DB_CONNECTION), "key": "connection"}
     return Done(value=found)

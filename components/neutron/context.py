@@ -52,6 +52,8 @@ class NeutronContext(PlanContext[NeutronSpec]):
     """Of the database's URL. That in `digests` is of its first address, which Jobs and the first rendering go by."""
     provisioned = False
     """The Database, User and Grant are ready."""
+    users_registered: bool | None = None
+    """Whether Keystone has the logins that the pods are to use. None until that step has run."""
     pauses_backups = False
     """A Job needs the schema to itself."""
 

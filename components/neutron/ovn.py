@@ -4,8 +4,11 @@ import shlex
 from dataclasses import replace
 from functools import partial
 
+from components.inputs.certificates import of_keys
 from components.inputs.credentials import derive_secret, retire_secret
+from components.inputs.guard import screen
 from components.inputs.references import IDENTITY
+from components.inputs.rotations import noted_digests
 from components.neutron.context import NeutronContext, Ovn
 from components.plan.children import Failure
 from components.plan.digests import framed_digest
@@ -113,7 +116,7 @@ def ovn_client_secret(ctx: NeutronContext) -> Outcome:
         retire_secret(ctx, ctx.derived(Derived.OVN_CLIENT))
         return Done()
     if ovn.frozen:
-        return _mirror(ctx, _copy(ctx))
+        return _mirror(ctx, ctx.home.ref(SECRET, ctx.derived(Derived.OVN_CLIENT)), _copy(ctx))
     ref = ObjectRef(ovn.secret_cluster, SECRET, ovn.secret_namespace, ovn.secret_name)
     title, wait = f"OVN client {ref}", partial(Wait, missing=ref)
     if why := ctx.view.unavailable(ovn.secret_cluster):
@@ -126,17 +129,26 @@ def ovn_client_secret(ctx: NeutronContext) -> Outcome:
         origin = "that spec.ovn.external names" if ctx.spec.ovn.external else "the OVNCentral publishes"
         return wait("OVNClientSecretPending", f"Waiting for the {title} {origin}")
     values = secret_data(source)
-    if missing := ", ".join(key for key in IDENTITY if not values.get(key)):
+    missing = ", ".join(key for key in IDENTITY if not values.get(key))
+    if missing and not (_copy(ctx) and noted_digests(ctx, ref, IDENTITY)):
         return wait("OVNClientSecretIncomplete", f"{title} carries no {missing} yet")
 
     if (ovn.secret_cluster, ovn.secret_namespace) == (ctx.owner.cluster, ctx.namespace):
         ctx.input_secrets.add(ovn.secret_name)
-    return _mirror(ctx, {key: values[key] for key in IDENTITY})
+    return _mirror(ctx, ref, {key: values.get(key, b"") for key in IDENTITY})
 
 
-def _mirror(ctx: NeutronContext, identity: dict[str, bytes]) -> Outcome:
-    derive_secret(ctx, ctx.derived(Derived.OVN_CLIENT), identity)
-    ctx.roll_on("ovn-client", framed_digest(identity))
+def _mirror(ctx: NeutronContext, source: ObjectRef, identity: dict[str, bytes]) -> Outcome:
+    """The copy is no stand-in for the identity of another OVN, so an edit that names a bad one waits."""
+    name, kept = ctx.derived(Derived.OVN_CLIENT), _copy(ctx)
+    edited = (ctx.in_force or ctx.spec).ovn != ctx.spec.ovn
+    other = edited and identity != kept and not noted_digests(ctx, source, IDENTITY)
+    passed = screen(ctx, "ovn-client", source, identity, of_keys(IDENTITY), *(({}, "") if other else (kept, name)))
+    if isinstance(passed, Wait):
+        return passed
+    if passed:
+        derive_secret(ctx, name, passed)
+    ctx.roll_on("ovn-client", framed_digest(passed or identity))
     return Done()
 
 

@@ -5,6 +5,7 @@ from components.neutron.api.autoscaling import hpa, vpa
 from components.neutron.api.deployment import api
 from components.neutron.api.health import health_check
 from components.neutron.api.network_policy import network_policy
+from components.neutron.api.registration import admin_inputs, keep_keystone_users, keystone_endpoints, keystone_users
 from components.neutron.api.route import http_route
 from components.neutron.config import config
 from components.neutron.connection import db_connection_secret
@@ -31,12 +32,14 @@ PIPELINE = Pipeline[NeutronContext](
         Step("Config", "SecretsReady", config, config_refused),
         Step("OVNDBSync", "OVNDBSyncReady", ovn_db_sync),
         Step("Database", "DatabaseReady", database, upkeep=keep_database),
+        Step("KeystoneUsers", "SecretsReady", keystone_users, upkeep=keep_keystone_users),
         Step("Deployment", "DeploymentReady", api, upkeep=keep_api),
         Step("Workers", "WorkersReady", workers, upkeep=keep_workers),
     ],
     independent=[
         Step("HTTPRoute", "HTTPRouteReady", http_route),
         Step("HealthCheck", "NeutronAPIReady", health_check),
+        Step("KeystoneEndpoints", "NeutronAPIReady", keystone_endpoints),
         Step("HPA", "HPAReady", hpa),
         Step("VPA", "VPAReady", vpa, vpa_refused),
         Step("NetworkPolicy", "NetworkPolicyReady", network_policy),
@@ -48,5 +51,5 @@ PIPELINE = Pipeline[NeutronContext](
     upkeep_spec=upkeep_spec,
     report_scale=report_scale,
     scale_held=scale_held,
-    inputs=INPUTS,
+    inputs=(*INPUTS, admin_inputs),
 )

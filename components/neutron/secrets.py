@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from components.inputs.credentials import SecretRequirement, check_gate, pass_gates
-from components.inputs.messaging import derive_transport_url
+from components.inputs.guard import Guarded, guard_mounts
+from components.inputs.messaging import derive_transport_url, guarded_broker_ca
 from components.inputs.named import common_inputs, ungated
 from components.inputs.secret_options import derive_secret_options
 from components.neutron.api.paste import gate_paste_file
@@ -16,7 +17,6 @@ from components.neutron.pods import NOTIFIER_LOGIN, SERVICE_LOGIN, database_file
 from components.plan.missing import Inputs
 from components.plan.outcome import Done, Fail, Outcome, Reason, Wait
 from components.plan.view import NamespaceNotWatchedError
-from components.workloads.volumes import gate_extra_mounts
 from crds.shared import Account, SecretStoreRef
 from kube.kinds import BY_NAME, CLAIM
 from kube.objects import is_true
@@ -49,8 +49,9 @@ _DEFAULT_STORE = SecretStoreRef.model_construct(name="openbao-cluster-store")
 
 def secrets(ctx: NeutronContext) -> Outcome:
     ctx.note_named_secrets()
-    closed = _gate_store(ctx) or pass_gates(ctx, _gates(ctx)) or gate_extra_mounts(ctx) or derive_secret_options(ctx)
-    return closed or gate_paste_file(ctx) or Done("SecretsAvailable")
+    guarded = (Guarded("db-tls", "db-tls", database_files(ctx.spec.database)), guarded_broker_ca(ctx.spec.messaging))
+    closed = _gate_store(ctx) or pass_gates(ctx, _gates(ctx)) or guard_mounts(ctx, guarded)
+    return closed or derive_secret_options(ctx) or gate_paste_file(ctx) or Done("SecretsAvailable")
 
 
 def _gate_store(ctx: NeutronContext) -> Wait | Fail | None:

@@ -82,5 +82,7 @@ def mounted(obj: Json | None) -> set[ChildId]:
     variables = [entry for container in pod.get("containers") or () for entry in container.get("env") or ()]
     found = [ChildId(CONFIG_MAP, dig(volume, "configMap", "name")) for volume in volumes]
     found += [ChildId(SECRET, dig(volume, "secret", "secretName")) for volume in volumes]
+    projected = (source for volume in volumes for source in dig(volume, "projected", "sources") or ())
+    found += [ChildId(SECRET, dig(source, "secret", "name")) for source in projected]
     found += [ChildId(SECRET, dig(entry, "valueFrom", "secretKeyRef", "name")) for entry in variables]
     return {child for child in found if child.name}

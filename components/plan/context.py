@@ -1,17 +1,19 @@
 """What the steps of one pass share."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from typing import Any, Generic, Self, TypeVar, cast
+from dataclasses import dataclass, field
+from typing import Any, Generic, Literal, NamedTuple, Self, TypeVar, cast
 
 from components.plan.child import ChildId, Refusal
 from components.plan.children import Children
 from components.plan.conditions import Conditions
+from components.plan.digests import digest
 from components.plan.key import ResourceKey
 from components.plan.outcome import Done, Fail, Wait
 from components.plan.ownership import Owner
 from components.plan.result import Event, FinishedJob
 from components.plan.settings import Settings
-from components.plan.view import MANAGEMENT, Namespace, View
+from components.plan.view import MANAGEMENT, Namespace, ObjectRef, View
 from crds.agent import AgentSpec
 from crds.annotations import digest_annotation
 from crds.names import Derived, named_secrets
@@ -21,6 +23,38 @@ from kube.objects import secret_data
 
 T = TypeVar("T")
 SpecT = TypeVar("SpecT", bound=NeutronSpec | AgentSpec, covariant=True)
+
+
+class Reading(NamedTuple):
+    what: str
+    """The name of the pods' digest that covers it."""
+    digest: str
+
+
+class Trouble(NamedTuple):
+    kind: Literal["refused", "in use", "none"]
+    """`none` is for files that have been no certificates from the start, as in the examples."""
+    message: str
+
+
+@dataclass
+class Readings:
+    """What one run of the steps has read of the users' credentials and certificates."""
+
+    values: dict[tuple[str, str], Reading] = field(default_factory=dict)
+    """By source and key. The empty key stands for the other files of a folder."""
+    held: set[str] = field(default_factory=set)
+    """The digests that the pods keep, whatever the inputs say."""
+    files: dict[tuple[str, tuple[str, ...]], Mapping[str, bytes]] = field(default_factory=dict)
+    """By a Secret's name and its mounted keys: what has passed the guard on certificates."""
+    copies: dict[tuple[str, int], str] = field(default_factory=dict)
+    """By a volume and the place of its source in it: the Secret that it mounts in place of that."""
+    periods: dict[tuple[str, str], tuple[float, float]] = field(default_factory=dict)
+    """By source and key: when the pods' certificates are valid."""
+    troubles: list[Trouble] = field(default_factory=list)
+
+    def note(self, what: str, source: ObjectRef, values: Mapping[str, bytes]) -> None:
+        self.values |= {(str(source), key): Reading(what, digest(value)) for key, value in values.items()}
 
 
 class PlanContext(Generic[SpecT]):
@@ -54,6 +88,7 @@ class PlanContext(Generic[SpecT]):
         self.input_secrets: set[str] = set()
         self.digests: dict[str, str] = {}
         """Pod-template annotations: when one changes, the pods roll. Only the first renderings publish them unkeyed."""
+        self.readings = Readings()
         self.secret_env: dict[str, Json] = {}
         """For each variable that holds a credential, the Secret key that it is read from."""
         self.secret_options: dict[str, bytes] = {}

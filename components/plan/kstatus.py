@@ -14,6 +14,7 @@ STALLING = frozenset({
     "ApplyFailed", "BackupFailed", "RestoreFailed", "DBSyncFailed", "ExpandFailed", "MigrateFailed", "ContractFailed",
     "InvalidSpec", "DowngradeNotSupported", "ImageReleaseMismatch", "UpgradePathInvalid", "SchemaNewerThanImage",
     "OVNCentralNotAllowed", "TargetClusterChanged", "ProgressDeadlineExceeded", "NoNodes", "RehearsalFailed",
+    "RegistrationFailed",
 })
 """The reasons that waiting is unlikely to cure."""
 # fmt: on

@@ -16,7 +16,9 @@ Reason = Literal[
     "SecretsAvailable", "ClusterSecretStoreUnsupported", "ConfigError", "SecretStoreNotReady",
     "WaitingForDBCredentials", "WaitingForExtraMount", "WaitingForMessagingCredentials", "WaitingForNovaMetadataCA",
     "WaitingForNovaNotifierCredentials", "WaitingForNovaSharedSecret", "WaitingForServiceUserCredentials",
-    "WaitingForExtraConfig",
+    "WaitingForExtraConfig", "CertificateRefused",
+    # Registering in Keystone
+    "RegistrationFailed", "RegistrationInProgress", "WaitingForKeystoneAdmin",
     # OVNEndpointsReady
     "OVNEndpointsResolved", "OVNCentralNotFound", "OVNCentralReadError", "OVNClientSecretIncomplete",
     "OVNClientSecretMirrorFailed", "OVNClientSecretPending", "OVNClientSecretReadError", "OVNEndpointsPending",

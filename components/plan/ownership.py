@@ -16,7 +16,7 @@ COMMITMENTS = ("installedRelease", "installedImage", "targetRelease", "upgradePh
 
 _LABEL_VALUE_LIMIT = 63
 _SCHEDULED = ("ovn-db-sync", "db-backup", "check")
-_SUFFIXES = {"ConfigMap": "-config-[0-9a-f]{8}", "Job": "-db-[a-z]+"}
+_SUFFIXES = {"ConfigMap": "-config-[0-9a-f]{8}", "Job": "-(?:db|keystone)-[a-z]+"}
 
 
 def commitments(status: Json) -> Json:

@@ -21,7 +21,18 @@ from kube.kinds import CONFIG_MAP, SECRET, Json
 from kube.objects import dig, is_terminating, merged, text_at
 
 VERSION = "recordVersion"
-_MIRRORED = (*COMMITMENTS, "schema", "backup", "restore", "revisions", "pendingRestarts", "hadNodes", VERSION)
+_MIRRORED = (
+    *COMMITMENTS,
+    "schema",
+    "backup",
+    "restore",
+    "revisions",
+    "pendingRestarts",
+    "hadNodes",
+    "inputs",
+    "registered",
+    VERSION,
+)
 
 
 class _HistoryEntry(Model):

@@ -10,13 +10,17 @@ from components.plan.digests import framed_digest
 from components.workloads.containers import mount_secret_options
 from components.workloads.status import count
 from components.workloads.template_diff import same_template
+from components.workloads.volumes import mount_copies
 from crds.annotations import RENDERING, RESTART, digest_annotation
 from kube.kinds import BY_NAME, CRON_JOB, DAEMON_SET, DEPLOYMENT, Json
 from kube.objects import annotation, condition, copied, is_true, label, merged, present, seconds, text_at
 
 NEWEST = 3
 PRIVATE = 3
-"""From this rendering on, no ConfigMap has a secret option, and a pod template's digests are keyed."""
+"""From this rendering on, no ConfigMap has a secret option, and a pod template's digests are keyed.
+
+Pods also mount copies of their certificates.
+"""
 WORKLOAD_KINDS = (DEPLOYMENT, DAEMON_SET, CRON_JOB)
 
 _FIRST_STATUS_SECONDS = 5
@@ -80,7 +84,8 @@ def with_newest_config(ctx: AnyContext, job: Json) -> Json:
 
 
 def _digests(ctx: AnyContext, changes: Iterable[RenderingChange[AnyContext]]) -> dict[str, str | None]:
-    return {digest_annotation(what): digest(ctx) for change in changes for what, digest in change.digests.items()}
+    found = (each for change in changes for each in change.digests.items())
+    return {digest_annotation(what): None if what in ctx.readings.held else digest(ctx) for what, digest in found}
 
 
 def _render(ctx: AnyContext, built: Json, number: int, live: Json | None) -> Json:
@@ -93,13 +98,16 @@ def _render(ctx: AnyContext, built: Json, number: int, live: Json | None) -> Jso
     for change in changes:
         if change.undo and change.since > number:
             change.undo(ctx, workload)
+    notes = pod_template(workload)["metadata"].get("annotations", {})
     if number >= PRIVATE:
-        notes = pod_template(workload)["metadata"].get("annotations", {})
+        mount_copies(ctx.readings.copies, pod_spec(workload))
         notes |= {
             key: ctx.key.digest(notes[key])
             for key, digest in (ctx.digests | digests).items()
             if digest and key in notes
         }
+    for key in notes.keys() & set(map(digest_annotation, ctx.readings.held)):
+        notes[key] = annotation(pod_template(live), key) or notes[key]
     return merged(workload, {"metadata": {"annotations": {RENDERING: str(number)}}}) if number > 1 else workload
 
 

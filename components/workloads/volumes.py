@@ -1,18 +1,17 @@
 """A volume together with its mount, and the user's own `extraMounts`."""
 
 import base64
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from components.plan.child import pod_spec
 from components.plan.context import AnyContext
-from components.plan.digests import framed_digest
 from components.plan.outcome import Wait
 from components.plan.view import Namespace, ObjectRef
 from crds.names import Derived
 from crds.shared import ExtraMount, SecretRef
 from kube.kinds import BY_NAME, CONFIG_MAP, SECRET, Json
-from kube.objects import entries
+from kube.objects import entries, text_at
 
 CONFIG_FOLDER = "/etc/neutron"
 STATE_FOLDER = "/var/lib/neutron"
@@ -111,11 +110,32 @@ def unmountable(home: Namespace, workload: Json | None) -> Iterator[str]:
                 yield f"{ref}, which has no {', '.join(keys)}"
 
 
-def gate_extra_mounts(ctx: AnyContext) -> Wait | None:
-    """Waits for every extra mount's source. Their content rolls the pods, since Neutron reads most files once."""
-    if waiting := next(missing_mounts(ctx), None):
-        return waiting
-    mounts = ctx.spec.extra_mounts or ()
-    if digests := {each.mount_path: framed_digest(_files(ctx, *_source(each)) or {}).encode() for each in mounts}:
-        ctx.roll_on("extra-mounts", framed_digest(digests))
-    return None
+def extra_sources(ctx: AnyContext) -> Iterator[tuple[str, str, ObjectRef, dict[str, bytes]]]:
+    """Each extra mount's volume, folder and source, and what that holds."""
+    for extra, (volume, _) in zip(ctx.spec.extra_mounts or (), extra_mounts(ctx), strict=True):
+        kind, name = _source(extra)
+        yield volume["name"], extra.mount_path, ctx.home.ref(BY_NAME[kind], name), _files(ctx, kind, name) or {}
+
+
+def copies_in(ctx: AnyContext, live: Json) -> dict[tuple[str, int], str]:
+    """Those that a Job was made with. Its template cannot change."""
+    names = {}
+    for volume in entries(pod_spec(live), "volumes"):
+        for place, each in enumerate(entries(volume, "projected", "sources") or [volume]):
+            names[volume["name"], place] = text_at(each, "secret", "secretName") or text_at(each, "secret", "name")
+    return {slot: name for slot, name in names.items() if is_copy(ctx, name)}
+
+
+def is_copy(ctx: AnyContext, name: str) -> bool:
+    return name == ctx.derived(Derived.CERTIFICATES, name[-8:]) and name not in ctx.input_secrets
+
+
+def mount_copies(copies: Mapping[tuple[str, int], str], pod: Json) -> None:
+    """Points the volumes with certificates at the copies that only good ones reach, in place."""
+    for volume in pod["volumes"] if copies else ():
+        for place, source in enumerate(entries(volume, "projected", "sources")):
+            if copy := copies.get((volume["name"], place)):
+                source["secret"]["name"] = copy
+        if "projected" not in volume and (copy := copies.get((volume["name"], 0))):
+            volume.pop("configMap", None)
+            volume["secret"] = volume.get("secret", {}) | {"secretName": copy}

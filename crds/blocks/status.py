@@ -62,7 +62,18 @@ class Revisions(Model):
     pinned: bool | None = Field(None, description="An undo keeps `accepted` back until the next edit.")
 
 
+class Certificate(Model):
+    source: str = Field(description="The Secret or ConfigMap.")
+    key: str = Field(description="The key within it.")
+    not_before: str = Field(description="When it becomes valid.")
+    not_after: str = Field(description="When it expires. A bundle lasts as long as one authority in it does.")
+
+
 class WorkloadStatus(Status):
+    certificates: list[Certificate] | None = Field(None, description="The pods' 20 certificates that expire first.")
+    inputs: dict[str, str] | None = Field(
+        None, description="A keyed digest of each credential and mounted file that the pods were last given."
+    )
     record_version: Int64 | None = Field(None, description="The version of the record that this status mirrors.")
     revisions: Revisions | None = Field(None, description="Which spec is asked for, and which is in force.")
     pending_restarts: list[PendingRestart] | None = Field(

@@ -13,7 +13,7 @@ _SOURCES = {
     "spec.messaging.secretRef.name": Derived.TRANSPORT_URL,
     "spec.ovn.external.clientSecretRef.name": Derived.OVN_CLIENT,
 }
-_ONCE_ADMITTED = (Derived.STAGED_CONNECTION, Derived.KEY)
+_ONCE_ADMITTED = (Derived.STAGED_CONNECTION, Derived.KEY, Derived.CERTIFICATES)
 
 
 def findings(root: Node, old: Node) -> Findings:
@@ -38,7 +38,7 @@ def _clashes(kind: str, name: str, spec: Node) -> Iterator[tuple[Node, Derived]]
 
 
 def _secrets(kind: str, spec: Node) -> Iterator[Derived]:
-    yield from (Derived.REVISIONS, Derived.KEY, Derived.ESCAPED)
+    yield from (Derived.REVISIONS, Derived.KEY, Derived.ESCAPED, Derived.CERTIFICATES)
     if kind == NEUTRON.name:
         yield from (Derived.DB_CONNECTION, Derived.STAGED_CONNECTION)
     if spec["messaging"]:

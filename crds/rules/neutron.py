@@ -3,7 +3,7 @@
 import contextlib
 import re
 
-from crds.faults import DUPLICATE, FORBIDDEN, Findings, Node, shown
+from crds.faults import DUPLICATE, FORBIDDEN, REQUIRED, Findings, Node, shown
 from crds.rules import addresses, both_kinds, inputs, labels, mounts, pod_metadata, pods, scaling
 from crds.rules.both_kinds import exactly_one, one_line
 from crds.rules.options import extra_config
@@ -31,6 +31,7 @@ def findings(root: Node, old: Node, priority_class: pods.PriorityClasses | None)
     yield from _backends(spec)
     yield from _managed_database(spec["database"], old["database"])
     yield from _identity(spec, old)
+    yield from _registration(spec)
     yield from _ovn(spec["ovn"])
     yield from _schedule(spec["ovnDBSync"]["schedule"])
     yield from _schedule(spec["checkSchedule"])
@@ -88,6 +89,23 @@ def _identity(spec: Node, old: Node) -> Findings:
         account = block["serviceUser"]
         yield from one_line(_FILE, block["region"], *(account[name] for name in _ACCOUNT_NAMES))
         yield from both_kinds.reference_or(account, "secretRef", "applicationCredentialSecretRef")
+
+
+def _registration(spec: Node) -> Findings:
+    if not (block := spec["keystoneRegistration"]):
+        return
+    if not spec["region"].text:
+        yield spec["region"].fault(REQUIRED, "spec.keystoneRegistration needs the region of its endpoints")
+    for name in ("publicEndpoint", "internalEndpoint"):
+        yield from addresses.http_url(block[name], Node(None))
+    references = ("secretRef", "applicationCredentialSecretRef")
+    yield from both_kinds.reference_or(block["admin"], *references)
+    secrets = {block["admin"][each]["name"].text for each in references} - {""}
+    for mount in spec["extraMounts"].items():
+        if (field := mount["secretRef"]["name"]).text in secrets:
+            yield field.invalid(
+                "every pod would get the login of Keystone's administrator; give it a Secret of its own"
+            )
 
 
 def _ovn(ovn: Node) -> Findings:

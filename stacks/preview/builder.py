@@ -4,6 +4,7 @@ from collections import Counter
 
 from components import forecast
 from components.actions import operation
+from components.inputs.rotations import certificate_warnings
 from components.judge import RISKS, Judgement, Risk
 from components.plan.child import Child, Verdict
 from components.plan.missing import ALSO
@@ -49,6 +50,7 @@ def build_report(preview: Preview, result: forecast.Forecast, dry_run: DryRun, l
     preview.not_validated = [f"{cause}: {', '.join(map(str, some))}" for cause, some in dry_run.skipped.items()]
     preview.warnings += [f"pending until its next restart: {line}" for line in pending_lines(result.plan.status)]
     preview.warnings += risks.refusals(live, result.resource)
+    preview.warnings += certificate_warnings(result.plan.status)
     preview.warnings += _unmountable(result)
     preview.stop = _stop(result)
     preview.risk = _risk(preview, judgement)

@@ -9,9 +9,10 @@ from components.neutron.database.migrations import MIGRATIONS
 from components.plan.child import ChildId, Refusal
 from components.plan.settings import Settings
 from components.plan.view import MANAGEMENT, ObjectRef, View, cluster_of
-from components.revisions.accept import is_held, known_as
+from components.revisions.accept import Revision, is_held, known_as, stored_revision
 from crds import admission
 from crds.annotations import ACCEPT, Request
+from crds.neutron import NeutronSpec
 from kube.errors import KubeError
 from kube.kinds import Json, kind_of
 from kube.objects import LAST_APPLIED, annotation, differing, dig, is_terminating, merged
@@ -115,9 +116,16 @@ def _pass_the_hold(case: _Case, live: Json, view: View) -> None:
         case.withheld = revisions.judged(revisions.requested) or Judgement()
         result.warnings.append(f"{ACCEPT} leads to revision {named}, so the edit of the spec is held, and not shown")
     before, after = revisions.get(revisions.in_force), revisions.get(revisions.accepted)
+    running = stored_revision(live, revisions.records, revisions.in_force) if result.held else None
+    if before and running and _counts(before) != _counts(running):
+        result.warnings.append("The numbers of pods are never held: they change before the edit is accepted")
     if before and (goal := resource if result.held else after and holding.at(resource, after)):
         behind = differing(_intent(holding.at(resource, before))["spec"], _intent(goal)["spec"], ("spec",))
         result.edits = list(dict.fromkeys((*result.edits, *map(".".join, behind))))
+
+
+def _counts(revision: Revision) -> list[int]:
+    return revision.spec.counts if isinstance(revision.spec, NeutronSpec) else []
 
 
 def _forecast(case: _Case, resource: Json, view: View, *, approved: bool) -> Forecast:

@@ -7,6 +7,7 @@ from collections.abc import Callable
 import pulumi
 
 from components.forecast import Forecast
+from components.inputs.rotations import certificate_warnings
 from components.neutron.database.backup.state import unfinished_request
 from components.plan.outcome import NEXT_PASS
 from components.plan.ownership import commitments
@@ -46,6 +47,8 @@ async def run(
     if pulumi.runtime.is_dry_run() and (coming := holding.next_revisions(resource.document, view, stack)):
         for refusal in (event for event in coming.events if event.type == "Warning"):
             pulumi.log.warn(refusal.message, writer.tree)
+    for warning in certificate_warnings(expected.plan.status) if pulumi.runtime.is_dry_run() else ():
+        pulumi.log.warn(warning, writer.tree)
     for line in pending_lines(expected.plan.status):
         pulumi.log.info(f"pending until its next restart: {line}", writer.tree)
     record = resource.record.child

@@ -7,10 +7,11 @@ from sandbox import Sandbox
 from sandbox.errors import SandboxError
 from sandbox.waiting import until
 from tests.support import examples
+from tests.support.certificates import bundle
 from tests.support.cloud import Cloud
 
 POLICY = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "policy"}, "data": {"policy.yaml": "{}"}}
-AUTHORITY = examples.secret("keystone-ca", **{"ca.crt": "first"})
+AUTHORITY = examples.secret("keystone-ca", **{"ca.crt": bundle()})
 EXTRAS = {
     "imagePullSecrets": [{"name": "registry"}],
     "extraMounts": [

@@ -22,6 +22,9 @@ RUN_BY = {
         "Rotate its token": "tests/delivery/test_operator_in_its_pod.py",
         "The image": "tests/node, with buildah",
     },
+    "docs/first-cloud.md": dict.fromkeys(
+        ("Your site", "The database", "The Secrets", "The Neutron", "A network"), "tests/long/test_first_cloud.py"
+    ),
     "docs/images.md": {"Build it": "tests/node, with buildah"},
     "docs/moving-in.md": dict.fromkeys(
         ("Import the config", "Start the pods beside the old servers", "The way back"), "tests/long/test_moving_in.py"

@@ -6,6 +6,7 @@ from crds.annotations import ALLOWED_NAMESPACES
 from tests.admission.strategies import agents, neutrons
 from tests.planner.bench import NAMESPACE, Bench
 from tests.support import examples
+from tests.support.certificates import bundle, identity
 from tests.support.examples import patched, secret
 
 resources = neutrons() | agents()
@@ -21,7 +22,6 @@ def _inputs(cluster):
     known = {obj["kind"]: obj for obj in examples.inputs("cobaltcore")}
     placed = {"spec": {"targetClusterRef": {"name": cluster}}} if cluster else {}
     central = patched(known["OVNCentral"], {"metadata": {"annotations": {ALLOWED_NAMESPACES: NAMESPACE}}})
-    identity = {"tls.crt": "a", "tls.key": "b", "ca.crt": "c"}
     url = "rabbit://neutron:password@broker.example:5671/"
     return [
         *examples.inputs("cobaltcore"),
@@ -29,12 +29,12 @@ def _inputs(cluster):
         examples.store("store"),
         patched(known["OVNChassis"], {"metadata": {"name": "chassis"}, **placed}),
         *(patched(central, {"metadata": {"namespace": name}, **placed}) for name in (NAMESPACE, "ovn")),
-        patched(secret("ovn-client", **identity), {"metadata": {"namespace": "ovn"}}),
-        secret("ovn-tls", **identity),
+        patched(secret("ovn-client", **identity()), {"metadata": {"namespace": "ovn"}}),
+        secret("ovn-tls", **identity()),
         secret("neutron-transport", transport_url=url, custom=url),
         *(secret(name, password="plain", custom="with$sign") for name in ("neutron-keystone", "neutron-nova")),
         secret("nova-metadata", shared_secret="plain", custom="with$sign"),
-        *(secret(name, custom="c", **{"ca.crt": "c"}) for name in ("nova-metadata-ca", "keystone-ca")),
+        *(secret(name, custom=bundle(), **{"ca.crt": bundle()}) for name in ("nova-metadata-ca", "keystone-ca")),
         {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "policy"}, "data": {"policy.yaml": "{}"}},
     ]
 

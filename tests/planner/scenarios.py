@@ -21,7 +21,8 @@ from kube.kinds import (
 )
 from tests.planner.bench import agent, neutron
 from tests.planner.dumps import JOB_OF_BACKUP, backed_up
-from tests.support.examples import RELEASE_1, RELEASE_2, patched
+from tests.support.certificates import identity
+from tests.support.examples import RELEASE_1, RELEASE_2, patched, secret
 
 REHEARSED = RELEASE_2 | {"backup": {"rehearseUpgrades": True}}
 GATEWAY = {"hostname": "neutron.example.com", "parentRef": {"name": "edge"}}
@@ -88,7 +89,19 @@ def with_foreign_central(allowed=None):
     return bench.put(*(patched(each, {"metadata": metadata}) for each in found)).remove(SECRET, "ovn-client")
 
 
+ADMIN = secret("admin", password="admin-password")
+REGISTRATION = {
+    "region": "one",
+    "keystoneRegistration": {"admin": {"secretRef": {"name": "admin"}}, "publicEndpoint": "https://a.example"},
+}
+
+
+def registering(**spec):
+    return neutron("minimal", **REGISTRATION, **spec).put(ADMIN)
+
+
 TRUE = {
+    ("CertificatesValid", "CertificatesValid"): lambda: neutron().put(secret("ovn-client", **identity())),
     ("Ready", "AllReady"): neutron,
     ("RolledOut", "RolloutComplete"): neutron,
     ("SecretsReady", "SecretsAvailable"): neutron,
@@ -119,6 +132,15 @@ TRUE = {
     ("DaemonSetReady", "DaemonSetReady"): agent,
 }
 FALSE = {
+    ("SecretsReady", "WaitingForKeystoneAdmin"): lambda: registering().remove(SECRET, "admin"),
+    ("SecretsReady", "RegistrationInProgress"): lambda: registering().hang("neutron-keystone-users"),
+    ("NeutronAPIReady", "RegistrationFailed"): lambda: registering().fail("neutron-keystone-endpoints"),
+    ("CertificatesValid", "CertificateRefused"): lambda: (
+        neutron().run().change(SECRET, "ovn-client", data={"ca.crt": "eA=="})
+    ),
+    ("CertificatesValid", "CertificateInvalid"): lambda: neutron().put(
+        secret("ovn-client", **identity() | {"tls.key": identity(2)["tls.key"]})
+    ),
     ("Ready", "NotAllReady"): lambda: neutron().hang(API),
     ("RolledOut", "RolloutInProgress"): lambda: neutron().hang(API),
     ("RolledOut", "ProgressDeadlineExceeded"): lambda: past_deadline(neutron().hang(API).run(), "neutron"),

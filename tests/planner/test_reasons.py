@@ -12,7 +12,7 @@ def test_a_scenario_gives_its_reason(type_, reason):
 
     assert bench.says(type_)[:2] == (str((type_, reason) in TRUE), reason)
     if (type_, reason) in FALSE:
-        assert bench.ready == (type_ in ("ExtraConfigHealthy", "Restored"))
+        assert bench.ready == (type_ in ("CertificatesValid", "ExtraConfigHealthy", "Restored"))
     assert not any(value in repr((bench.status, bench.events)) for value in SECRET_VALUES)
 
 

@@ -7,6 +7,7 @@ from components.workloads.rendering import NEWEST, rendering_of
 from kube.kinds import CONFIG_MAP, DAEMON_SET, DEPLOYMENT, SECRET
 from tests.planner.bench import agent, neutron
 from tests.planner.released import released
+from tests.support.certificates import bundle, identity
 from tests.support.examples import secret
 
 BROKER = {"secretRef": {"name": "broker"}, "clusterRef": None}
@@ -15,11 +16,11 @@ DATABASE_TLS = {"mode": "require", "caBundleSecretRef": {"name": "db-ca"}, "clie
 NOVA_TLS = {"protocol": "https", "caBundleSecretRef": {"name": "nova-ca"}}
 CONTENTS = {
     "broker": lambda n: {"transport_url": f"rabbit://user:password{n}@broker.example.com/"},
-    "broker-ca": lambda n: {"bundle": f"ca {n}"},
-    "db-ca": lambda n: {"ca.crt": f"ca {n}"},
-    "db-client": lambda n: {"tls.crt": f"certificate {n}", "tls.key": "key"},
-    "nova-ca": lambda n: {"ca.crt": f"ca {n}"},
-    "ovn-client": lambda n: {"tls.crt": f"certificate {n}", "tls.key": "key", "ca.crt": "ca"},
+    "broker-ca": lambda n: {"bundle": bundle(n)},
+    "db-ca": lambda n: {"ca.crt": bundle(n)},
+    "db-client": identity,
+    "nova-ca": lambda n: {"ca.crt": bundle(n)},
+    "ovn-client": identity,
     "neutron-db": lambda n: {"username": "neutron", "password": f"password{n}"},
     "neutron-keystone": lambda n: {"password": f"pass$word{n}"},
     "nova-metadata": lambda n: {"shared_secret": f"pass$word{n}"},

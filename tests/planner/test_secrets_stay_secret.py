@@ -1,6 +1,5 @@
 """Nothing but a Secret has a password or its plain hash, and no namespace gets another's keys unasked."""
 
-import base64
 import hashlib
 import json
 from unittest import mock
@@ -18,6 +17,7 @@ from tests.planner.bench import agent, neutron
 from tests.planner.released import released
 from tests.planner.scenarios import with_foreign_central
 from tests.planner.test_secret_options import AGENT, API, effective, with_option
+from tests.support.certificates import identity
 from tests.support.examples import RELEASE_2, patched, secret
 
 WORD = "Tr0ub4dor"
@@ -192,13 +192,13 @@ def test_a_copy_from_before_stays_and_is_not_renewed():
         bench.put(patched(bench.view.objects["", kind, "ovn", name], patch))
 
     change(OVN_CENTRAL, "ovn", metadata={"annotations": None})
-    change(SECRET, "ovn-client", data={"tls.key": base64.b64encode(b"renewed").decode()})
+    change(SECRET, "ovn-client", stringData=identity())
     assert bench.run().writes == [] and bench.run().ready
     (warning,) = (event for event in bench.events if event.type == "Warning")
     assert warning.reason == "OVNCentralNotAllowed" and f"{ALLOWED_NAMESPACES}=openstack" in warning.message
 
     change(OVN_CENTRAL, "ovn", metadata={"annotations": {ALLOWED_NAMESPACES: "openstack"}})
-    assert bench.run().secret("neutron-ovn-client")["tls.key"] == "renewed"
+    assert bench.run().secret("neutron-ovn-client") == identity()
 
 
 def test_a_copy_of_its_own_key_opens_no_other_ovn():

@@ -14,6 +14,7 @@ from sandbox import Sandbox
 from sandbox.waiting import until
 from tests.planner.scenarios import GATEWAY, VERTICAL
 from tests.support import examples
+from tests.support.certificates import identity
 from tests.support.cloud import Cloud
 from tests.support.examples import RELEASE_2, patched, secret
 from tests.targets.placing import PLACED
@@ -22,7 +23,6 @@ from tests.targets.registering import registration
 POLICY = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "policy"}, "data": {"policy.yaml": "{}"}}
 MOUNT = {"extraMounts": [{"mountPath": "/etc/policy", "configMapRef": {"name": "policy"}}]}
 EXTERNAL = {"northbound": "ssl:192.0.2.11:6641", "southbound": "ssl:192.0.2.21:6642"}
-IDENTITY = {"tls.crt": "renewed", "tls.key": "renewed", "ca.crt": "renewed"}
 
 # The patches of the resources' specs, by name, and the inputs among the files.
 IN_ANY_ORDER = {
@@ -51,7 +51,7 @@ IN_ANY_ORDER = {
             secret("neutron-keystone", password="rotated$"),
         ]
     },
-    "a renewed OVN certificate": {"inputs": [secret("ovn-client", **IDENTITY)]},
+    "a renewed OVN certificate": {"inputs": [secret("ovn-client", **identity())]},
     "no change": {"neutron": {}},
 }
 CHANGES = {

@@ -4,6 +4,7 @@ from kube.kinds import AGENT, DATABASE, DEPLOYMENT, HPA, NEUTRON, OVN_CENTRAL, S
 from sandbox.cluster import SERVICE_ACCOUNT
 from sandbox.waiting import until
 from tests.support import examples
+from tests.support.certificates import identity
 from tests.support.cli import neutronctl
 from tests.targets.placing import MANAGED, PLACED
 
@@ -69,7 +70,7 @@ def test_the_ovn_identity_is_mirrored_from_another_cluster_and_follows_it(placin
     outside = {name: {"dbAddress": "ssl:198.51.100.1:6641"} for name in ("northbound", "southbound")}
     cloud.patch(OVN_CENTRAL, "ovn", {"status": outside}, subresource="status")
     cloud.ready()
-    renewed = cloud.patch(SECRET, "ovn-client", {"stringData": {"tls.crt": "renewed"}})
+    renewed = cloud.patch(SECRET, "ovn-client", {"stringData": identity()})
     until(lambda: there.get(SECRET, "neutron-ovn-client")["data"] == renewed["data"], "the mirror to follow")
 
 

@@ -14,6 +14,7 @@ from components.neutron.pods import database_tls, python_command
 from components.plan.child import pod_spec
 from components.workloads.containers import add_temporary_folder
 from components.workloads.pod_states import JOB_NAME, pods_with
+from components.workloads.volumes import copies_in, mount_copies
 from crds.annotations import ACCEPTS
 from kube.kinds import Json
 from kube.objects import annotation, condition, copied, dig, entries, merged, text_at
@@ -40,7 +41,15 @@ EXIT_CODES = dict(zip(Finding, range(10, 16), strict=True))
 """As the scripts have them."""
 
 
-def guarded(ctx: NeutronContext, job: Json, accepts: Collection[str], *, check: bool, pass_of: str = "") -> Json:
+def guarded(
+    ctx: NeutronContext,
+    job: Json,
+    accepts: Collection[str],
+    *,
+    check: bool,
+    pass_of: str = "",
+    live: Json | None = None,
+) -> Json:
     """A copy. The check passes at the image's own revision, and on the findings in `accepts`.
 
     With `pass_of`, the Job then waits for the maintenance worker of that release.
@@ -49,6 +58,7 @@ def guarded(ctx: NeutronContext, job: Json, accepts: Collection[str], *, check: 
     copy = copied(merged(job, {"metadata": {"annotations": {ACCEPTS: listed}}}))
     add_temporary_folder(ctx, copy)
     pod = pod_spec(copy)
+    mount_copies(copies_in(ctx, live) if live else ctx.readings.copies, pod)
     (main,) = pod["containers"]
     codes = {main["name"]: [EXIT_CODES[Finding.LOCKED]]}
     if check:
@@ -73,7 +83,7 @@ def guarded(ctx: NeutronContext, job: Json, accepts: Collection[str], *, check: 
 def as_it_was_made(ctx: NeutronContext, job: Json, live: Json, *, check: bool) -> Json:
     """The manifest of a Job that exists, whose template cannot change."""
     listed = annotation(live, ACCEPTS)
-    return guarded(ctx, job, listed.split(","), check=check, pass_of=awaited_by(live)) if listed else job
+    return guarded(ctx, job, listed.split(","), check=check, pass_of=awaited_by(live), live=live) if listed else job
 
 
 def finding_of(job: Json | None) -> Finding | None:

@@ -592,6 +592,34 @@ spec:
                 description: The generation last reconciled; -1 before the first.
                 type: integer
                 format: int64
+              certificates:
+                items:
+                  properties:
+                    source:
+                      description: The Secret or ConfigMap.
+                      type: string
+                    key:
+                      description: The key within it.
+                      type: string
+                    notBefore:
+                      description: When it becomes valid.
+                      type: string
+                    notAfter:
+                      description: When it expires. A bundle lasts as long as one authority in it does.
+                      type: string
+                  required:
+                  - source
+                  - key
+                  - notBefore
+                  - notAfter
+                  type: object
+                type: array
+                description: The pods' 20 certificates that expire first.
+              inputs:
+                additionalProperties:
+                  type: string
+                type: object
+                description: A keyed digest of each credential and mounted file that the pods were last given.
               recordVersion:
                 type: integer
                 description: The version of the record that this status mirrors.

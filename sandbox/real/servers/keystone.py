@@ -84,11 +84,11 @@ class Keystone:
 
         until(answers, "Keystone to start", 180)
         self._token = self.token("admin", self.admin_password, "admin")
-        self._services = {
-            "identity": self._find("services", "type=identity"),
-            "network": self._create("service", name="neutron", type="network"),
-        }
-        self._projects = {name: self._create("project", name=name) for name in ("service", "demo")}
+
+    def _id_of(self, noun: str, name: str, **fields: str) -> str:
+        """It is made on first use, so that a new Keystone has only its administrator."""
+        found = self._request("GET", f"{noun}s?name={name}")[f"{noun}s"]
+        return str(found[0]["id"]) if found else self._create(noun, name=name, **fields)
 
     def token(self, user: str, password: str, project: str) -> str:
         domain = {"domain": {"id": "default"}}
@@ -97,13 +97,12 @@ class Keystone:
         return call("POST", f"{self.url}/auth/tokens", body).checked().headers["X-Subject-Token"]
 
     def add_user(self, name: str, password: str, project: str, role: str) -> None:
-        """The projects are `service` and `demo`."""
         self._user_ids[name] = self._create("user", name=name, password=password)
         self.grant(name, project, role)
 
     def grant(self, name: str, project: str, role: str) -> None:
-        role_id = self._find("roles", f"name={role}")
-        path = f"projects/{self._projects[project]}/users/{self._user_ids[name]}/roles/{role_id}"
+        role_id = self._id_of("role", role)
+        path = f"projects/{self._id_of('project', project)}/users/{self._user_ids[name]}/roles/{role_id}"
         call("PUT", f"{self.url}/{path}", token=self._token).checked()
 
     def add_application_credential(self, user: str, password: str, project: str) -> dict[str, str]:
@@ -123,13 +122,11 @@ class Keystone:
         self.add_endpoint(region, "network", "public", network_url)
 
     def add_endpoint(self, region: str, service: str, interface: str, url: str) -> None:
-        self._create("endpoint", service_id=self._services[service], interface=interface, url=url, region_id=region)
+        service_id = self._id_of("service", {"identity": "keystone", "network": "neutron"}[service], type=service)
+        self._create("endpoint", service_id=service_id, interface=interface, url=url, region_id=region)
 
     def _create(self, noun: str, **fields: str) -> str:
         return str(self._request("POST", f"{noun}s", {noun: fields})[noun]["id"])
-
-    def _find(self, plural: str, query: str) -> str:
-        return str(self._request("GET", f"{plural}?{query}")[plural][0]["id"])
 
     def _request(self, method: str, path: str, body: Json | None = None) -> Json:
         return call(method, f"{self.url}/{path}", body, token=self._token).json()

@@ -13,10 +13,11 @@ from components.plan.child import pod_spec
 from components.plan.digests import digest
 from components.workloads.containers import add_temporary_folder, main_container
 from components.workloads.template_diff import unchanged_template
+from components.workloads.volumes import copies_in, mount_copies
 from crds.annotations import CREDENTIALS_HASH, POD_SPEC_HASH, RUN
 from crds.blocks.backup import Backup
 from kube.kinds import CLAIM, JOB, Json
-from kube.objects import annotation, is_terminating, merged
+from kube.objects import annotation, copied, is_terminating, merged
 
 
 def drive(ctx: NeutronContext, document: Json, run: str, after: Sequence[str] = (), *, start: bool = True) -> Progress:
@@ -28,7 +29,7 @@ def drive(ctx: NeutronContext, document: Json, run: str, after: Sequence[str] = 
     spec_hash = digest(orjson.dumps(document["spec"], option=orjson.OPT_SORT_KEYS))
     if live and annotation(live, RUN) == run and not is_terminating(live):
         end = ending(live)
-        same = annotation(live, POD_SPEC_HASH) == spec_hash or _same_but_for_the_script(document, live)
+        same = annotation(live, POD_SPEC_HASH) == spec_hash or _same_but_for_the_script(ctx, document, live)
         if end and not is_readable(ctx, name):
             return Progress.RUNNING
         if end == "Complete" and _database(live) == _database(document):
@@ -41,6 +42,7 @@ def drive(ctx: NeutronContext, document: Json, run: str, after: Sequence[str] = 
             return Progress.RUNNING
     if no_job_running(ctx, [name, *after]) and start and not is_terminating(live):
         add_temporary_folder(ctx, document)  # outside the hash, so that a Job that ran without it does not run again
+        mount_copies(ctx.readings.copies, pod_spec(document))
         notes = {RUN: run, POD_SPEC_HASH: spec_hash, CREDENTIALS_HASH: credentials(ctx)}
         ctx.children.declare(merged(document, {"metadata": {"annotations": notes}}), replace=True)
     return Progress.RUNNING
@@ -60,7 +62,7 @@ def missing_claim(ctx: NeutronContext, block: Backup) -> str:
     return f"{ctx.home.ref(CLAIM, block.claim_name)}, which spec.backup.claimName names, does not exist"
 
 
-def _same_but_for_the_script(document: Json, live: Json) -> bool:
+def _same_but_for_the_script(ctx: NeutronContext, document: Json, live: Json) -> bool:
     """A new operator neither ends a Job nor runs it again because it has another script or name for the cloud."""
     main = main_container(document)
     values = {entry["name"]: entry.get("value") for entry in main["env"]}
@@ -69,5 +71,6 @@ def _same_but_for_the_script(document: Json, live: Json) -> bool:
         former = {"value": values[FORMER_CLOUD]}
         env = [each | former if each.get("value") == values["CLOUD"] else each for each in main["env"]]
         main = main | {"env": [each for each in env if each["name"] != FORMER_CLOUD]}
-    wanted = merged(document, {"spec": {"template": {"spec": {"containers": [main]}}}})
+    wanted = copied(merged(document, {"spec": {"template": {"spec": {"containers": [main]}}}}))
+    mount_copies(copies_in(ctx, live), pod_spec(wanted))
     return unchanged_template(wanted, live, ("command",))

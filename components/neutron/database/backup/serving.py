@@ -15,10 +15,12 @@ from components.neutron.database.backup.taking import ended_at, note_success, ta
 from components.neutron.database.jobs import ending, is_under_way, scheduled_backups, with_job_trouble
 from components.neutron.database.migrations import Progress, migration_jobs
 from components.neutron.database.pausing import pause
+from components.plan.child import pod_spec
 from components.plan.digests import digest
 from components.plan.outcome import DATABASE_WAIT, Fail
 from components.plan.result import Event
 from components.workloads import refusals
+from components.workloads.volumes import mount_copies
 from crds.annotations import BACK_UP, INSPECT_BACKUPS
 from crds.blocks.backup import Backup, BackupRun, Inspection
 from crds.values.dump_request import DumpRequest
@@ -114,7 +116,9 @@ def _schedule(ctx: NeutronContext, block: Backup) -> None:
     if busy or is_under_way(ctx, others, pods=bool(dig(live, "spec", "suspend"))):
         pause(ctx, CRON_JOB, name)
     elif first.status.get("installedImage"):
-        ctx.children.declare(manifests.backup_cron_job(ctx, block))
+        document = manifests.backup_cron_job(ctx, block)
+        mount_copies(ctx.readings.copies, pod_spec(document))
+        ctx.children.declare(document)
 
 
 def _report(ctx: NeutronContext, block: Backup) -> None:

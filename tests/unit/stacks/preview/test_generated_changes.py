@@ -72,7 +72,9 @@ def comes_true(bench, spec, *, accepted):
     writes = bench.edit(**spec).run().writes
     assert result.held == (bench.reason("RolledOut") == "ChangeHeld"), spec
     if result.held:
-        assert not writes and result.edits
+        assert bool(writes) == any("never held" in each for each in result.warnings), spec
+        assert templates(bench) == before and result.edits
+        result = previewed(bench, {}) if writes else result
         if not accepted:
             return True
         writes = bench.annotate({ACCEPT: f"{bench.status['revisions']['requested']}#{len(bench.plans)}"}).run().writes
