@@ -136,6 +136,6 @@ def mount_copies(copies: Mapping[tuple[str, int], str], pod: Json) -> None:
         for place, source in enumerate(entries(volume, "projected", "sources")):
             if copy := copies.get((volume["name"], place)):
                 source["secret"]["name"] = copy
-        if "projected" not in volume and (copy := copies.get((volume["name"], 0))):
+        if volume.keys() & {"secret", "configMap"} and (copy := copies.get((volume["name"], 0))):
             volume.pop("configMap", None)
             volume["secret"] = volume.get("secret", {}) | {"secretName": copy}

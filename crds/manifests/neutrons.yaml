@@ -17,6 +17,10 @@ spec:
     storage: true
     subresources:
       status: {}
+      scale:
+        specReplicasPath: .spec.deployment.replicas
+        statusReplicasPath: .status.replicas
+        labelSelectorPath: .status.selector
     additionalPrinterColumns:
     - name: Ready
       type: string
@@ -405,6 +409,85 @@ spec:
               region:
                 type: string
                 description: The Keystone region.
+              keystoneRegistration:
+                properties:
+                  admin:
+                    properties:
+                      username:
+                        description: The Keystone user.
+                        minLength: 1
+                        type: string
+                      projectName:
+                        description: The project in which it has the role `admin`.
+                        minLength: 1
+                        type: string
+                      userDomainName:
+                        description: The user's domain.
+                        type: string
+                      projectDomainName:
+                        description: The project's domain.
+                        type: string
+                      secretRef:
+                        properties:
+                          name:
+                            description: Name of a Secret in the same namespace.
+                            minLength: 1
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          key:
+                            type: string
+                            description: Key within the Secret.
+                        required:
+                        - name
+                        type: object
+                        description: The password; key `password`.
+                      applicationCredentialSecretRef:
+                        properties:
+                          name:
+                            description: Name of a Secret in the same namespace.
+                            minLength: 1
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          idKey:
+                            description: The key that holds the credential's ID.
+                            maxLength: 253
+                            minLength: 1
+                            pattern: ^[-._a-zA-Z0-9]+$
+                            type: string
+                          secretKey:
+                            description: The key that holds its secret.
+                            maxLength: 253
+                            minLength: 1
+                            pattern: ^[-._a-zA-Z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        type: object
+                        description: An application credential, in place of `secretRef`. The four names above are then not
+                          used.
+                    type: object
+                    x-kubernetes-validations:
+                    - fieldPath: .secretRef
+                      message: secretRef must be set
+                      reason: FieldValueRequired
+                      rule: has(self.secretRef) || has(self.applicationCredentialSecretRef)
+                    - message: exactly one of secretRef or applicationCredentialSecretRef must be set
+                      rule: '!has(self.secretRef) || !has(self.applicationCredentialSecretRef)'
+                    description: Who registers. Only the Jobs that do so get its Secret.
+                  publicEndpoint:
+                    description: The URL at which clients reach the API.
+                    minLength: 1
+                    pattern: ^https?://
+                    type: string
+                  internalEndpoint:
+                    pattern: ^https?://
+                    type: string
+                    description: The URL for other services; `status.endpoint` when unset.
+                required:
+                - admin
+                - publicEndpoint
+                type: object
+                description: Registers the service users, the service and its endpoints in Keystone. It needs `region`.
               nova:
                 properties:
                   region:
@@ -479,7 +562,7 @@ spec:
                 properties:
                   replicas:
                     default: 3
-                    description: Number of pods.
+                    description: Number of pods. It is never held.
                     minimum: 1
                     type: integer
                     format: int32
@@ -1065,7 +1148,7 @@ spec:
                     properties:
                       replicas:
                         default: 3
-                        description: Number of pods.
+                        description: Number of pods. It is never held.
                         minimum: 1
                         type: integer
                         format: int32
@@ -1653,7 +1736,7 @@ spec:
                     properties:
                       replicas:
                         default: 3
-                        description: Number of pods.
+                        description: Number of pods. It is never held.
                         minimum: 1
                         type: integer
                         format: int32
@@ -3348,6 +3431,18 @@ spec:
               rule: '!has(self.targetClusterRef) || !has(oldSelf.targetClusterRef) || self.targetClusterRef.name == oldSelf.targetClusterRef.name'
             - message: spec.deployment.verticalAutoscaling cannot be set while spec.autoscaling scales the same Deployment
               rule: '!has(self.autoscaling) || !has(self.deployment) || !has(self.deployment.verticalAutoscaling)'
+            - fieldPath: .autoscaling.maxReplicas
+              message: maxReplicas must be >= spec.deployment.replicas when minReplicas is not set
+              rule: '!has(self.deployment) || (has(oldSelf.deployment) && oldSelf.deployment.replicas == self.deployment.replicas)
+                || (has(self.autoscaling) && has(self.autoscaling.minReplicas)) || !has(self.autoscaling) || self.deployment.replicas
+                <= self.autoscaling.maxReplicas'
+            - fieldPath: .podDisruptionBudget.minAvailable
+              message: minAvailable allows no voluntary eviction at that number of replicas, so no node could be drained
+              rule: '!has(self.deployment) || (has(oldSelf.deployment) && oldSelf.deployment.replicas == self.deployment.replicas)
+                || (has(self.autoscaling) && has(self.autoscaling.minReplicas)) || !has(self.podDisruptionBudget) || !has(self.podDisruptionBudget.minAvailable)
+                || (type(self.podDisruptionBudget.minAvailable) == int ? self.podDisruptionBudget.minAvailable < self.deployment.replicas
+                : !string(self.podDisruptionBudget.minAvailable).matches(''^[0-9]{1,3}%$'') || int(string(self.podDisruptionBudget.minAvailable).replace(''%'',
+                '''')) * self.deployment.replicas <= 100 * (self.deployment.replicas - 1))'
           status:
             properties:
               conditions:
@@ -3401,6 +3496,34 @@ spec:
                 description: The generation last reconciled; -1 before the first.
                 type: integer
                 format: int64
+              certificates:
+                items:
+                  properties:
+                    source:
+                      description: The Secret or ConfigMap.
+                      type: string
+                    key:
+                      description: The key within it.
+                      type: string
+                    notBefore:
+                      description: When it becomes valid.
+                      type: string
+                    notAfter:
+                      description: When it expires. A bundle lasts as long as one authority in it does.
+                      type: string
+                  required:
+                  - source
+                  - key
+                  - notBefore
+                  - notAfter
+                  type: object
+                type: array
+                description: The pods' 20 certificates that expire first.
+              inputs:
+                additionalProperties:
+                  type: string
+                type: object
+                description: A keyed digest of each credential and mounted file that the pods were last given.
               recordVersion:
                 type: integer
                 description: The version of the record that this status mirrors.
@@ -3413,6 +3536,9 @@ spec:
                   accepted:
                     description: The revision that the operator works towards; empty if that was lost.
                     type: string
+                  alias:
+                    type: string
+                    description: Another ID of `requested`, if an earlier operator named that.
                   inForce:
                     type: string
                     description: The revision that the workloads are kept at.
@@ -3916,6 +4042,18 @@ spec:
               endpoint:
                 type: string
                 description: The API's URL inside the cluster.
+              replicas:
+                type: integer
+                description: The number of the API's pods.
+                format: int32
+              selector:
+                type: string
+                description: Their labels, unless they are on a target cluster.
+              registered:
+                additionalProperties:
+                  type: string
+                type: object
+                description: A digest of what each Job has registered in Keystone, if a policy deletes finished Jobs.
               installedRelease:
                 type: string
                 description: The release of the schema in the database.

@@ -79,6 +79,24 @@ groups:
         annotations:
           summary: "An edit of {{ $labels.kind }} {{ $labels.namespace }}/{{ $labels.name }} has been held for a day."
           description: "What runs is not what its spec asks for. See `neutronctl history` and the rollout; then accept or revert the edit."
+      - alert: NeutronCertificateExpiring  # a short-lived one is renewed with a third of its life left
+        expr: |
+          min by (kind, namespace, name, source, key) (neutron_operator_certificate_expiry_timestamp_seconds) - time()
+          < clamp_max(min by (kind, namespace, name, source, key) (
+            neutron_operator_certificate_expiry_timestamp_seconds - neutron_operator_certificate_start_timestamp_seconds
+          ) / 4, 14 * 86400)
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.key }} of {{ $labels.source }} expires soon, or has expired."
+          description: "The pods of {{ $labels.kind }} {{ $labels.namespace }}/{{ $labels.name }} use it. Renew it, and they roll."
+      - alert: NeutronCertificateBad
+        expr: max by (kind, namespace, name) (neutron_operator_resource_condition{type="CertificatesValid"}) == 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "A certificate of {{ $labels.kind }} {{ $labels.namespace }}/{{ $labels.name }} was refused, or is not valid."
+          description: "`neutronctl status -n {{ $labels.namespace }} {{ $labels.name }}` names it."
       - alert: NeutronBackupFailing
         expr: max by (namespace, name) (neutron_operator_resource_condition{type="BackupReady"}) == 0
         for: 1h

@@ -115,6 +115,9 @@ class StatusGauges(Collector):
         serving = gauge("serving_reason", "1 for the reason of the condition Serving.", "kind", "reason")
         checked = gauge("last_check_timestamp_seconds", "When the last check ended, well or not.")
         check_due = gauge("check_due_timestamp_seconds", "When the check after the last one is to start.")
+        of_a_file = ("kind", "source", "key")
+        starts = gauge("certificate_start_timestamp_seconds", "When a mounted certificate became valid.", *of_a_file)
+        expiries = gauge("certificate_expiry_timestamp_seconds", "When it expires.", *of_a_file)
         for resource in self._resources():
             names, status = [resource["metadata"][key] for key in ("namespace", "name")], resource.get("status") or {}
             for entry in _known_conditions(resource):
@@ -138,5 +141,8 @@ class StatusGauges(Collector):
                 checked.add_metric(names, seconds(last))
             if due := _due(resource, text_at(resource, "spec", "checkSchedule"), last, CHECK_PASSED):
                 check_due.add_metric(names, due)
+            for entry in status.get("certificates") or ():
+                for family, field in ((starts, "notBefore"), (expiries, "notAfter")):
+                    family.add_metric([*names, resource["kind"], entry["source"], entry["key"]], seconds(entry[field]))
         yield from (conditions, releases, phases, stalled, held, backed_up, scheduled)
-        yield from (backup_due, serving, checked, check_due)
+        yield from (backup_due, serving, checked, check_due, starts, expiries)

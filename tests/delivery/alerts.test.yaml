@@ -209,3 +209,29 @@ tests:
             exp_annotations:
               summary: A scheduled backup of os/a is 3 hours overdue.
               description: Check its schedule, and that the CronJob is not suspended.
+
+  - name: A certificate fires in its last 14 days, and a short-lived one in its last quarter
+    interval: 1m
+    input_series:
+      - {series: 'neutron_operator_certificate_start_timestamp_seconds{kind="Neutron", namespace="os", name="ten-days-left", source="Secret os/tls", key="tls.crt"}', values: -30000000+0x30}
+      - {series: 'neutron_operator_certificate_expiry_timestamp_seconds{kind="Neutron", namespace="os", name="ten-days-left", source="Secret os/tls", key="tls.crt"}', values: 864000+0x30}
+      - {series: 'neutron_operator_certificate_start_timestamp_seconds{kind="Neutron", namespace="os", name="a-month-left", source="Secret os/tls", key="tls.crt"}', values: -30000000+0x30}
+      - {series: 'neutron_operator_certificate_expiry_timestamp_seconds{kind="Neutron", namespace="os", name="a-month-left", source="Secret os/tls", key="tls.crt"}', values: 2600000+0x30}
+      - {series: 'neutron_operator_certificate_start_timestamp_seconds{kind="Neutron", namespace="os", name="half-of-a-day-left", source="Secret os/tls", key="tls.crt"}', values: -43200+0x30}
+      - {series: 'neutron_operator_certificate_expiry_timestamp_seconds{kind="Neutron", namespace="os", name="half-of-a-day-left", source="Secret os/tls", key="tls.crt"}', values: 43200+0x30}
+      - {series: 'neutron_operator_resource_condition{kind="Neutron", namespace="os", name="a", type="CertificatesValid"}', values: 0x30}
+    alert_rule_test:
+      - alertname: NeutronCertificateExpiring
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {severity: warning, kind: Neutron, namespace: os, name: ten-days-left, source: Secret os/tls, key: tls.crt}
+            exp_annotations:
+              summary: tls.crt of Secret os/tls expires soon, or has expired.
+              description: The pods of Neutron os/ten-days-left use it. Renew it, and they roll.
+      - alertname: NeutronCertificateBad
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {severity: warning, kind: Neutron, namespace: os, name: a}
+            exp_annotations:
+              summary: A certificate of Neutron os/a was refused, or is not valid.
+              description: "`neutronctl status -n os a` names it."

@@ -14,6 +14,7 @@ from components.inputs import pem
 from components.plan.child import mounted
 from crds.annotations import BACK_UP
 from kube.kinds import CONFIG_MAP, CRON_JOB, DEPLOYMENT, JOB, SECRET
+from reconcile_loop.controllers.metrics import StatusGauges
 from sandbox.pki import Authority
 from stacks.preview.builder import build_report
 from stacks.preview.dry_run import DryRun
@@ -165,7 +166,8 @@ def test_a_certificate_that_expires_in_place_stops_nothing_and_is_renewed(kind, 
     bench = write(running(kind), name, dated(ONE_MORE_DAY))
     first = bench.status["certificates"][0]
     assert (first["source"], first["notAfter"]) == (f"Secret openstack/{name}", f"{NOW + DAY:%FT%TZ}")
-    assert bench.plan().after <= DAY.total_seconds()
+    (metric,) = (each for each in StatusGauges(lambda: [bench.resource]).collect() if "expiry" in each.name)
+    assert metric.samples[0].value == (NOW + DAY).timestamp() and bench.plan().after <= DAY.total_seconds()
     bench.view.now += 2 * DAY.total_seconds()
     assert bench.run().writes == [] and bench.ready and bench.reason("CertificatesValid") == "CertificateInvalid"
     assert bench.remove(*WORKLOADS[kind][0]).run().ready
