@@ -37,7 +37,7 @@ def ovn_db_sync(ctx: NeutronContext) -> Outcome:
     runs = _runs(ctx, live)
     run = next(filter(ending, runs), None)
     warning = _warning(ctx, run) if run else None
-    if not block.suspend and (refusal := _refusal(ctx, live, runs)):
+    if not block.suspend and (refusal := refusals.of_runs(ctx, live, runs)):
         return Proceed("OVNDBSyncJobFailed", f"OVN database synchronisation cannot run: {refusal}", blocks=False)
     plan = f'"{schedule}" in "{block.sync_mode}" mode'
     message = f"OVN database synchronisation scheduled {plan}"
@@ -75,12 +75,6 @@ def _runs(ctx: NeutronContext, cron_job: Json | None) -> list[Json]:
     uid = text_at(cron_job, "metadata", "uid")
     runs = [job for job in ctx.children.related(JOB) if uid and dig(controller_of(job), "uid") == uid]
     return sorted(runs, key=lambda job: (job["metadata"]["creationTimestamp"], job["metadata"]["name"]), reverse=True)
-
-
-def _refusal(ctx: NeutronContext, cron_job: Json | None, runs: list[Json]) -> str:
-    if runs and not ending(runs[0]):
-        return refusals.of_pods(ctx, runs[0], ())
-    return refusals.of_schedule(ctx, cron_job)
 
 
 def _failure(job: str, report: Report, cause: str) -> str:

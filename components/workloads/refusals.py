@@ -5,10 +5,10 @@ A Deployment says so in a condition. The other kinds say it only in events, whic
 
 import re
 from collections.abc import Iterable
+from typing import Protocol
 
-from components.plan.context import AnyContext
 from components.plan.outcome import WORKLOAD_WAIT
-from components.plan.view import Labels
+from components.plan.view import Labels, Namespace
 from components.workloads.status import count
 from crds.blocks.windows import opening
 from kube.kinds import DAEMON_SET, DEPLOYMENT, EVENT, Json
@@ -22,14 +22,22 @@ _LONGEST_QUOTE = 800
 _CRON_JOB_DELAY, _LONGEST_CRON_JOB_WAIT = 5.0, 300.0
 
 
-def of_pods(ctx: AnyContext, live: Json, pods: Iterable[Json]) -> str:
+class Reader(Protocol):
+    """What is needed of a plan's context."""
+
+    home: Namespace
+
+    def look_again(self, seconds: float) -> None: ...
+
+
+def of_pods(ctx: Reader, live: Json, pods: Iterable[Json]) -> str:
     """Of a Deployment, DaemonSet or Job that has these pods. Empty if none is refused."""
     if live["kind"] == DEPLOYMENT.name:
         return of_deployment(live)
     if not lacks_pods(live):
         return ""
     if (started := text_at(live, "status", "startTime")) and not is_true(live, "Failed"):  # no watch tells of an event
-        ctx.look_again(min(max((ctx.view.now - seconds(started)) / 2, 1.0), WORKLOAD_WAIT))
+        ctx.look_again(min(max((ctx.home.view.now - seconds(started)) / 2, 1.0), WORKLOAD_WAIT))
     return among(ctx.home.listed(EVENT, events_of(live)) or (), live, pods)
 
 
@@ -56,7 +64,7 @@ def among(events: Iterable[Json], live: Json, pods: Iterable[Json]) -> str:
     return _refused("pods", live, _last(events, newest))
 
 
-def of_schedule(ctx: AnyContext, cron_job: Json | None) -> str:
+def of_schedule(ctx: Reader, cron_job: Json | None) -> str:
     """Why the run that is due has no Job. The pass is repeated when the next one is."""
     if cron_job is None or dig(cron_job, "spec", "suspend") or dig(cron_job, "status", "active"):
         return ""
@@ -65,10 +73,16 @@ def of_schedule(ctx: AnyContext, cron_job: Json | None) -> str:
         due = opening(cron_job["spec"]["schedule"], "1s", "UTC", seconds(last) + 1)
     except ValueError:  # such as `@every 1h`
         due = seconds(last)
-    late = ctx.view.now - due
+    late = ctx.home.view.now - due
     ctx.look_again(_CRON_JOB_DELAY + (-late if late < 0 else min(late, _LONGEST_CRON_JOB_WAIT)))
     events = ctx.home.listed(EVENT, events_of(cron_job)) if late >= 0 else None
     return _refused("Jobs", cron_job, _last(events or (), last))
+
+
+def of_runs(ctx: Reader, cron_job: Json | None, runs: Iterable[Json]) -> str:
+    """For a CronJob whose Jobs have no retry: why one of these has no pod, or the one that is due was not created."""
+    running = [each for each in runs if not (is_true(each, "Failed") or is_true(each, "Complete"))]
+    return of_pods(ctx, running[0], ()) if running else of_schedule(ctx, cron_job)
 
 
 def _last(events: Iterable[Json], since: str) -> Json | None:

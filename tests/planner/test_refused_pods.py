@@ -111,3 +111,12 @@ def test_a_schedule_reports_a_refused_job_a_refused_pod_and_a_deadline(make, nam
     refuse(without_pods(getattr(bench.hang("run"), start)("run"), "run"), JOB, "run").run()
     assert bench.says(type_)[0] == "False" and bench.says(type_)[2].endswith(QUOTA)
     assert "DeadlineExceeded" in failed(bench, "run", **DEADLINE).run().says(type_)[2]
+
+
+def test_a_scheduled_check_that_is_refused_has_not_passed_and_is_no_outage():
+    bench = neutron(checkSchedule="*/5 * * * *").run()
+    (name,) = bench.children(CRON_JOB)
+    bench.view.now += 600
+    refuse(bench, CRON_JOB, name).run()
+    assert bench.says("CheckPassed")[0] == "False" and bench.says("CheckPassed")[2].endswith(QUOTA)
+    assert bench.says("Serving")[0] == "True"
