@@ -108,6 +108,13 @@ def _probe_socket(ctx: AgentContext, agent: Json) -> None:
     main_container(agent)["readinessProbe"] |= probe
 
 
+def _without_overlap(ctx: AgentContext, agent: Json) -> None:
+    main = main_container(agent)
+    del main["command"][:3], main["lifecycle"]
+    if not ctx.spec.update_strategy:
+        agent["spec"]["updateStrategy"] = {"type": "RollingUpdate", "rollingUpdate": {"maxUnavailable": 1}}
+
+
 def _broker_ca(ctx: AnyContext) -> list[SecretKeys]:
     tls = ctx.spec.messaging.tls if ctx.spec.messaging else None
     return bundle(tls.ca_bundle_secret_ref if tls else None)
@@ -197,6 +204,7 @@ CHANGES: tuple[RenderingChange[Any], ...] = (
         when=logins.encrypts_token_cache,
     ),
     _fault(3, (AGENT,), "a pod is ready only when it serves every network of its node", _probe_socket),
+    _row(3, (AGENT,), "a pod can serve beside its successor, and finishes its requests", _without_overlap),
     _row(
         3,
         _API,

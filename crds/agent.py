@@ -1,6 +1,6 @@
 """The `NeutronMetadataAgent` resource."""
 
-from typing import Literal
+from typing import Literal, get_args
 
 from pydantic import Field
 
@@ -14,6 +14,11 @@ from crds.model import INT32_MAX, Int32, Model, NonEmpty, Port, cel, checked_by
 from crds.values import release
 
 ON_DELETE_ALONE = "rollingUpdate must not be set when updateStrategy.type is OnDelete"
+Program = Literal["neutron-ovn-metadata-agent", "neutron-ovn-agent"]
+AGENT_PROGRAMS = get_args(Program)
+OVN_AGENT = "neutron-ovn-agent"
+EXTENSIONS = ("agent", "extensions")
+"""The option that names those of `OVN_AGENT`."""
 
 
 class ChassisRef(Model):
@@ -67,6 +72,9 @@ class AgentSpec(Model):
         pattern=release.PATTERN, description="The image's release, 2025.1 or later. It picks the option catalog."
     )
     image: Image = Field(description="The Neutron image.")
+    program: Program | None = Field(
+        None, description="What serves metadata. When unset: `neutron-ovn-metadata-agent`, while the release has it."
+    )
     chassis_ref: ChassisRef | None = Field(None, description="The OVNChassis to run beside. Immutable.")
     chassis: Chassis | None = Field(None, description="Any other OVN nodes, in place of `chassisRef`.")
     messaging: Messaging | None = Field(None, description="RabbitMQ. The agent works without it.")
@@ -80,7 +88,8 @@ class AgentSpec(Model):
     vertical_autoscaling: VerticalAutoscaling | None = Field(None, description="Adds a VerticalPodAutoscaler.")
     update_strategy: native.UpdateStrategy | None = Field(
         None,
-        description="When unset: one node at a time. Under `OnDelete`, a pod is replaced only once it is deleted.",
+        description="When unset: one node at a time, where the old pod serves until the new one does. "
+        "Under `OnDelete`, a pod is replaced only once it is deleted.",
         json_schema_extra=checked_by(
             cel("!has(self.type) || self.type != 'OnDelete' || !has(self.rollingUpdate)", ON_DELETE_ALONE)
         ),

@@ -13,9 +13,9 @@ from crds.faults import DUPLICATE, INVALID, Caution, Fault, Node, Review, WrongT
 from crds.reading.events import UnreadableError, events
 from crds.reading.sources import Source, named, texts
 from crds.reading.tree import YamlTree, trees
-from crds.rules import envelope
+from crds.rules import envelope, release_order
 from crds.schema_faults import with_spelling
-from kube.kinds import SECRET, Json
+from kube.kinds import AGENT, NEUTRON, SECRET, Json
 from neutron_base.errors import UserError
 from neutron_base.redact import printable
 
@@ -109,7 +109,7 @@ def admit(documents: Iterable[Document], *, inputs: bool = False, may_be_stored:
     Other kinds are passed over. With `inputs`, they must have a name and no repeated key, and a Secret or a ConfigMap
     must hold strings. With `may_be_stored`, a value that earlier releases admitted only draws a warning.
     """
-    verdict = DocumentVerdict([], [])
+    verdict, documents = DocumentVerdict([], []), list(documents)
     for document in documents:
         if not (document.ours or inputs):
             continue
@@ -125,7 +125,19 @@ def admit(documents: Iterable[Document], *, inputs: bool = False, may_be_stored:
         ]
         verdict.faults.extend(sorted(faults, key=lambda finding: finding.line))
         verdict.warnings.extend(Finding(document, document.line_of(path), path, text) for path, text in review.cautions)
+    verdict.warnings.extend(_agents_ahead(documents))
     return verdict
+
+
+def _agents_ahead(documents: Sequence[Document]) -> Iterator[Finding]:
+    objects = {
+        (each.kind, Node(each.object)["metadata"]["namespace"].text, each.name): each.object for each in documents
+    }
+    neutrons, path = [obj for key, obj in objects.items() if key[0] == NEUTRON.name], "spec.openStackRelease"
+    for agent in (each for each in documents if each.kind == AGENT.name):
+        peers = release_order.on_same_ovn(agent.object, neutrons, lambda kind, *key: objects.get((kind.name, *key)))
+        if text := release_order.warning(agent.object, peers):
+            yield Finding(agent, agent.line_of(path), path, text)
 
 
 def load(paths: Sequence[Source], *, recursive: bool = False) -> tuple[list[Document], list[Finding]]:

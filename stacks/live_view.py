@@ -83,7 +83,7 @@ class LiveView:
         key = (cluster, kind, namespace, *selectors(kind, labels))
         if key not in self._selections:
             try:
-                self._selections[key] = self.client(cluster).list(kind, namespace, labels=key[3], fields=key[4])
+                self._selections[key] = self.client(cluster).list(kind, namespace or None, labels=key[3], fields=key[4])
             except ApiError as error:
                 if error.status not in (403, 404):
                     raise

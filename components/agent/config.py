@@ -2,6 +2,7 @@
 
 from components.agent.chassis import chassis
 from components.agent.context import CONFIG_FILE, NOVA_CA_FOLDER, OVS_SOCKET, AgentContext
+from components.agent.program import extra_config
 from components.inputs import ini
 from components.inputs.config_maps import publish_renderings
 from components.inputs.messaging import rabbit_options
@@ -27,7 +28,7 @@ def _files(ctx: AgentContext, added: ini.Sections) -> dict[str, str]:
         **present(oslo_messaging_rabbit=spec.messaging and rabbit_options(spec.messaging)),
     }
     ours = merged(merged(ini.common_sections(spec.logging), sections), added)
-    text = ini.render(ini.overlay(ours, spec.extra_config, spec.extra_config_from or ()))
+    text = ini.render(ini.overlay(ours, extra_config(spec), spec.extra_config_from or ()))
     return {CONFIG_FILE: text, **ini.logging_file(spec.logging)}
 
 

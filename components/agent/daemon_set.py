@@ -1,12 +1,13 @@
 """The DaemonSet and AgentVPA steps."""
 
-from collections.abc import Sequence
 from functools import cache
 from importlib.resources import files
 
 from components.agent import context
 from components.agent.chassis import chassis
 from components.agent.context import COMPONENT, AgentContext
+from components.agent.program import program
+from components.agent.release_order import report_release_order
 from components.inputs.ini import templates
 from components.inputs.messaging import TRANSPORT_URL, broker_ca
 from components.plan.child import ChildId, pod_spec
@@ -16,15 +17,19 @@ from components.plan.view import ReadError
 from components.workloads import containers, volumes
 from components.workloads.containers import RESTRICTED, SETTLE_SECONDS, container, labels, pod, resources
 from components.workloads.declare import declare_workload
+from components.workloads.node_pods import held_up
 from components.workloads.pod_states import with_trouble
 from components.workloads.rendering import rendered
-from components.workloads.status import at_rest, count, rolled_out
+from components.workloads.status import at_rest, count, nodes_behind, rolled_out
 from components.workloads.volumes import CONFIG_FOLDER, OVN_TLS_FOLDER, STATE_FOLDER, Mount, secret_options_path
 from components.workloads.vpa import vertical_autoscalers
 from kube.kinds import DAEMON_SET, Json
 
 _GATE = "wait-for-chassis"
-_ONE_NODE_AT_A_TIME = {"type": "RollingUpdate", "rollingUpdate": {"maxUnavailable": 1}}
+_OVERLAP = {"type": "RollingUpdate", "rollingUpdate": {"maxSurge": 1, "maxUnavailable": 0}}
+_GRACE_SECONDS = 30
+_DRAIN_SECONDS = 20
+"""neutron-ovn-agent needs up to 8 s of the rest to end."""
 # The agent makes network namespaces and moves interfaces into them, which no single capability allows.
 _PRIVILEGED = {
     "privileged": True,
@@ -47,6 +52,7 @@ def daemon_sets(name: str) -> list[ChildId]:
 
 
 def daemon_set(ctx: AgentContext) -> Outcome:
+    report_release_order(ctx)
     try:
         child = declare_workload(ctx.children, rendered(ctx, _daemon_set(ctx)))
     except ReadError as error:
@@ -55,7 +61,10 @@ def daemon_set(ctx: AgentContext) -> Outcome:
     ctx.status |= {"desiredNumberScheduled": desired, "numberReady": ready}
     if not at_rest(child.settled):
         message = f"Waiting for the {COMPONENT} DaemonSet: {ready} of {desired} nodes run a ready pod"
-        return Wait("DaemonSetProgressing", with_trouble(ctx, message, child.settled), WORKLOAD_WAIT)
+        if ready and child.settled and count(child.settled, "updatedNumberScheduled") < desired:
+            message += f", and {nodes_behind(child.settled)}"
+        message = with_trouble(ctx, message, child.settled) + held_up(ctx, child.settled)
+        return Wait("DaemonSetProgressing", message, WORKLOAD_WAIT)
     if rolled_out(child.settled):
         ctx.status["installedImage"] = ctx.spec.image.reference
     return Done("DaemonSetReady", f"The {COMPONENT} DaemonSet runs a ready pod on {desired} nodes")
@@ -120,15 +129,18 @@ def _daemon_set(ctx: AgentContext) -> Json:
         terminationMessagePolicy="FallbackToLogsOnError",
     )
     config_file = f"{CONFIG_FOLDER}/{context.CONFIG_FILE}"
+    # The probe reads the agent's own config files, so it follows any path that they move.
+    probe = _script("readiness.py", config_file, *([secret_options_path(ctx)] if ctx.options_key else []))
     main = container(
         ctx,
         COMPONENT,
-        ["neutron-ovn-metadata-agent", "--config-file", config_file],
+        ["python3", "-c", _source("launch.py"), program(ctx.spec), "--config-file", config_file],
         used,
         env=ctx.env(TRANSPORT_URL, context.SHARED_SECRET),
         resources=sized,
         securityContext=_PRIVILEGED,
-        readinessProbe=_serves_every_network([config_file, *([secret_options_path(ctx)] if ctx.options_key else [])]),
+        readinessProbe=probe | {"initialDelaySeconds": 5, "periodSeconds": 5, "timeoutSeconds": 10},
+        lifecycle={"preStop": _script("drain.py", str(_DRAIN_SECONDS))},
     )
     pod_spec = pod(
         ctx,
@@ -138,7 +150,7 @@ def _daemon_set(ctx: AgentContext) -> Json:
         hostNetwork=True,
         shareProcessNamespace=True,  # as PID 1, the agent would get no signal that it has no handler for
         dnsPolicy="ClusterFirstWithHostNet",
-        terminationGracePeriodSeconds=30,
+        terminationGracePeriodSeconds=_GRACE_SECONDS,
         securityContext={"seccompProfile": {"type": "RuntimeDefault"}},
         priorityClassName=ctx.spec.priority_class_name,
         nodeSelector=nodes.selector,
@@ -146,7 +158,7 @@ def _daemon_set(ctx: AgentContext) -> Json:
     )
     spec = {
         "selector": {"matchLabels": containers.selector(ctx, COMPONENT)},
-        "updateStrategy": ctx.spec.update_strategy or _ONE_NODE_AT_A_TIME,
+        "updateStrategy": ctx.spec.update_strategy or _OVERLAP,
         "minReadySeconds": SETTLE_SECONDS,
         "template": containers.template(ctx, pod_spec, COMPONENT, ctx.digests),
     }
@@ -154,11 +166,9 @@ def _daemon_set(ctx: AgentContext) -> Json:
 
 
 @cache
-def _readiness_script() -> str:
-    return (files("components.agent") / "templates" / "readiness.py").read_text(encoding="utf-8")
+def _source(name: str) -> str:
+    return (files("components.agent") / "templates" / name).read_text(encoding="utf-8")
 
 
-def _serves_every_network(config_files: Sequence[str]) -> Json:
-    """The script reads the agent's own config files, so it follows any path that they move."""
-    command = ["python3", "-I", "-S", "-c", _readiness_script(), *config_files]
-    return {"exec": {"command": command}, "initialDelaySeconds": 5, "periodSeconds": 5, "timeoutSeconds": 10}
+def _script(name: str, *arguments: str) -> Json:
+    return {"exec": {"command": ["python3", "-I", "-S", "-c", _source(name), *arguments]}}

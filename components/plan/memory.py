@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from components.plan.ownership import related_to
-from components.plan.view import MANAGEMENT, ApiAddress, Labels, OwnerKey, Probe, selected
+from components.plan.view import EVERY_NAMESPACE, MANAGEMENT, ApiAddress, Labels, OwnerKey, Probe, selected
 from kube.kinds import Json, Kind, kind_of
 
 
@@ -42,8 +42,8 @@ class MemoryView:
         return [obj for key, obj in self.objects.items() if key[:2] == (cluster, kind) and related_to(obj) == owner]
 
     def listed(self, cluster: str, kind: Kind, namespace: str, labels: Labels) -> list[Json] | None:
-        place = (cluster, kind, namespace)
-        return [obj for key, obj in self.objects.items() if key[:3] == place and selected(obj, labels)]
+        found = ((key[2], obj) for key, obj in self.objects.items() if key[:2] == (cluster, kind))
+        return [obj for place, obj in found if namespace in (place, EVERY_NAMESPACE) and selected(obj, labels)]
 
     def probe(self, api: ApiAddress) -> Probe:
         return self.api_root

@@ -15,6 +15,8 @@ from kube.objects import dig, label
 MANAGEMENT = ""
 """The name of the cluster that holds the resources."""
 
+EVERY_NAMESPACE = ""
+
 Labels = Mapping[str, Sequence[str]]
 """A selector: for each key, the values that it may have. Events have no labels, so there a key is a field's path."""
 
@@ -117,7 +119,7 @@ class View(Protocol):
         """The objects for which `ownership.related_to` names this owner."""
 
     def listed(self, cluster: str, kind: Kind, namespace: str, labels: Labels) -> list[Json] | None:
-        """Objects that no watch keeps. None if they cannot be read."""
+        """Objects whose changes wake no plan, of one namespace or of `EVERY_NAMESPACE`. None if they cannot be read."""
 
     def probe(self, api: ApiAddress) -> Probe:
         """An answer of the pods that run now."""

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from components.plan.child import Child, ChildId, pod_spec
 from components.plan.context import AnyContext
 from components.plan.result import Event
+from components.workloads.node_pods import held_up
 from components.workloads.pod_states import with_trouble
 from components.workloads.status import at_rest, awaits_deletion, count, nodes_behind, past_deadline, rolled_out
 from kube.kinds import DAEMON_SET, Json
@@ -42,7 +43,8 @@ def judge_rollout(
         ctx.conditions.set("RolledOut", False, NODES_BEHIND, f"{nodes_behind(waiting)}; {advice}")
     else:
         message += "".join(f" ({nodes_behind(live)})" for live in rolling if awaits_deletion(live))
-        ctx.conditions.set("RolledOut", False, "RolloutInProgress", with_trouble(ctx, message, *rolling))
+        message = with_trouble(ctx, message, *rolling) + "".join(held_up(ctx, live) for live in rolling)
+        ctx.conditions.set("RolledOut", False, "RolloutInProgress", message)
 
 
 def _warn(ctx: AnyContext, reason: str, message: str) -> None:

@@ -53,6 +53,11 @@ def on_delete(daemon_set: Json | None) -> bool:
     return text_at(daemon_set, "spec", "updateStrategy", "type") == "OnDelete"
 
 
+def overlaps(strategy: Json | None) -> bool:
+    """Whether, under a DaemonSet's `updateStrategy`, a ready pod stays until its successor is ready."""
+    return bool(str(dig(strategy, "rollingUpdate", "maxSurge") or "").strip("0%"))
+
+
 def awaits_deletion(live: Json | None) -> bool:
     """Whether it has pods of an earlier template, or may have, that stay until someone deletes them."""
     return live is not None and on_delete(live) and not updated(live)

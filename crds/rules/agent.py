@@ -1,12 +1,15 @@
 """The rules of a `NeutronMetadataAgent`."""
 
-from crds.agent import ON_DELETE_ALONE
-from crds.faults import Findings, Node
+from crds import releases
+from crds.agent import AGENT_PROGRAMS, EXTENSIONS, ON_DELETE_ALONE, OVN_AGENT
+from crds.config.settings import Merged
+from crds.faults import FORBIDDEN, Findings, Node, shown
 from crds.rules import addresses, both_kinds, inputs, labels, mounts, pods, scaling
 from crds.rules.options import extra_config
 from kube.kinds import AGENT
 
 _FILE = "neutron_ovn_metadata_agent.ini"
+_READ_NORTHBOUND = ("ovn-bgp", "qos_hwol")
 
 
 def findings(root: Node, old: Node, priority_class: pods.PriorityClasses | None = None) -> Findings:
@@ -19,6 +22,7 @@ def findings(root: Node, old: Node, priority_class: pods.PriorityClasses | None 
         yield from both_kinds.name_length(root["metadata"], labels.LONGEST, why)
     yield from both_kinds.findings(spec, old, _FILE)
     yield from _chassis(spec, old)
+    yield from _program(spec)
     yield from _nova_metadata(spec["novaMetadata"])
     yield from pods.vertical_autoscaling(spec["verticalAutoscaling"])
     yield from pods.priority_class(spec["priorityClassName"], priority_class)
@@ -41,6 +45,23 @@ def _chassis(spec: Node, old: Node) -> Findings:
     yield from pods.placement(spec["chassis"])
 
 
+def _program(spec: Node) -> Findings:
+    version, chosen = spec["openStackRelease"].text, spec["program"]
+    fit = releases.facts(version).agent_programs
+    if chosen.text in AGENT_PROGRAMS and chosen.text not in fit:
+        yield chosen.invalid(f"release {shown(version)} serves metadata only with {', '.join(fit)}")
+    options = Merged(spec)
+    if not (extensions := options.given.get(EXTENSIONS)):
+        return
+    if (chosen.text or fit[0]) != OVN_AGENT:
+        yield extensions.caution(f"has no effect, since only {OVN_AGENT} has extensions; set spec.program")
+    elif not extensions.inline:
+        yield extensions.node.fault(FORBIDDEN, "set extensions in extraConfig, where the operator adds metadata to it")
+    elif ("ovn", "ovn_nb_connection") not in options.given:
+        for name in (name for name in _READ_NORTHBOUND if options.has(EXTENSIONS, name)):
+            yield extensions.caution(f"{name} reads the Northbound database; set [ovn] ovn_nb_connection too")
+
+
 def _update_strategy(strategy: Node) -> Findings:
     rolling = strategy["rollingUpdate"]
     if rolling and strategy["type"].text == "OnDelete":
@@ -56,11 +77,6 @@ def _update_strategy(strategy: Node) -> Findings:
         yield rolling["maxUnavailable"].invalid("maxUnavailable cannot be 0 when maxSurge is 0")
     elif unavailable and surge:
         yield rolling["maxSurge"].invalid("maxSurge may not be set unless maxUnavailable is 0")
-    elif surge:
-        yield rolling["maxSurge"].caution(
-            f"{rolling.path}.maxSurge runs two agents on a node for a while, and both manage the same network "
-            "namespaces. Prefer maxUnavailable."
-        )
 
 
 def _nova_metadata(nova: Node) -> Findings:

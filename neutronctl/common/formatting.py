@@ -5,6 +5,12 @@ from collections.abc import Iterable, Sequence
 from kube.kinds import Json
 from kube.objects import seconds
 
+METADATA_MEANWHILE = {
+    True: "On each node, the old pod serves metadata until the new one does.",
+    False: "Metadata stops on each of these nodes until its new pod is ready.",
+}
+"""By whether an agent's pods overlap."""
+
 
 def title(resource: Json) -> str:
     """Such as `Neutron openstack/neutron`. A cluster-scoped resource has its name alone."""

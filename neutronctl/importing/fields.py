@@ -2,6 +2,8 @@
 
 import re
 
+from crds import releases
+from crds.agent import EXTENSIONS, OVN_AGENT
 from crds.config.settings import Merged, Name, is_on, items_of
 from crds.faults import Fault, Node
 from crds.rules import addresses
@@ -66,6 +68,20 @@ def agent(draft: Draft) -> None:
     draft.spec |= present(novaMetadata=_nova_metadata(draft), logging=_logging(draft))
     if (workers := _whole_number(draft, ("DEFAULT", "metadata_workers"), least=0)) is not None:
         draft.spec["metadataWorkers"] = workers
+    _program(draft)
+
+
+def _program(draft: Draft) -> None:
+    extensions = items_of(draft.peek(EXTENSIONS))
+    if "metadata" not in extensions or draft.is_open(EXTENSIONS):
+        return
+    draft.taken.add(EXTENSIONS)
+    if OVN_AGENT not in releases.facts(draft.spec["openStackRelease"]).agent_programs:
+        draft.note(Outcome.DROPPED, EXTENSIONS, f"this release's {OVN_AGENT} is not fit, so the metadata agent runs")
+        return
+    draft.spec["program"] = OVN_AGENT
+    if others := [name for name in extensions if name != "metadata"]:
+        draft.write(EXTENSIONS, [",".join(others)])
 
 
 def _placeholder(draft: Draft, name: Name, field: str, value: str) -> str:

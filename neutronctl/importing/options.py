@@ -5,6 +5,7 @@ import re
 from components.inputs import ini
 from components.workloads.volumes import STATE_FOLDER
 from crds.admission import MOST_FAULTS, review
+from crds.agent import EXTENSIONS
 from crds.config import owned_keys
 from crds.config.catalog import Catalog
 from crds.config.settings import items_of
@@ -35,6 +36,7 @@ _STATE_PATH = ("DEFAULT", "state_path")
 # The agent runs on every node, so it gets nothing else of a file that it shares with the server.
 _AGENT_SECTIONS = re.compile("DEFAULT|agent|ovn|ovs|metadata_.*|privsep.*|oslo_concurrency|oslo_reports")
 _NOT_THE_AGENTS = re.compile("transport_url|ovn_nb_.*|core_plugin|service_plugins|external_dns_driver")
+_OF_EXTENSIONS = re.compile("ovn ovn_nb_|ovn_evpn ")
 _COMMENT = re.compile(r"\s[#;]")
 _NAMES_A_PATH = re.compile("(?!vhost).*_(path|dir|dirs)")
 _NAMES_AN_ACCOUNT = re.compile("privsep.* (user|group)|DEFAULT metadata_proxy_(user|group)")
@@ -82,11 +84,21 @@ def _names_a_plugin(value: Value) -> bool:
     return bool(shipped) and any(not near_miss(item, shipped) for item in items_of(value.last))
 
 
+def _agent_reads(draft: Draft, section: str, key: str) -> bool:
+    if (
+        "program" in draft.spec
+        and items_of(draft.peek(EXTENSIONS)) != ["metadata"]
+        and _OF_EXTENSIONS.match(f"{section} {key}")
+    ):
+        return True
+    return bool(_AGENT_SECTIONS.fullmatch(section) and not _NOT_THE_AGENTS.fullmatch(key))
+
+
 def _why_dropped(draft: Draft, value: Value, known: Catalog, with_plugins: bool) -> str:
     section, key = value.name
     if section_problem(value.written_as[0]):
         return "oslo.config ignores a section that is spelled like this"
-    if draft.kind == AGENT.name and (not _AGENT_SECTIONS.fullmatch(section) or _NOT_THE_AGENTS.fullmatch(key)):
+    if draft.kind == AGENT.name and not _agent_reads(draft, section, key):
         return "the metadata agent does not use it"
     if section not in known and value.name in draft.lent and not with_plugins:
         return f"it is now in [{draft.lent[value.name]}], and nothing else reads this section"

@@ -7,7 +7,7 @@ from typing import Any
 
 from components.masking import MASK
 from components.neutron.database.migrations import DB_SYNC
-from neutronctl.common.formatting import counted
+from neutronctl.common.formatting import METADATA_MEANWHILE, counted
 from stacks.preview.pods import CONFIG_FIELD
 from stacks.preview.report import FieldChange, JobRun, ObjectChange, PodChange, Preview, StageReport, Stop, risk_of
 
@@ -89,7 +89,7 @@ def impact(preview: Preview) -> Iterator[tuple[str, bool]]:
     for stage in preview.all_stages:
         for job in stage.jobs:
             yield f"Job {job.name} runs {job.migration} with {job.image}, and {_effect(job)}.", False
-        yield from ((_pods(pods), pods.all_at_once) for pods in stage.pods)
+        yield from ((_pods(pods), pods.all_at_once or pods.overlap is False) for pods in stage.pods)
     if preview.exists and not preview.deleted and not restarted(preview):
         yield "No pod restarts.", False
     yield from _undoing(preview)
@@ -110,7 +110,8 @@ def _pods(change: PodChange) -> str:
     how = ", all at once, which is an outage," if change.all_at_once else ""
     reasons = "; ".join(change.reasons)
     why = f" for {reasons}" if change.action == "restart" else f" ({reasons})"
-    return f"{change.kind} {change.name}: {some} {verb}{how}{why}."
+    meanwhile = "" if change.overlap is None else f" {METADATA_MEANWHILE[change.overlap]}"
+    return f"{change.kind} {change.name}: {some} {verb}{how}{why}.{meanwhile}"
 
 
 def _undoing(preview: Preview) -> Iterator[tuple[str, bool]]:

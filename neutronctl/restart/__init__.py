@@ -30,11 +30,13 @@ if TYPE_CHECKING:
 def command(resource: Json, view: "RegisteredClusters", nodes: Sequence[str], behind: bool, timeout: float) -> None:
     """Restart the pods of the Neutron or agent NAME, by their update strategy.
 
-    They also get what `neutronctl status` lists as pending. It sets an annotation, as Git can.
+    They also get what `neutronctl status` lists as pending. It sets an annotation, as Git can. By default an
+    agent's old pod serves until its successor does.
 
     For an agent under OnDelete it then deletes the pods itself, node by node, and stops at the first node whose new pod
     does not stay ready.
     """
+    from components.workloads.status import overlaps
     from neutronctl.revisions import stored
 
     client, title = view.management, formatting.title(resource)
@@ -45,6 +47,8 @@ def command(resource: Json, view: "RegisteredClusters", nodes: Sequence[str], be
         _request(client, resource)
         when = " once spec.suspend is unset" if resource["spec"].get("suspend") else ""
         click.echo(f"The pods of {title} restart{when}")
+        if spec:
+            click.echo(formatting.METADATA_MEANWHILE[not (own := spec.get("updateStrategy")) or overlaps(own)])
         return
     if resource["spec"].get("suspend"):
         raise UserError(f"{title} is suspended; unset spec.suspend first")
@@ -55,6 +59,7 @@ def command(resource: Json, view: "RegisteredClusters", nodes: Sequence[str], be
 
     home, metadata = view.client(cluster_of(resource)), resource["metadata"]
     pods = AgentPods(home, metadata["namespace"], daemon_sets(metadata["name"])[0].name, timeout)
+    click.echo(formatting.METADATA_MEANWHILE[False])
     replaced = _node_by_node(client, resource, pods, nodes, behind)
     click.echo(f"Pods of {title} that were replaced: {replaced}")
 

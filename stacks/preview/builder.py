@@ -4,6 +4,7 @@ from collections import Counter
 
 from components import forecast
 from components.actions import operation
+from components.agent.release_order import RELEASE_IN_ORDER
 from components.inputs.rotations import certificate_warnings
 from components.judge import RISKS, Judgement, Risk
 from components.plan.child import Child, Verdict
@@ -14,7 +15,7 @@ from components.workloads.volumes import unmountable
 from crds.annotations import MANIFEST_HASH
 from kube.kinds import JOB, SECRET, Json
 from kube.managed_fields import covered
-from kube.objects import annotation
+from kube.objects import annotation, current_condition
 from stacks.preview import fields, risks
 from stacks.preview.config_diff import config_diffs
 from stacks.preview.dry_run import DryRun
@@ -52,6 +53,8 @@ def build_report(preview: Preview, result: forecast.Forecast, dry_run: DryRun, l
     preview.warnings += risks.refusals(live, result.resource)
     preview.warnings += certificate_warnings(result.plan.status)
     preview.warnings += _unmountable(result)
+    if ahead := current_condition(result.resource, RELEASE_IN_ORDER):
+        preview.warnings.append(ahead["message"])
     preview.stop = _stop(result)
     preview.risk = _risk(preview, judgement)
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from components.masking import digest_of
 from components.plan.child import Child, ChildId, Verdict
 from components.plan.result import Plan
-from components.workloads.status import awaits_deletion, count, on_delete
+from components.workloads.status import awaits_deletion, count, on_delete, overlaps
 from crds.annotations import RESTART
 from kube.kinds import DAEMON_SET, DEPLOYMENT, HPA
 from kube.objects import dig
@@ -54,7 +54,9 @@ def pod_changes(child: Child, found: list[Difference], plan: Plan) -> Iterator[P
             yield PodChange("wait", kind, name, kept, [f"until deleted, under OnDelete, for {'; '.join(reasons)}"])
     elif awaits_deletion(child.live) and not reasons:
         behind = running - count(child.live, "updatedNumberScheduled")
-        yield PodChange("restart", kind, name, behind, ["the changes that OnDelete held back"])
+        yield from _restarts_on_nodes(child, behind, ["the changes that OnDelete held back"])
+    elif reasons and kept and child.id.kind == DAEMON_SET and not replaced:
+        yield from _restarts_on_nodes(child, kept, reasons)
     elif reasons and kept:
         at_once = replaced or dig(child.manifest, "spec", "strategy", "type") == "Recreate"
         yield PodChange("restart", kind, name, kept, reasons, at_once)
@@ -62,6 +64,15 @@ def pod_changes(child: Child, found: list[Difference], plan: Plan) -> Iterator[P
         yield PodChange("start", kind, name, None, ["its choice of nodes changes; pods on other nodes stop"])
     if wanted is not None:
         yield from _scaled(child.id, running, wanted, "replicas")
+
+
+def _restarts_on_nodes(child: Child, nodes: int, reasons: list[str]) -> Iterator[PodChange]:
+    """Kubernetes keeps no pod for its successor unless it is ready."""
+    unready = count(child.live, "desiredNumberScheduled") - count(child.live, "numberReady")
+    with_gap = min(unready, nodes) if overlaps(dig(child.manifest, "spec", "updateStrategy")) else nodes
+    for pods, overlap in ((nodes - with_gap, True), (with_gap, False)):
+        if pods > 0:
+            yield PodChange("restart", child.id.kind.name, child.id.name, pods, reasons, overlap=overlap)
 
 
 def _scaled(workload: ChildId, running: int, wanted: int, by: str) -> Iterator[PodChange]:

@@ -41,6 +41,8 @@ class PodChange:
     """None for a DaemonSet whose nodes are not known yet."""
     reasons: list[str]
     all_at_once: bool = False
+    overlap: bool | None = None
+    """For an agent's restart: whether each old pod serves until its successor does."""
 
 
 @dataclass(frozen=True)

@@ -38,10 +38,10 @@ class Node:
         self.folder, self.state, self.servers, self.proxies = folder, folder / "moved", {}, {}
         self.env = {"PATH": f"{Path(sys.executable).parent}:{SYSTEM_PATH}", "TMPDIR": str(folder)}
         self._keys = itertools.count(1)
-        for name in ("ovn-metadata-proxy", "external/pids"):
+        for name in ("ovn-metadata-proxy", "external/pids", "netns"):
             (self.state / name).mkdir(parents=True)
-        with socket.socket(socket.AF_UNIX) as listener:
-            listener.bind(str(self.state / "metadata_proxy"))
+        self.listener = socket.socket(socket.AF_UNIX)
+        self.listener.bind(str(self.state / "metadata_proxy"))
 
     def start(self):
         for name, schema in SCHEMAS.items():
@@ -55,6 +55,7 @@ class Node:
         self.configure(state_path=str(self.state))
 
     def stop(self):
+        self.listener.close()
         for server in self.servers.values():
             server.kill()
             server.wait()
@@ -75,8 +76,9 @@ class Node:
             f"[ovs]\novsdb_connection = unix:{self.folder}/ovs.sock\n[ovn]\novn_sb_connection = {southbound}\n{no_tls}"
         )
         workload = bench.get(DAEMON_SET, "agent-metadata-agent")
-        *command, path = main_container(workload)["readinessProbe"]["exec"]["command"]
-        self.command = [*command, Path(path).name, "here.conf"]
+        *command, script, path = main_container(workload)["readinessProbe"]["exec"]["command"]
+        self.command = [*command, script.replace("/run/netns", f"{self.state}/netns"), Path(path).name, "here.conf"]
+        self.drain = main_container(workload)["lifecycle"]["preStop"]["exec"]["command"]
 
     def insert(self, server, *rows):
         """In one transaction, in which a row can name the first. Returns the first's UUID."""
@@ -119,7 +121,12 @@ class Node:
         config.write_text(HAPROXY.format(pid=pid, socket=self.folder / network))
         self.run("haproxy", "-f", config)
         self.proxies[network] = psutil.Process(int(pid.read_text()))
+        self.place_namespace(network, "/proc/self/ns/net")
         return network
+
+    def place_namespace(self, network, target):
+        (link := self.state / f"netns/ovnmeta-{network}").unlink(missing_ok=True)
+        link.symlink_to(target)
 
     def crash(self, network):
         with contextlib.suppress(psutil.NoSuchProcess):
@@ -174,6 +181,43 @@ def test_a_pod_is_ready_only_with_a_live_haproxy_for_each_network(node):
     third = node.network()
     node.wait_a_minute()
     assert node.probe() == without(third)
+
+
+def test_a_haproxy_in_a_removed_namespace_and_the_socket_of_an_ended_agent_do_not_count(node):
+    network = node.serve(node.network())
+    assert node.probe() == ""
+    node.place_namespace(network, node.folder / "here.conf")
+    (node.folder / "last-error").write_text("ValueError: a cause")
+    assert node.probe() == f"{without(network)}; the agent's last error: ValueError: a cause"
+    node.listener.close()
+    assert node.probe().startswith("the agent has not opened")
+
+
+def test_the_drain_stops_listening_at_once_and_waits_for_an_open_request(node):
+    front, back, config = node.folder / "front", node.folder / "back", node.files_of("a")[0]
+    timeouts = "".join(f" timeout {what} 30s\n" for what in ("client", "server", "connect"))
+    config.write_text(f"global\n daemon\nlisten a\n mode http\n{timeouts} bind {front}\n server agent {back}\n")
+    # As in a pod, the script sees no process but these.
+    alone = ["unshare", "--user", "--map-current-user", "--pid", "--mount-proc", "--kill-child", "sh", "-ec"]
+    pod = [*alone, 'haproxy -f "$0"; read -r _; "$@"', config, *node.drain]
+    with (
+        socket.create_server(str(back), family=socket.AF_UNIX) as server,
+        socket.socket(socket.AF_UNIX) as client,
+        subprocess.Popen(pod, env=node.env, stdin=subprocess.PIPE) as process,
+    ):
+        until(lambda: client.connect_ex(str(front)) == 0, "haproxy to listen")
+        client.sendall(b"GET / HTTP/1.1\r\nHost: a\r\n\r\n")
+        with server.accept()[0] as request:
+            request.recv(4096)
+            process.stdin.write(b"\n")
+            process.stdin.flush()
+            with pytest.raises(subprocess.TimeoutExpired):
+                process.wait(1.5)
+            with socket.socket(socket.AF_UNIX) as late:
+                assert late.connect_ex(str(front))
+            request.sendall(b"HTTP/1.1 204 No Content\r\n\r\n")
+        assert client.recv(4096).startswith(b"HTTP/1.1 204")
+        assert process.wait(5) == 0
 
 
 def test_what_the_agent_skips_needs_no_haproxy(node):

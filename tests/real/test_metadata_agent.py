@@ -1,6 +1,5 @@
 import hmac
 import json
-import sys
 
 import pytest
 
@@ -10,25 +9,13 @@ from sandbox.real.cloud import NAME
 from sandbox.real.servers.ovn import Chassis
 from sandbox.real.virtualenvs import RELEASES
 from sandbox.waiting import until
+from tests.real.nova import serve_nova
 
 pytestmark = pytest.mark.real
 
 DAEMON_SET = f"{NAME}-metadata-agent"
 SHARED_SECRET = "a $b @c/d,e%f#g"
 
-# Answers with the headers that it got.
-NOVA = """
-import http.server, json, sys
-class Echo(http.server.BaseHTTPRequestHandler):
-    def do_GET(self):
-        body = json.dumps({name.lower(): value for name, value in self.headers.items()}).encode()
-        self.send_response(200)
-        self.send_header("Content-Type", "application/json")
-        self.send_header("Content-Length", str(len(body)))
-        self.end_headers()
-        self.wfile.write(body)
-http.server.HTTPServer((sys.argv[1], 8775), Echo).serve_forever()
-"""
 # What haproxy sends to the agent's socket for an instance.
 ASK = """
 import http.client, socket, sys
@@ -45,7 +32,7 @@ print(answer.status, answer.read().decode())
 def chassis(cloud):
     cloud.prepare_agent(SHARED_SECRET)
     network = cloud.sandbox.network
-    network.serve("nova", [sys.executable, "-c", NOVA, network.server_address("nova.example.com")])
+    serve_nova(network)
     yield Chassis(network, cloud.ovn, cloud.sandbox.kubelet.node("node-1"), system_id="node-1.example.com")
     cloud.sandbox.client.delete(AGENT, cloud.namespace, NAME)
 

@@ -1,8 +1,10 @@
 """Exits with 0 if the agent has a live haproxy for each network that needs one. Takes the agent's config files."""
 
 import contextlib
+import errno
 import json
 import os
+import socket
 import subprocess
 import sys
 import time
@@ -15,6 +17,7 @@ DEADLINE = time.monotonic() + 6
 # Each query scans a table of the whole cloud, so a pod that serves every network it knows of asks less often.
 REUSE_SECONDS = 30
 MEMORY = Path(os.environ.get("TMPDIR", "/tmp"), "readiness.json")
+LAST_ERROR = MEMORY.with_name("last-error")
 options = {
     "DEFAULT.metadata_proxy_socket": "${state_path}/metadata_proxy",
     "DEFAULT.external_pids": "${state_path}/external/pids",
@@ -93,10 +96,14 @@ def look() -> tuple[list[str], list[str]]:
 
 
 def has_haproxy(network: str) -> bool:
-    """Another pod's haproxy is in another PID namespace, and one that has ended has no command line."""
+    """Another pod's haproxy is in another PID namespace, and one that has ended has no command line.
+
+    One whose network namespace was removed lives on, and nothing reaches it.
+    """
     with contextlib.suppress(OSError, ValueError):
         pid = int(Path(option("DEFAULT.external_pids"), f"{network}.pid.haproxy").read_text())
-        return network.encode() in Path(f"/proc/{pid}/cmdline").read_bytes()
+        alive = network.encode() in Path(f"/proc/{pid}/cmdline").read_bytes()
+        return alive and Path(f"/proc/{pid}/ns/net").samefile(f"/run/netns/ovnmeta-{network}")
     return False
 
 
@@ -123,15 +130,22 @@ def missing_networks() -> list[str]:
     return missing
 
 
+def is_open(path: str) -> bool:
+    """The file outlasts the agent. A socket of the wrong type tells, without a connection for the agent to log."""
+    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as other:
+        return other.connect_ex(path) == errno.EPROTOTYPE
+
+
 def fault() -> str:
-    if not Path(socket := option("DEFAULT.metadata_proxy_socket")).is_socket():
-        return f"the agent has not opened {socket}"
+    if not is_open(path := option("DEFAULT.metadata_proxy_socket")):
+        return f"the agent has not opened {path}"
     try:
         missing = sorted(missing_networks())
     except UnknownError as error:
         return f"the networks of this chassis are not known yet: {error}"
     more = f" and {len(missing) - 20} more" if missing[20:] else ""
-    return f"no haproxy for the networks {', '.join(missing[:20])}{more}" if missing else ""
+    cause = f"; the agent's last error: {LAST_ERROR.read_text()[:200]}" if LAST_ERROR.exists() else ""
+    return f"no haproxy for the networks {', '.join(missing[:20])}{more}{cause}" if missing else ""
 
 
 for file in sys.argv[1:]:

@@ -17,6 +17,6 @@ spec:
   priorityClassName: system-node-critical
   updateStrategy:
     type: RollingUpdate
-    rollingUpdate: {maxUnavailable: 5%}
+    rollingUpdate: {maxSurge: 5%, maxUnavailable: 0}
   logging: {format: json}
   podLabels: {example.com/team: networking}

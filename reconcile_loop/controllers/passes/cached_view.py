@@ -12,6 +12,7 @@ from typing import TypeVar
 
 from components.plan.child import ChildId
 from components.plan.view import (
+    EVERY_NAMESPACE,
     MANAGEMENT,
     ApiAddress,
     Labels,
@@ -24,7 +25,7 @@ from components.plan.view import (
 )
 from crds.names import named_secrets
 from kube.errors import ApiError, KubeError, TransportError
-from kube.kinds import BY_NAME, CHILD_KINDS, DEPLOYMENT, JOB, SECRET, Json, Kind
+from kube.kinds import BY_NAME, CHILD_KINDS, DEPLOYMENT, JOB, NEUTRON, SECRET, Json, Kind
 from kube.objects import text_at
 from reconcile_loop.controllers.manager import Manager
 from reconcile_loop.controllers.passes.health import ApiProber
@@ -127,6 +128,10 @@ class CachedView:
         return {key_of(job): job for job in jobs if key_of(job) not in store.entries}
 
     def listed(self, cluster: str, kind: Kind, namespace: str, labels: Labels) -> list[Json] | None:
+        if kind == NEUTRON:
+            store = self._manager.resources(kind)
+            keys = (key for key in store.entries if namespace in (key.namespace, EVERY_NAMESPACE))
+            return list(filter(None, map(store.get, keys)))
         connected, query = self._cluster(cluster), (kind, namespace, *selectors(kind, labels))
         if query not in self._listings.answers:
             raise NotFetched(lambda: self._listings.fetch(connected, query, self.now))

@@ -2,7 +2,7 @@
 : apiVersion: apps/v1
   kind: DaemonSet
   metadata:
-    annotations: {neutron.c5c3.io/manifest-hash: 7df7d7de0a3a22bbb30e8d1781c52b72, neutron.c5c3.io/previous-config: agent-config-35598a03,
+    annotations: {neutron.c5c3.io/manifest-hash: 4d5bff4609bbbecade42745ae9249993, neutron.c5c3.io/previous-config: agent-config-35598a03,
       neutron.c5c3.io/previous-grace-seconds: '30', neutron.c5c3.io/rendering: '3', pulumi.com/deletionPropagationPolicy: background,
       pulumi.com/patchFieldManager: cobaltcore-operator, pulumi.com/patchForce: 'true', pulumi.com/skipAwait: 'true'}
     labels: {app.kubernetes.io/component: metadata-agent, app.kubernetes.io/instance: agent, app.kubernetes.io/managed-by: neutronmetadataagent-operator,
@@ -24,23 +24,70 @@
           app.kubernetes.io/name: neutronmetadataagent}
       spec:
         containers:
-        - command: [neutron-ovn-metadata-agent, --config-file, /etc/neutron/neutron_ovn_metadata_agent.ini]
+        - command: [python3, -c, "\"\"\"Runs the agent's program, given with its arguments, so that it can share its node's\
+              \ namespaces with another agent.\n\nNeutron assumes one agent on a node. If its code has other names than are\
+              \ used here, the program runs as it is.\n\"\"\"\n\nimport contextlib\nimport logging\nimport os\nimport runpy\n\
+              import shutil\nimport sys\nimport threading\nimport time\nfrom collections.abc import Callable\nfrom importlib\
+              \ import import_module\nfrom pathlib import Path\nfrom typing import Any\n\nLAST_ERROR = Path(os.environ.get(\"\
+              TMPDIR\", \"/tmp\"), \"last-error\")\nPAUSES = (0.5, 1, None)\nLONGEST_START_SECONDS = 60\n\n\ndef stop_stranded_haproxy(neutron:\
+              \ Any, agent: Any, port: Any) -> None:\n    \"\"\"After the other agent has removed a namespace, this one would\
+              \ keep its haproxy there, and start no other.\"\"\"\n    with contextlib.suppress(Exception):\n        driver\
+              \ = neutron.metadata_driver.MetadataDriver\n        network = neutron.ovn_utils.get_network_name_from_datapath(port.datapath)\n\
+              \        namespace, inside = Path(f\"/run/netns/ovnmeta-{network}\"), Path(f\"/proc/{driver.monitors[network].pid}/ns/net\"\
+              )\n        if not (namespace.exists() and namespace.samefile(inside)):\n            driver.destroy_monitored_metadata_proxy(agent._process_monitor,\
+              \ network, agent.conf, None)\n\n\ndef shared(neutron: Any, provision: Callable[[Any, Any], None]) -> Callable[[Any,\
+              \ Any], None]:\n    def provision_datapath(agent: Any, port: Any) -> None:\n        # neutron-ovn-agent gets\
+              \ ports before it has read its chassis. It would remove their namespaces as unused.\n        while getattr(agent,\
+              \ \"_chassis\", \"\") is None:\n            time.sleep(0.1)\n        # Both agents make a new network's interface\
+              \ at the same moment. One fails, and would never try again.\n        for pause in PAUSES:\n            stop_stranded_haproxy(neutron,\
+              \ agent, port)\n            try:\n                provision(agent, port)\n                break\n          \
+              \  except Exception as error:\n                cause = f\"{type(error).__name__}: {error}\"\n              \
+              \  # A conflict is a RuntimeError of Neutron's, an OSError or a NetlinkError.\n                if pause is None\
+              \ or isinstance(error, ValueError | LookupError | TypeError | AttributeError):\n                    with contextlib.suppress(OSError):\n\
+              \                        LAST_ERROR.write_text(cause)\n                    raise\n                logging.getLogger(neutron.__name__).warning(\"\
+              Provisioning again after %s\", cause)\n                time.sleep(pause)\n        stop_stranded_haproxy(neutron,\
+              \ agent, port)\n\n    return provision_datapath\n\n\ndef answer_first(neutron: Any) -> None:\n    \"\"\"A haproxy\
+              \ takes its share of the requests at once, so none is started before the agent answers them.\"\"\"\n    proxy,\
+              \ event = neutron.metadata_server.UnixDomainMetadataProxy, neutron.PortBindingEvent\n    serve, handle, serving\
+              \ = proxy.wait, event.run, threading.Event()\n\n    def wait(self: Any) -> None:\n        serving.set()\n  \
+              \      serve(self)\n\n    def run(*arguments: Any) -> None:\n        serving.wait(LONGEST_START_SECONDS)\n \
+              \       serving.set()\n        handle(*arguments)\n\n    proxy.wait, event.run = wait, run\n\n\nif __name__\
+              \ == \"__main__\":\n    del sys.argv[0]\n    if not (program := shutil.which(sys.argv[0])):\n        sys.exit(f\"\
+              the image has no {sys.argv[0]} on its PATH\")\n    try:\n        # First, since the program chooses its concurrency\
+              \ library before it imports the agent.\n        main = runpy.run_path(program)[\"main\"]\n    except (SyntaxError,\
+              \ ValueError, KeyError):  # a wrapper of the image's own\n        os.execv(program, sys.argv)\n    with contextlib.suppress(ImportError,\
+              \ AttributeError):\n        module = import_module(\"neutron.agent.ovn.metadata.agent\")\n        module.MetadataAgent.provision_datapath\
+              \ = shared(module, module.MetadataAgent.provision_datapath)\n        answer_first(module)\n    sys.exit(main())\n",
+            neutron-ovn-metadata-agent, --config-file, /etc/neutron/neutron_ovn_metadata_agent.ini]
           env:
           - name: OS_DEFAULT__METADATA_PROXY_SHARED_SECRET
             valueFrom:
               secretKeyRef: {key: shared_secret, name: nova-metadata}
           image: ghcr.io/c5c3/neutron:2026.1
           imagePullPolicy: Always
+          lifecycle:
+            preStop:
+              exec:
+                command: [python3, -I, -S, -c, "\"\"\"Has this pod's haproxies stop listening, and waits for their requests.\
+                    \ Takes the most seconds to wait.\"\"\"\n\nimport contextlib\nimport os\nimport signal\nimport sys\nimport\
+                    \ time\nfrom pathlib import Path\n\n\ndef stop_softly() -> bool:\n    \"\"\"Whether one is left. The agent\
+                    \ may have started it since the last look.\"\"\"\n    found = False\n    for file in Path(\"/proc\").glob(\"\
+                    [0-9]*/cmdline\"):\n        with contextlib.suppress(OSError):\n            program, _, arguments = file.read_bytes().partition(b\"\
+                    \\0\")\n            if program.endswith(b\"haproxy\") and b\"/ovn-metadata-proxy/\" in arguments:\n  \
+                    \              os.kill(int(file.parent.name), signal.SIGUSR1)\n                found = True\n    return\
+                    \ found\n\n\ndeadline = time.monotonic() + float(sys.argv[1])\nwhile stop_softly() and time.monotonic()\
+                    \ < deadline:\n    time.sleep(0.2)\n", '20']
           name: metadata-agent
           readinessProbe:
             exec:
               command: [python3, -I, -S, -c, "\"\"\"Exits with 0 if the agent has a live haproxy for each network that needs\
-                  \ one. Takes the agent's config files.\"\"\"\n\nimport contextlib\nimport json\nimport os\nimport subprocess\n\
-                  import sys\nimport time\nfrom functools import cache\nfrom pathlib import Path\nfrom string import Template\n\
-                  from typing import Any\n\nDEADLINE = time.monotonic() + 6\n# Each query scans a table of the whole cloud,\
-                  \ so a pod that serves every network it knows of asks less often.\nREUSE_SECONDS = 30\nMEMORY = Path(os.environ.get(\"\
-                  TMPDIR\", \"/tmp\"), \"readiness.json\")\noptions = {\n    \"DEFAULT.metadata_proxy_socket\": \"${state_path}/metadata_proxy\"\
-                  ,\n    \"DEFAULT.external_pids\": \"${state_path}/external/pids\",\n}\n\n\nclass UnknownError(Exception):\n\
+                  \ one. Takes the agent's config files.\"\"\"\n\nimport contextlib\nimport errno\nimport json\nimport os\n\
+                  import socket\nimport subprocess\nimport sys\nimport time\nfrom functools import cache\nfrom pathlib import\
+                  \ Path\nfrom string import Template\nfrom typing import Any\n\nDEADLINE = time.monotonic() + 6\n# Each query\
+                  \ scans a table of the whole cloud, so a pod that serves every network it knows of asks less often.\nREUSE_SECONDS\
+                  \ = 30\nMEMORY = Path(os.environ.get(\"TMPDIR\", \"/tmp\"), \"readiness.json\")\nLAST_ERROR = MEMORY.with_name(\"\
+                  last-error\")\noptions = {\n    \"DEFAULT.metadata_proxy_socket\": \"${state_path}/metadata_proxy\",\n \
+                  \   \"DEFAULT.external_pids\": \"${state_path}/external/pids\",\n}\n\n\nclass UnknownError(Exception):\n\
                   \    pass\n\n\ndef read_config(path: str) -> None:\n    section = \"\"\n    for line in Path(path).read_bytes().decode().split(\"\
                   \\n\"):\n        if line.startswith(\"[\"):\n            section = line.strip()[1:-1]\n            section\
                   \ = section if section == \"DEFAULT\" else section.lower()\n        elif not line[:1].isspace():\n     \
@@ -81,23 +128,28 @@
                   \   missing = unserved & {port[\"datapath\"][1] for port in ports if addresses(port)}\n    return [networks[each]\
                   \ for each in networks.keys() - unserved], [networks[each] for each in missing]\n\n\ndef has_haproxy(network:\
                   \ str) -> bool:\n    \"\"\"Another pod's haproxy is in another PID namespace, and one that has ended has\
-                  \ no command line.\"\"\"\n    with contextlib.suppress(OSError, ValueError):\n        pid = int(Path(option(\"\
-                  DEFAULT.external_pids\"), f\"{network}.pid.haproxy\").read_text())\n        return network.encode() in Path(f\"\
-                  /proc/{pid}/cmdline\").read_bytes()\n    return False\n\n\ndef missing_networks() -> list[str]:\n    \"\"\
-                  \"While OVN cannot be read, the last answer stands, less the networks that the agent has torn down since.\"\
-                  \"\"\n    try:\n        asked, served, missing = json.loads(MEMORY.read_text())\n    except (OSError, ValueError):\n\
-                  \        asked, served, missing = None, [], []\n    lost = [network for network in served if not has_haproxy(network)]\n\
-                  \    if asked is not None and not (lost or missing) and 0 <= time.time() - asked < REUSE_SECONDS:\n    \
-                  \    return []\n    try:\n        served, missing = look()\n    except UnknownError:\n        if asked is\
-                  \ None:\n            raise\n        folder = Path(option(\"DEFAULT.state_path\"), \"ovn-metadata-proxy\"\
-                  )\n        crashed = [network for network in lost if (folder / f\"{network}.conf\").exists()]\n        return\
-                  \ crashed + [network for network in missing if not has_haproxy(network)]\n    with contextlib.suppress(OSError):\n\
-                  \        MEMORY.with_suffix(\".new\").write_text(json.dumps([time.time(), served, missing]))\n        MEMORY.with_suffix(\"\
-                  .new\").replace(MEMORY)\n    return missing\n\n\ndef fault() -> str:\n    if not Path(socket := option(\"\
-                  DEFAULT.metadata_proxy_socket\")).is_socket():\n        return f\"the agent has not opened {socket}\"\n\
-                  \    try:\n        missing = sorted(missing_networks())\n    except UnknownError as error:\n        return\
-                  \ f\"the networks of this chassis are not known yet: {error}\"\n    more = f\" and {len(missing) - 20} more\"\
-                  \ if missing[20:] else \"\"\n    return f\"no haproxy for the networks {', '.join(missing[:20])}{more}\"\
+                  \ no command line.\n\n    One whose network namespace was removed lives on, and nothing reaches it.\n  \
+                  \  \"\"\"\n    with contextlib.suppress(OSError, ValueError):\n        pid = int(Path(option(\"DEFAULT.external_pids\"\
+                  ), f\"{network}.pid.haproxy\").read_text())\n        alive = network.encode() in Path(f\"/proc/{pid}/cmdline\"\
+                  ).read_bytes()\n        return alive and Path(f\"/proc/{pid}/ns/net\").samefile(f\"/run/netns/ovnmeta-{network}\"\
+                  )\n    return False\n\n\ndef missing_networks() -> list[str]:\n    \"\"\"While OVN cannot be read, the last\
+                  \ answer stands, less the networks that the agent has torn down since.\"\"\"\n    try:\n        asked, served,\
+                  \ missing = json.loads(MEMORY.read_text())\n    except (OSError, ValueError):\n        asked, served, missing\
+                  \ = None, [], []\n    lost = [network for network in served if not has_haproxy(network)]\n    if asked is\
+                  \ not None and not (lost or missing) and 0 <= time.time() - asked < REUSE_SECONDS:\n        return []\n\
+                  \    try:\n        served, missing = look()\n    except UnknownError:\n        if asked is None:\n     \
+                  \       raise\n        folder = Path(option(\"DEFAULT.state_path\"), \"ovn-metadata-proxy\")\n        crashed\
+                  \ = [network for network in lost if (folder / f\"{network}.conf\").exists()]\n        return crashed + [network\
+                  \ for network in missing if not has_haproxy(network)]\n    with contextlib.suppress(OSError):\n        MEMORY.with_suffix(\"\
+                  .new\").write_text(json.dumps([time.time(), served, missing]))\n        MEMORY.with_suffix(\".new\").replace(MEMORY)\n\
+                  \    return missing\n\n\ndef is_open(path: str) -> bool:\n    \"\"\"The file outlasts the agent. A socket\
+                  \ of the wrong type tells, without a connection for the agent to log.\"\"\"\n    with socket.socket(socket.AF_UNIX,\
+                  \ socket.SOCK_DGRAM) as other:\n        return other.connect_ex(path) == errno.EPROTOTYPE\n\n\ndef fault()\
+                  \ -> str:\n    if not is_open(path := option(\"DEFAULT.metadata_proxy_socket\")):\n        return f\"the\
+                  \ agent has not opened {path}\"\n    try:\n        missing = sorted(missing_networks())\n    except UnknownError\
+                  \ as error:\n        return f\"the networks of this chassis are not known yet: {error}\"\n    more = f\"\
+                  \ and {len(missing) - 20} more\" if missing[20:] else \"\"\n    cause = f\"; the agent's last error: {LAST_ERROR.read_text()[:200]}\"\
+                  \ if LAST_ERROR.exists() else \"\"\n    return f\"no haproxy for the networks {', '.join(missing[:20])}{more}{cause}\"\
                   \ if missing else \"\"\n\n\nfor file in sys.argv[1:]:\n    read_config(file)\nif found := fault():\n   \
                   \ print(found)\n    sys.exit(1)\n", /etc/neutron/neutron_ovn_metadata_agent.ini]
             initialDelaySeconds: 5
@@ -176,7 +228,7 @@
         - emptyDir: {}
           name: tmp
     updateStrategy:
-      rollingUpdate: {maxUnavailable: 1}
+      rollingUpdate: {maxSurge: 1, maxUnavailable: 0}
       type: RollingUpdate
 ? urn:pulumi:stack::project::neutron:index:NeutronMetadataAgent$neutron:index:Config$kubernetes:core/v1:ConfigMap::openstack/agent-config-35598a03
 : apiVersion: v1

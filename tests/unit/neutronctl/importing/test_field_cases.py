@@ -64,6 +64,15 @@ def test_an_agent_gets_no_sudo(name):
     assert "sudo" not in imported.output and f"[{section}] {key}: " in said(imported, "dropped")
 
 
+@pytest.mark.parametrize(("extensions", "others"), [("metadata", None), ("qos_hwol, metadata", "qos_hwol")])
+def test_the_metadata_extension_picks_the_ovn_agent(extensions, others):
+    text = f"{AGENT}ovn_nb_connection = tcp:192.0.2.1:6641\n[agent]\nextensions = {extensions}\n"
+    spec = Imported({"agent.ini": text}, "--agent").spec
+    config = spec.get("extraConfig", {})
+    assert (spec["program"], config.get("agent", {}).get("extensions")) == ("neutron-ovn-agent", others)
+    assert ("ovn_nb_connection" in config.get("ovn", {})) == bool(others)
+
+
 def test_an_agent_gets_no_password_of_the_server():
     own = "[DEFAULT]\nmetadata_proxy_shared_secret = shared\n[genericswitch:a]\npassword = switch-pw\n"
     imported, _ = round_trip(cloud(own), "--agent")
