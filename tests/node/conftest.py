@@ -17,6 +17,7 @@ from tests.node.machine.images import Builder
 from tests.node.machine.operator import Installation
 from tests.node.machine.tempest import Tempest
 from tests.node.memory import PeakMemory
+from tests.real.nova import serve_nova
 
 OLD, NEW = "2026.1", "2026.2"
 BROKER_PASSWORD = "broker-password"
@@ -149,6 +150,8 @@ def guests(new_guest):
 @pytest.fixture(scope="session")
 def agent(cloud, chassis):
     cloud.prepare_agent("shared-secret")
+    serve_nova(cloud.sandbox.network)
+    cloud.sandbox.kubernetes.publish_hosts()
     cloud.apply(cloud.agent(OLD))
     observed = Agent(cloud)
     observed.wait_until_ready()

@@ -42,7 +42,9 @@ class Guest:
     def __init__(self, host: Host, port: Json, subnet: Json, others: str) -> None:
         self._host, self.name = host, f"guest-{port['id'][:8]}"
         self.network_id, self.address = port["network_id"], port["fixed_ips"][0]["ip_address"]
-        tap = f"tap{port['id'][:11]}"
+        self.instance = port["device_id"]
+        self._port, tap = port["id"], f"tap{port['id'][:11]}"
+        self._tap = tap
         outside = [
             f"netns add {self.name}",
             f"link add {tap} type veth peer name eth0 netns {self.name} address {port['mac_address']}",
@@ -55,8 +57,14 @@ class Guest:
         ]
         host.run(["ip", "-batch", "-"], input="\n".join([*outside, ""]))
         host.run(["ip", "-netns", self.name, "-batch", "-"], input="\n".join([*inside, ""]))
-        plug = ["add-port", "br-int", tap, "--", "set", "Interface", tap, f"external_ids:iface-id={port['id']}"]
-        host.run(["ovs-vsctl", "--timeout=60", *plug])
+        self.plug()
+
+    def plug(self) -> None:
+        identify = ["set", "Interface", self._tap, f"external_ids:iface-id={self._port}"]
+        self._host.run(["ovs-vsctl", "--timeout=60", "add-port", "br-int", self._tap, "--", *identify])
+
+    def unplug(self) -> None:
+        self._host.run(["ovs-vsctl", "--timeout=60", "del-port", "br-int", self._tap])
 
     def ping(self, other: "Guest") -> "Pings":
         return Pings(self._host, self.name, other.address)

@@ -47,6 +47,12 @@ RUN apt-get update && apt-get install -y --no-install-recommends ca-certificates
     && rm -rf /var/lib/apt/lists/* python3.11/EXTERNALLY-MANAGED \
     && find /usr -name __pycache__ -prune -exec rm -r {} +
 """
+_CHANGED = r"""
+FROM {base}
+USER 0
+RUN file=$(python3 -c 'import site; print(site.getsitepackages()[0])')/{path}.py && before=$(cksum $file) \
+    && {command} && test "$before" != "$(cksum $file)" && python3 -m compileall -qf $file
+"""
 _PAUSE = 'FROM scratch\nCOPY catatonit /\nUSER 65535\nENTRYPOINT ["/catatonit", "-P"]\n'
 
 # buildah keeps state in /run and /var/lib, and leaves mounts and, when it is killed, processes behind.
@@ -103,6 +109,21 @@ class Builder:
         inputs = [str(base.archive), toolchain / "toolchain.json", recipe, *build_context()]
         return self._image(f"{OPERATOR_REPOSITORY}:{tag}", inputs, build)
 
+    def stock_neutron(self) -> Image:
+        """29.0.0 without the recipe's change."""
+        undo = """sed -i "s/MTU_EXT_ID_KEY) or '0')/MTU_EXT_ID_KEY, '0'))/" $file"""
+        return self.changed(self.neutron("2026.2"), "2026.2-stock", "neutron.agent.ovn.metadata.agent", undo)
+
+    def changed(self, base: Image, tag: str, module: str, command: str) -> Image:
+        """With one more layer, in which a shell command has changed `$file`, the source of a Python module."""
+        recipe = _CHANGED.format(base=base.name, path=module.replace(".", "/"), command=command)
+
+        def build(name: str, scratch: Path) -> None:
+            self._load(base)
+            self._build_text(name, recipe, scratch)
+
+        return self._image(f"{base.name.rpartition(':')[0]}:{tag}", [str(base.archive), recipe], build)
+
     def _debian(self) -> Image:
         trusted = Path(ssl.get_default_verify_paths().cafile or "/etc/ssl/certs/ca-certificates.crt")
 
@@ -135,7 +156,7 @@ class Builder:
             shutil.rmtree(scratch)
             self._buildah("push", "--quiet", name, f"docker-archive:{staging / 'image.tar'}:{name}")
             self._buildah("rmi", name)
-            for older in self._folder.glob(f"{stem}-*"):
+            for older in self._folder.glob(f"{stem}-{'?' * 12}"):
                 shutil.rmtree(older)
 
         folder = fill_once(self._folder / f"{stem}-{digest.hexdigest()[:12]}", fill, self._progress)

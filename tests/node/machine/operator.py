@@ -5,7 +5,7 @@ from importlib.metadata import version
 from kube.kinds import LEASE, POD, Json
 from sandbox.waiting import until
 from tests.node.machine.cluster import Node
-from tests.node.machine.images import CHECKOUT, OPERATOR_REPOSITORY
+from tests.node.machine.images import CHECKOUT, OPERATOR_REPOSITORY, Builder, Image
 
 NAMESPACE = "neutron-system"
 RELEASE = "neutron-operator"
@@ -16,6 +16,11 @@ _VALUES = (
     "controller.defaultImagePullPolicy=IfNotPresent",
     "webhook.certManager=false",
 )
+
+
+def earlier(builder: Builder, operator: Image, rendering: int) -> Image:
+    edit = f"sed -i 's/^NEWEST = .*/NEWEST = {rendering}/' $file"
+    return builder.changed(operator, f"rendering{rendering}", "components.workloads.rendering", edit)
 
 
 class Installation:
@@ -32,6 +37,12 @@ class Installation:
         earlier = {pod["metadata"]["uid"] for pod in self.pods()}
         self._helm("upgrade", *(f"--set-string={value}" for value in values))
         until(lambda: earlier.isdisjoint(pod["metadata"]["uid"] for pod in self.pods()), "the old pods to go", 120)
+
+    def go_back(self, rendering: int) -> None:
+        """To an operator whose newest rendering is this one. The next `upgrade` returns."""
+        image = earlier(self._node.images, self.image, rendering)
+        self._node.kubernetes.load(image)
+        self.upgrade(f"image.tag={image.name.rpartition(':')[2]}")
 
     def pods(self) -> list[Json]:
         return list(self._node.client.list(POD, NAMESPACE))
