@@ -10,23 +10,22 @@ from kube.kinds import NEUTRON, Json
 
 RELEASE_IN_ORDER = "ReleaseInOrder"
 _REASON = "AheadOfNeutron"
-# A Neutron's status changes too often to wake its agents.
-_LOOK_AGAIN_SECONDS = 30.0
 
 
 def report_release_order(ctx: AgentContext) -> None:
     fields = {"open_stack_release", "chassis", "chassis_ref", "target_cluster_ref"}
     agent = ctx.resource | {"spec": ctx.spec.model_dump(mode="json", by_alias=True, include=fields)}
     try:
-        message = warning(agent, _neutrons(ctx, agent, ctx.namespace) or _neutrons(ctx, agent, EVERY_NAMESPACE))
+        neutrons = _neutrons(ctx, agent, ctx.namespace) or _neutrons(ctx, agent, EVERY_NAMESPACE)
+        # A read wakes the agent at each change, so only those that are behind are read.
+        behind = (each["metadata"] for each in neutrons if warning(agent, [each]))
+        read = [ctx.view.get(MANAGEMENT, NEUTRON, each["namespace"], each["name"]) for each in behind]
     except ReadError:
         return
-    if not message:
+    if not (message := warning(agent, filter(None, read))):
         ctx.conditions.remove(RELEASE_IN_ORDER)
-        return
-    if ctx.conditions.set(RELEASE_IN_ORDER, False, _REASON, message):
+    elif ctx.conditions.set(RELEASE_IN_ORDER, False, _REASON, message):
         ctx.events.append(Event("Warning", _REASON, message))
-    ctx.look_again(_LOOK_AGAIN_SECONDS)
 
 
 def _neutrons(ctx: AgentContext, agent: Json, namespace: str) -> list[Json]:

@@ -1,9 +1,10 @@
-"""An agent under `OnDelete`, with the real DaemonSet controller: only `neutronctl restart` replaces its pods."""
+"""`neutronctl restart` of an agent, by overlap and under `OnDelete`, with the real DaemonSet controller."""
 
 import pytest
 
 from kube.kinds import AGENT, POD
 from sandbox.kubelet.simulated import owned_by
+from sandbox.waiting import until
 from tests.support import examples
 from tests.support.cli import neutronctl
 
@@ -29,6 +30,22 @@ def pods(cloud):
     return {pod["spec"]["nodeName"]: pod["metadata"]["uid"] for pod in cloud.list(POD)}
 
 
+def test_by_default_an_old_pod_stays_until_its_successor_is_ready(cloud):
+    before = set(pods(cloud).values())
+    cloud.edit(AGENT, updateStrategy=None)
+    cloud.ready(AGENT)
+    with cloud.sandbox.kubelet.hang(cloud.namespace, lambda pod: pod["metadata"]["uid"] not in before):
+        assert "the old pod serves metadata until the new one does" in restart(cloud).stdout
+        cloud.says("DaemonSetReady", "2 of 2 nodes run a ready pod, and 2 of 2 nodes are behind", AGENT)
+        until(lambda: len(cloud.list(POD)) == 3, "one new pod")
+        assert before < {pod["metadata"]["uid"] for pod in cloud.list(POD)}
+    cloud.edit(AGENT, updateStrategy={"type": "RollingUpdate"})
+    cloud.ready(AGENT)
+    cloud.edit(AGENT, updateStrategy={"type": "OnDelete"})
+    cloud.ready(AGENT)
+    assert before.isdisjoint(pods(cloud).values())
+
+
 def test_a_change_waits_for_each_node_and_the_resource_stays_ready(cloud):
     before = pods(cloud)
     first, *others = sorted(before)
@@ -37,7 +54,7 @@ def test_a_change_waits_for_each_node_and_the_resource_stays_ready(cloud):
     assert cloud.conditions(AGENT)["Ready"]["status"] == "True" and pods(cloud) == before
 
     assert "has no pod on elsewhere" in restart(cloud, "--node", "elsewhere", check=1).stderr
-    restart(cloud, "--node", first)
+    assert "Metadata stops" in restart(cloud, "--node", first).stdout
     cloud.says("RolledOut", f"{len(others)} of {len(before)} nodes", AGENT)
     halfway = pods(cloud)
     assert [node for node in before if halfway[node] != before[node]] == [first]

@@ -3,7 +3,6 @@
 import contextlib
 import hmac
 import json
-import sys
 
 import pytest
 
@@ -15,7 +14,8 @@ from sandbox.real.servers.ovn import Chassis
 from sandbox.real.virtualenvs import OLDER_RELEASES, RELEASES
 from tests.long.test_moving_in import noted_pass
 from tests.long.test_restore import BACKUP, PODS, QUICK, Api, ports_in
-from tests.real.test_metadata_agent import ASK, DAEMON_SET, NOVA
+from tests.real.nova import serve_nova
+from tests.real.test_metadata_agent import ASK, DAEMON_SET
 from tests.real.test_ovn_db_sync import run_now
 from tests.support.cli import neutronctl
 
@@ -55,7 +55,7 @@ def first(real, real_operator, broker):
 def chassis(first):
     first.prepare_agent("shared")
     network = first.sandbox.network
-    network.serve("older-nova", [sys.executable, "-c", NOVA, network.server_address(NOVA_HOST)])
+    serve_nova(network, NOVA_HOST)
     made = Chassis(network, first.ovn, first.sandbox.kubelet.node("node-1"))
     made.start_database()
     made.set_system_id()

@@ -111,3 +111,10 @@ def test_a_node_without_room_for_both_pods_is_named_with_what_to_do(node):
     for message in messages(add_pod(halted(), "new", {"conditions": [refused]}, affinity=affinity)):
         assert "Insufficient memory" in message
         assert ("old serves on, since a has no room for both pods. Make room" in message) == (node == "a")
+
+
+def test_so_is_a_quota_without_room():
+    bench = halted()
+    said = 'Error creating: pods "new" is forbidden: exceeded quota: small, requested: pods=1'
+    add_event(bench, bench.get(DAEMON_SET, NAME)["metadata"]["uid"], "FailedCreate", said)
+    assert all("exceeded quota: small" in each and "Raise the quota by one pod" in each for each in messages(bench))

@@ -84,7 +84,7 @@ def test_an_agent_ahead_of_its_neutron_is_warned_of_until_that_is_upgraded(examp
     assert not ahead_of(bench)
     [warning] = previewed(bench.edit(**RELEASE_2)).warnings
     assert "is ahead of Neutron openstack/neutron (2026.1)" in warning and ahead_of(bench) == warning
-    assert bench.ready and bench.plan().after and [e.message for e in bench.events if e.type == "Warning"] == [warning]
+    assert bench.ready and [e.message for e in bench.events if e.type == "Warning"] == [warning]
     assert not ahead_of(bench.change(NEUTRON, "neutron", status={"installedRelease": "2026.2"}))
 
 

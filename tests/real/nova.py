@@ -16,5 +16,5 @@ http.server.ThreadingHTTPServer((sys.argv[1], 8775), Echo).serve_forever()
 """
 
 
-def serve_nova(network):
-    network.serve("nova", [sys.executable, "-c", _SERVER, network.server_address("nova.example.com")])
+def serve_nova(network, host="nova.example.com"):
+    network.serve(host, [sys.executable, "-c", _SERVER, network.server_address(host)])

@@ -55,7 +55,7 @@ def test_an_upgrade_runs_each_job_once_and_asks_for_no_approval(cloud):
     settle(cloud)
     jobs = [f"neutron-db-{name}" for name in ("expand", "migrate", "contract", "sync")]
     assert sorted(cloud.pod_starts()[started:]) == sorted([*AGENTS, *PODS, *jobs])
-    assert not cloud.events("AwaitingApproval")
+    assert not cloud.events("AwaitingApproval") and "ReleaseInOrder" not in cloud.conditions(AGENT)
 
 
 def test_a_settled_cloud_behind_a_mutating_webhook_gets_no_write_and_no_up(cloud):

@@ -111,6 +111,8 @@ class CachedView:
     def get(self, cluster: str, kind: Kind, namespace: str, name: str) -> Json | None:
         connected, key = self._cluster(cluster), Key(namespace, name)
         self._manager.readers.note(self._owner, (cluster, kind, key))
+        if kind == NEUTRON:  # of this shard, so that no other watch is started
+            return self._manager.resources(kind).get(key)
         store = self._store(connected, kind, namespace)
         if store.informer.served and key in store.entries:
             return self._body(connected, store, key)
