@@ -82,6 +82,12 @@ spec:
                 - message: exactly one of image.tag or image.digest must be set, or both together
                   rule: has(self.tag) || has(self.digest)
                 description: The Neutron image.
+              program:
+                enum:
+                - neutron-ovn-metadata-agent
+                - neutron-ovn-agent
+                type: string
+                description: 'What serves metadata. When unset: `neutron-ovn-metadata-agent`, while the release has it.'
               chassisRef:
                 properties:
                   name:
@@ -346,7 +352,8 @@ spec:
                         x-kubernetes-int-or-string: true
                     type: object
                 type: object
-                description: 'When unset: one node at a time. Under `OnDelete`, a pod is replaced only once it is deleted.'
+                description: 'When unset: one node at a time, where the old pod serves until the new one does. Under `OnDelete`,
+                  a pod is replaced only once it is deleted.'
                 x-kubernetes-validations:
                 - message: rollingUpdate must not be set when updateStrategy.type is OnDelete
                   rule: '!has(self.type) || self.type != ''OnDelete'' || !has(self.rollingUpdate)'
