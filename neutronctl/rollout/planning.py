@@ -59,7 +59,7 @@ def plan(rollout: Json, view: LiveView, progress: Progress) -> RolloutPlan:
         if approvals := dig(resource, "spec", "approvals"):
             result.warnings.append(f"{title}: it waits for `neutronctl approve` before any {', '.join(approvals)}")
     patched = [fields.merge(target.resource, _patch(spec, target.resource)) for target in selected]
-    previews = preview(patched, view, approved=True, progress=progress)
+    previews = preview(patched, view, approved=True, progress=progress, in_order=True)
     result.targets = [(target.wave, each) for target, each in zip(selected, previews, strict=True)]
     return result
 

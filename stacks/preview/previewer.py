@@ -43,6 +43,7 @@ class _Case:
     refused: str = ""
     """Why the accept annotation of the files is not acted on."""
     refusals: dict[ChildId, Refusal] = field(default_factory=dict)
+    in_order: bool = False
     read: set[ObjectRef] = field(default_factory=set)
 
 
@@ -54,16 +55,18 @@ def preview(
     approved: bool = False,
     progress: Progress | None = None,
     dry_run: bool = True,
+    in_order: bool = False,
 ) -> list[Preview]:
     """One result for each resource, in order. Each has a namespace, and its whole spec; the status is the cluster's.
 
     `inputs` stand in for objects of the clusters. With `approved`, no migration waits for an approval. Without
-    `dry_run`, it is the planner's word alone, and neither Pulumi nor the API server is asked.
+    `dry_run`, it is the planner's word alone, and neither Pulumi nor the API server is asked. With `in_order`, each
+    resource is changed only once those before it are done, as in a rollout.
     """
     with_inputs, recorded = Overlay(view), RecordedSettings(view)
     for (cluster, *_), obj in (inputs or {}).items():
         with_inputs.put(cluster, obj)
-    cases = [_admit(resource, view, recorded, approved) for resource in resources]
+    cases = [replace(_admit(resource, view, recorded, approved), in_order=in_order) for resource in resources]
     forecasts, dry_runs = _settle(cases, view, with_inputs, progress, dry_run)
     for (case, result), judged in zip(forecasts, dry_runs, strict=True):
         case.preview.edits += [str(ObjectRef(*address)) for address in inputs or () if address in case.read]
@@ -198,5 +201,7 @@ def _forecast_all(cases: list[_Case], with_inputs: View) -> list[tuple[_Case, Fo
             continue
         case.read = set(reads.seen)
         so_far.take_up(result.view)
+        if case.in_order:
+            so_far.put(MANAGEMENT, result.resource)
         forecasts.append((case, result))
     return forecasts

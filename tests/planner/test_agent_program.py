@@ -9,9 +9,11 @@ from components.revisions.accept import revision_of
 from components.workloads.containers import main_container
 from crds import admission, documents, releases
 from crds.agent import OVN_AGENT
+from crds.annotations import OPERATOR_SETTINGS
 from kube.kinds import DAEMON_SET, NEUTRON, OVN_CENTRAL
 from kube.objects import condition
-from tests.planner.bench import agent
+from stacks.preview.previewer import preview
+from tests.planner.bench import agent, neutron
 from tests.planner.released import released
 from tests.planner.test_agent_overlap import NAME, OVERLAP, previewed, rolling
 from tests.support import examples
@@ -79,13 +81,22 @@ def ahead_of(bench):
 
 @pytest.mark.parametrize("example", ["minimal", "cobaltcore"])
 def test_an_agent_ahead_of_its_neutron_is_warned_of_until_that_is_upgraded(example):
-    neutron = examples.neutron(example, **RELEASE_2) | {"status": {"installedRelease": "2026.1"}}
-    bench = agent(example).put(neutron)
+    bench = agent(example).put(examples.neutron(example, **RELEASE_2) | {"status": {"installedRelease": "2026.1"}})
     assert not ahead_of(bench)
     [warning] = previewed(bench.edit(**RELEASE_2)).warnings
     assert "is ahead of Neutron openstack/neutron (2026.1)" in warning and ahead_of(bench) == warning
     assert bench.ready and [e.message for e in bench.events if e.type == "Warning"] == [warning]
     assert not ahead_of(bench.change(NEUTRON, "neutron", status={"installedRelease": "2026.2"}))
+
+
+@pytest.mark.parametrize("in_order", [True, False], ids=["a rollout", "one apply"])
+def test_a_preview_of_both_upgrades_warns_unless_the_agent_waits_for_its_turn(in_order):
+    server, bench = (make().annotate({OPERATOR_SETTINGS: "{}"}).run() for make in (neutron, agent))
+    bench.view.objects |= server.view.objects
+    bench.put(server.resource, bench.resource)
+    wanted = [examples.patched(each.resource, {"spec": RELEASE_2}) for each in (server, bench)]
+    _, result = preview(wanted, bench.view, dry_run=False, in_order=in_order)
+    assert any("is ahead of" in each for each in result.warnings) != in_order
 
 
 def test_only_a_neutron_on_the_same_ovn_counts_in_whichever_namespace():

@@ -262,6 +262,20 @@ def test_the_readiness_probe_follows_a_moved_socket(node):
     assert node.probe() == ""
 
 
+def test_the_probe_is_cheap_with_500_networks(node, record_property):
+    """One process stands for all their haproxies."""
+    networks = [node.network() for _ in range(500)]
+    with subprocess.Popen(["sh", "-c", "read -r _", *networks], stdin=subprocess.PIPE) as proxies:
+        for network in networks:
+            node.files_of(network)[1].write_text(str(proxies.pid))
+            node.place_namespace(network, "/proc/self/ns/net")
+        for when in ("asks OVN", "remembers"):
+            before = sum(os.times()[2:4])
+            assert node.probe() == ""
+            record_property(f"CPU seconds when it {when}", used := sum(os.times()[2:4]) - before)
+            assert used < 1
+
+
 def test_many_missing_networks_are_counted(node):
     networks = sorted(node.network() for _ in range(23))
     assert node.probe() == f"{without(*networks[:20])} and 3 more"

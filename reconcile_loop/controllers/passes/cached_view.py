@@ -132,6 +132,8 @@ class CachedView:
     def listed(self, cluster: str, kind: Kind, namespace: str, labels: Labels) -> list[Json] | None:
         if kind == NEUTRON:
             store = self._manager.resources(kind)
+            if not store.informer.answered.is_set():
+                raise NotFetched(store.informer.answered.wait)
             keys = (key for key in store.entries if namespace in (key.namespace, EVERY_NAMESPACE))
             return list(filter(None, map(store.get, keys)))
         connected, query = self._cluster(cluster), (kind, namespace, *selectors(kind, labels))
