@@ -21,7 +21,7 @@ from kube import rbac
 from kube.blocking import run
 from kube.errors import KubeError
 from kube.execution import execute
-from kube.kinds import JOB, POD, Json
+from kube.kinds import EVENT, JOB, POD, Json
 from kube.objects import merged
 from neutron_base.errors import UserError
 from neutron_base.redact import printable
@@ -63,8 +63,8 @@ class Claim:
             signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))
         deadline = time.monotonic() + timeout
         try:
-            self._client.create(merged(job, {"metadata": {"namespace": namespace}}))
-            self._pod = self._started(name, min(timeout, _START_SECONDS))
+            made = self._client.create(merged(job, {"metadata": {"namespace": namespace}}))
+            self._pod = self._started(made["metadata"], min(timeout, _START_SECONDS))
             yield
         except UserError as error:
             if self._pod and time.monotonic() > deadline:
@@ -83,14 +83,18 @@ class Claim:
         if missing := missing_claim(ctx, self._block):
             raise UserError(missing)
 
-    def _started(self, job: str, patience: float) -> Json:
-        deadline, shown, namespace = time.monotonic() + patience, "", self._ctx.namespace
+    def _started(self, metadata: Json, patience: float) -> Json:
+        deadline, shown, namespace, job = time.monotonic() + patience, "", metadata["namespace"], metadata["name"]
         while True:
             pods = self._client.list(POD, namespace, labels=f"{JOB_NAME}={job}")
             if any(map(has_ended, pods)):
                 raise UserError(f"the pod of Job {job} ended at once; spec.backup.image needs /bin/sh and sleep")
             if pod := next(filter(has_started, pods), None):
                 return pod
+            with contextlib.suppress(KubeError):
+                fields = f"involvedObject.uid={metadata['uid']},reason=FailedCreate"
+                if not pods and (refusals := self._client.list(EVENT, namespace, fields=fields)):
+                    raise UserError(f"Kubernetes refuses the pod of Job {job}: {refusals[-1].get('message')}")
             if (said := explained(f"Waiting for Job {job} to mount claim {self.name}", pods)) != shown:
                 click.echo(printable(shown := said), err=True)
             if time.monotonic() > deadline:

@@ -10,7 +10,7 @@ from components.neutron.database.rehearsal import reports
 from components.rollouts import health
 from components.workloads.pod_states import JOB_NAME
 from crds import admission
-from crds.annotations import BACK_UP, REHEARSE, approval_annotation
+from crds.annotations import BACK_UP, INSPECT_BACKUPS, REHEARSE, approval_annotation
 from crds.blocks.backup import BackupStatus
 from crds.values import rehearsal_request
 from kube.kinds import JOB, NETWORK_POLICY, POD, SECRET
@@ -18,6 +18,7 @@ from kube.objects import condition
 from stacks.preview.risks import job_runs
 from tests.planner.bench import ended
 from tests.planner.dumps import backed_up
+from tests.planner.test_refused_pods import QUOTA, refuse, without_pods
 from tests.support import examples
 from tests.support.examples import RELEASE_1, RELEASE_2, REPOSITORY
 
@@ -215,6 +216,13 @@ def test_the_pod_has_no_credential_no_address_and_no_way_out():
 def test_no_job_starts_without_its_policy_and_the_cloud_stays_ready():
     bench = ask(backed_up().refuse(NETWORK_POLICY), NEXT).run()
     assert bench.get(JOB, TRIAL) is None and bench.ready and "write refused" in bench.says("Rehearsed")[2]
+
+
+def test_a_refused_pod_is_named_also_for_a_look_at_the_claim():
+    bench = ask(backed_up().hang(TRIAL, "neutron-db-dumps").annotate({INSPECT_BACKUPS: "#1"})).run()
+    for job in (TRIAL, "neutron-db-dumps"):
+        refuse(without_pods(bench, job), JOB, job).run()
+    assert QUOTA in bench.says("Rehearsed")[2] and QUOTA in bench.status["backup"]["inspection"]["error"]
 
 
 def test_the_report_has_each_step_and_names_the_one_that_failed():

@@ -1,4 +1,4 @@
-"""One update backs up and upgrades, and one restores. The simulated kubelet runs no script."""
+"""One update backs up, rehearses and upgrades, and one restores. The simulated kubelet runs no script."""
 
 from crds.annotations import RESTORE
 from kube.kinds import CRON_JOB, DEPLOYMENT, JOB
@@ -15,13 +15,13 @@ def test_an_upgrade_with_a_backup_and_the_way_back(stack, site):
     site.apply(examples.inputs())
     stack.declare(examples.neutron(backup=SCHEDULED))
     stack.up()
-    stack.declare(examples.neutron(backup=SCHEDULED, **RELEASE_2))
+    stack.declare(examples.neutron(backup=SCHEDULED | {"rehearseUpgrades": True}, **RELEASE_2))
     assert "BackupClaimMissing" in stack.refused()
 
     site.apply([claim()])
     seen = len(site.history())
     stack.up()
-    assert jobs_since(seen) == ["backup", "expand", "migrate", "contract", "sync"]
+    assert jobs_since(seen) == ["backup", "rehearsal", "backup", "expand", "migrate", "contract", "sync"]
 
     seen = len(site.history())
     stack.declare(examples.neutron(metadata={"annotations": {RESTORE: "before.sql.gz"}}, backup=SCHEDULED))

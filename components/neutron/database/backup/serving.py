@@ -21,7 +21,7 @@ from components.plan.outcome import DATABASE_WAIT, Fail
 from components.plan.result import Event
 from components.workloads import refusals
 from components.workloads.volumes import mount_copies
-from crds.annotations import BACK_UP, INSPECT_BACKUPS
+from crds.annotations import BACK_UP, INSPECT_BACKUPS, RUN
 from crds.blocks.backup import Backup, BackupRun, Inspection
 from crds.values.dump_request import DumpRequest
 from kube.kinds import CRON_JOB, JOB
@@ -95,10 +95,13 @@ def _answer(ctx: NeutronContext, block: Backup, asked: str) -> Inspection | None
         return Inspection(request=asked, error=str(error))
     if missing := missing_claim(ctx, block):
         return Inspection(request=asked, error=missing)
-    if drive(ctx, manifests.inspect_job(ctx, block, request), digest(asked.encode())[:16]) is Progress.RUNNING:
+    live, run = ctx.children.live(JOB, f"{ctx.name}-{INSPECT}"), digest(asked.encode())[:16]
+    if drive(ctx, manifests.inspect_job(ctx, block, request), run) is Progress.RUNNING:
+        if live and annotation(live, RUN) == run and (refused := refusals.of_pods(ctx, live, ())):
+            return Inspection(request=asked, error=refused)
         ctx.first_run.look_again(DATABASE_WAIT)
         return None
-    report = report_of(ctx, ctx.children.live(JOB, f"{ctx.name}-{INSPECT}"))
+    report = report_of(ctx, live)
     error_text = report.error or ("" if report.found else f"Job {ctx.name}-{INSPECT} left no report")
     omitted = max(0, report.total - len(report.dumps))
     return Inspection(request=asked, dumps=report.dumps, omitted=omitted, error=error_text)
