@@ -45,6 +45,8 @@ class Container:
     async def start(self, log: Path) -> None:
         launch = self._launch
         options: list[str | Path] = ["--unshare-pid", "--unshare-ipc", "--die-with-parent"]
+        # As a runtime does. The oslo.messaging of 2025.1 looks its process group up in /proc.
+        options += ["--new-session"]
         options += [] if launch.shares_processes else ["--as-pid-1"]
         options += ["--unshare-uts", "--hostname", launch.hostname[:63], "--chdir", "/", *launch.mounts]
         if self._privileged:
