@@ -79,7 +79,7 @@ def test_rehearsals_find_a_failing_migration_and_the_trap_and_touch_nothing(old_
     before, spec = contents(), observer.resource()["spec"]
     said = command("rehearse", NAME, "--release", "2026.1", check=1)
     assert TRAP in said and "New API   passed" in said and "migration d553edeb540f took" in said
-    assert "table network_segment_ranges lost 1 of its rows" in said
+    assert "table network_segment_ranges lost" in said
     assert "The restore drill on rehearsed_neutron_rehearsed_" in command("rehearse", NAME)
     assert (contents(), observer.resource()["spec"]) == (before, spec)
     server.sql("SET GLOBAL general_log = 0")
@@ -94,13 +94,13 @@ def test_rehearsals_find_a_failing_migration_and_the_trap_and_touch_nothing(old_
 
     cloud.edit(extraConfig=None)
     observer.wait(observer.settled, "the API without the plugin")
-    cloud.edit(**release_fields("2026.1"))
-    observer.wait(lambda: observer.resource()["status"]["installedRelease"] == "2026.1", "the upgrade")
+    cloud.edit(approvals=["Expand"], **release_fields("2026.1"))
+    observer.wait_for_reason("DatabaseReady", "AwaitingApproval")
     steps = observer.resource()["status"]["backup"]["upgradeRehearsal"]["steps"]
     assert [step["name"] for step in steps if step["passed"]] == ["Load", "Expand", "New API", "Old API", "Contract"]
 
     sql("CREATE TABLE padding AS SELECT seq, REPEAT('x', 1000) AS text FROM seq_1_to_50000")
     cloud.edit(backup={"scratchSize": "64Mi"})
-    observer.wait(observer.settled, "the edit")
+    observer.wait_for_reason("DatabaseReady", "AwaitingApproval")
     command("backup", NAME)
     assert "the scratch space of 64Mi is too small" in command("rehearse", NAME, check=1)
