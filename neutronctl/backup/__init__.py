@@ -133,16 +133,18 @@ def _with_claim(copy: Callable[..., None]) -> Callable[..., None]:
 @command.command()
 @click.argument("name")
 @click.argument("dump", default="")
-@click.option("-o", "--output", type=click.Path(path_type=Path), default=".", help="A folder, or a new file.")
+@click.option("-o", "--output", type=click.Path(), default=".", help="A folder, or a new file.")
 @_with_claim
-def get(claim: "Claim", dump: str, output: Path, timeout: float) -> None:
+def get(claim: "Claim", dump: str, output: str, timeout: float) -> None:
     """Copy DUMP, or the newest dump, to this machine, and check it.
 
     With -f or -k the Neutron is read from files, so it need not be in the cluster.
     """
     from neutronctl.backup import copying
 
-    path, checksum = copying.get(claim, dump, output, timeout)
+    if output.endswith("/") and not Path(output).is_dir():
+        raise UserError(f"there is no folder {output}")
+    path, checksum = copying.get(claim, dump, Path(output), timeout)
     click.echo(printable(f"Wrote {path}, which is whole and has the SHA-256 {checksum}"))
 
 

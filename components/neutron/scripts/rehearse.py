@@ -17,8 +17,6 @@ from collections import deque
 from pathlib import Path
 from typing import Any, NoReturn
 
-import pymysql
-
 STEP, SOCKET = os.environ["STEP"], os.environ["WORK"] + "/server/socket"
 FOLDER = Path(tempfile.mkdtemp(dir=os.environ["WORK"]))
 # Kubernetes shares 12 KiB among the reports of a pod's containers.
@@ -54,14 +52,15 @@ def report(*words: object) -> None:
 
 def cause() -> str:
     text = "".join(log)
-    if errors := re.findall(r"pymysql\.err\.\w+[:)] \((\d+), ['\"](.*)['\"]\)", text):
-        number, message = int(errors[-1][0]), errors[-1][1]
+    if errors := re.findall(r"pymysql\.err\.\w+[:)] \((\d+), \\?(['\"])(.*?)\\?\2\)", text):
+        number, message = int(errors[-1][0]), errors[-1][2]
         if number in FULL or (number == CANNOT_CREATE and re.search(r"errno: (28|135) ", message)):
             report("full", "")
         key = re.search(r" for key \\?'([\w.]+)\\?'\Z", message) if number == DUPLICATE else None
         said = f"Duplicate entry for key {key[1]}" if key else message if number in WITHOUT_ROWS else ""
         return f"SQL error {number}" + (f": {said}" if said else "")
-    if raised := re.findall(r"Traceback \(most recent call last\):\n(?:.*  .*\n)+(?:.* ERROR \S+ )?([\w.]+)(.*)", text):
+    text = re.sub(r"(?m)^.*? (ERROR|CRITICAL) \S+ ", "", text)
+    if raised := re.findall(r"Traceback \(most recent call last\):\n(?:  .*\n)+([\w.]+)(.*)", text):
         name, message = raised[-1][0].rpartition(".")[2], raised[-1][1]
         return str(name + message if name in OF_THE_IMAGE else name)
     return "".join(re.findall(r"Can't locate revision identified by '\w+'", text)[-1:])
@@ -100,6 +99,8 @@ def configure(more: str = "") -> None:
 
 
 def count_rows() -> dict[str, int]:
+    import pymysql
+
     counts = {}
     try:
         with pymysql.connect(unix_socket=SOCKET, user="root", database="neutron") as database:
