@@ -23,8 +23,11 @@ def api_verdict(planned: Plan, owner: Owner, home: Namespace) -> Verdict:
     probe = home.view.last_answer(probe_of(owner, home))
     if probe is None or probe.doubted:
         return verdict_in(status) or NOT_ASKED
-    if fault := _fault(probe) or outage_found(status):
+    fault = _fault(probe)
+    if fault and fault.status is False:
         return fault
+    if other := outage_found(status) or fault:
+        return other
     if probe.database is None:
         blind = "its pods are an earlier operator's, and cannot be asked about the database until they restart"
         return Verdict(True, "Serving", f"The API answers and reaches Keystone; {blind}")
