@@ -26,10 +26,16 @@ while sleep 1; do ovn-sbctl "$1" set Chassis_Private "$2" nb_cfg=$(ovn-sbctl "$1
 
 
 @pytest.fixture(scope="module")
-def cloud(real, real_operator):
-    """Its database is not Keystone's, so that either can fail alone."""
-    own, server = Cloud(real, "faults"), MariaDb(real.network, DATABASE)
-    server.start()
+def server(real):
+    """A database that is not Keystone's, so that either can fail alone."""
+    own = MariaDb(real.network, DATABASE)
+    own.start()
+    return own
+
+
+@pytest.fixture(scope="module")
+def cloud(real, real_operator, server):
+    own = Cloud(real, "faults")
     server.create_database(NAME, own.namespace, PASSWORDS["database_password"])
     own.prepare(**PASSWORDS)
     own.apply(own.neutron("2026.1", database={"host": DATABASE, "database": NAME, "secretRef": {"name": "database"}}))
@@ -89,7 +95,7 @@ def dead_agent(cloud):
     cloud.apply(cloud.agent("2026.1"))
 
 
-def test_a_sound_cloud_passes_and_only_old_leftovers_are_removed(cloud):
+def test_a_sound_cloud_passes_and_only_old_leftovers_are_removed(cloud, server):
     for made in (time.time() - 600, time.time() + 600):
         cloud.ovn.nbctl("create", "Logical_Switch", "name=operator-check", f"external_ids:operator-check={made}")
     print(report := check(cloud, 0))
@@ -97,8 +103,12 @@ def test_a_sound_cloud_passes_and_only_old_leftovers_are_removed(cloud):
     cloud.ovn.nbctl("ls-del", "operator-check")
 
     cloud.sandbox.keystone.grant(cloud.service_user, "service", "member")
+    token = cloud.sandbox.keystone.token(cloud.service_user, PASSWORDS["service_password"], "service")
+    network = cloud.call("POST", "networks", {"network": {"name": "operator-check"}}, token=token).json()["network"]
+    cloud.call("POST", "ports", {"port": {"name": "operator-check", "network_id": network["id"]}}, token=token).json()
+    server.sql("UPDATE neutron.standardattributes SET created_at = created_at - INTERVAL 10 MINUTE")
     print(report := check(cloud, 0))
-    assert states_in(report)["port"] == "ok" and not leftovers(cloud)
+    assert set(states_in(report).values()) == {"ok", "not used"} and not leftovers(cloud)
     assert [job["metadata"]["name"] for job in cloud.sandbox.client.list(JOB, cloud.namespace)] == ["neutron-db-sync"]
     assert cloud.observer.conditions()["Serving"]["message"].endswith("reaches Keystone and the database")
     assert list(call("GET", cloud.url).json()) == ["versions"]
