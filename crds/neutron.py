@@ -133,8 +133,8 @@ _SCALING_RULES = (
         f"{_KEEPS_REPLICAS} || !has(self.podDisruptionBudget) || !has(self.podDisruptionBudget.minAvailable)"
         " || (type(self.podDisruptionBudget.minAvailable) == int"
         " ? self.podDisruptionBudget.minAvailable < self.deployment.replicas"
-        " : !string(self.podDisruptionBudget.minAvailable).matches('^[0-9]{1,3}%$')"
-        " || int(string(self.podDisruptionBudget.minAvailable).replace('%', '')) * self.deployment.replicas"
+        " : !self.podDisruptionBudget.minAvailable.matches('^[0-9]{1,3}%$')"
+        " || int(self.podDisruptionBudget.minAvailable.replace('%', '')) * self.deployment.replicas"
         " <= 100 * (self.deployment.replicas - 1))",
         "minAvailable allows no voluntary eviction at that number of replicas, so no node could be drained",
         fieldPath=".podDisruptionBudget.minAvailable",

@@ -3441,7 +3441,7 @@ spec:
               rule: '!has(self.deployment) || (has(oldSelf.deployment) && oldSelf.deployment.replicas == self.deployment.replicas)
                 || (has(self.autoscaling) && has(self.autoscaling.minReplicas)) || !has(self.podDisruptionBudget) || !has(self.podDisruptionBudget.minAvailable)
                 || (type(self.podDisruptionBudget.minAvailable) == int ? self.podDisruptionBudget.minAvailable < self.deployment.replicas
-                : !string(self.podDisruptionBudget.minAvailable).matches(''^[0-9]{1,3}%$'') || int(string(self.podDisruptionBudget.minAvailable).replace(''%'',
+                : !self.podDisruptionBudget.minAvailable.matches(''^[0-9]{1,3}%$'') || int(self.podDisruptionBudget.minAvailable.replace(''%'',
                 '''')) * self.deployment.replicas <= 100 * (self.deployment.replicas - 1))'
           status:
             properties:

@@ -107,8 +107,13 @@ def test_pull_secrets_and_extra_files_reach_every_pod_and_a_changed_file_rolls_t
         read_only = {m["mountPath"] for m in pod["spec"]["containers"][0]["volumeMounts"] if m.get("readOnly")}
         assert read_only >= {"/etc/keystone-ca", "/etc/neutron-policy"}
 
-    earlier = len(plain.pod_starts())
+    earlier, before = len(plain.pod_starts()), plain.writes()
+    plain.patch(SECRET, "keystone-ca", {"stringData": {"ca.crt": "garbage"}})
+    for kind in (NEUTRON, AGENT):
+        plain.shows("CertificatesValid", "CertificateRefused", kind)
+    assert plain.writes() == before
     plain.patch(CONFIG_MAP, "policy", {"data": {"policy.yaml": '{"get_network": "!"}'}})
     until(lambda: len(plain.pod_starts()) >= earlier + len(SERVING), "new pods", 120)
     both_ready(plain)
     assert sorted(plain.pod_starts()[earlier:]) == SERVING
+    assert [event["count"] for event in plain.events("Rotated") if "policy" in event["message"]] == [1, 1]

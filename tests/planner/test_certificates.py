@@ -19,7 +19,7 @@ from sandbox.pki import Authority
 from stacks.preview.builder import build_report
 from stacks.preview.dry_run import DryRun
 from stacks.preview.report import Preview
-from tests.planner.accidents import lose_status
+from tests.planner.accidents import lose_records, lose_status
 from tests.planner.bench import agent, neutron
 from tests.planner.dumps import BACKUP
 from tests.planner.released import released
@@ -101,12 +101,22 @@ def test_a_bad_identity_rolls_no_pod_and_is_named(kind, name):
 @pytest.mark.parametrize("old", [False, True], ids=["new pods", "an earlier operator's"])
 def test_a_bad_bundle_stays_out_of_the_pods_that_another_rotation_starts(kind, name, key, old):
     bench = running(kind, old)
-    assert not rolled(bench, kind) or not old
     for cause, text in BAD_BUNDLES.items():
         assert write(bench, name, {key: text}).writes == [] and is_refused(bench, name, cause)
     assert rolled(lose_status(bench).put(version("broker", 2)).run(), kind) == WORKLOADS[kind]
     assert text not in in_pods(bench, kind) and bench.ready
     assert rolled(write(bench, name, {key: BAD_BUNDLES["expired at"] + bundle(2)}), kind) == WORKLOADS[kind]
+
+
+@pytest.mark.parametrize("kind", [neutron, agent])
+@pytest.mark.parametrize("rendering", [1, 2])
+def test_a_new_operator_restarts_nothing_for_its_copies_even_of_what_has_expired(kind, rendering):
+    bench = released(with_everything(kind).put(secret("ovn-client", **dated(PAST))), rendering)
+    for name in (name for name in bench.children(SECRET) if "certificates" in name):
+        bench.remove(SECRET, name)
+    lose_status(lose_records(bench)).run()
+    assert bench.writes and all(write.startswith("declare Secret") for write in bench.writes) and bench.ready
+    assert rolled(write(bench, "ovn-client", identity(2)), kind) == WORKLOADS[kind]
 
 
 def test_jobs_get_the_good_certificates_too():

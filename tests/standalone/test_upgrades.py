@@ -7,7 +7,7 @@ import signal
 import psutil
 import pytest
 
-from kube.kinds import DEPLOYMENT, JOB, PDB
+from kube.kinds import DEPLOYMENT, JOB, PDB, SECRET
 from sandbox.kubelet.simulated import has_image, owned_by
 from sandbox.waiting import until
 from tests.standalone.stack import UP
@@ -69,18 +69,21 @@ def test_an_aborted_upgrade_and_then_a_whole_one(installed, site):
     assert "downgrade from 2026.2 to 2026.1 is not supported" in stack.refused()
 
 
-def test_a_held_edit_is_a_warning_until_the_manifest_accepts_it(installed, site):
+def test_a_held_edit_and_a_bad_certificate_are_warnings(installed, site):
     edit, written = {"changePolicy": "Held", "podDisruptionBudget": {"maxUnavailable": 2}}, site.writes()
     installed.declare(examples.neutron(**edit))
-    annotation, revision = re.search(r'ChangeHeld: .* set the annotation (\S+) to "(\w+)"', installed.up()).groups()
-    assert site.writes() == written
+    site.patch(SECRET, "ovn-client", {"stringData": {"tls.crt": "garbage"}})
+    said = installed.up()
+    annotation, revision = re.search(r'ChangeHeld: .* set the annotation (\S+) to "(\w+)"', said).groups()
+    assert site.writes() == written and "No pod rolls for it" in said
 
     installed.declare(examples.neutron(metadata={"annotations": {annotation: revision}}, **edit))
     assert "ChangeHeld" not in installed.up()
     assert site.get(PDB, "neutron")["spec"]["maxUnavailable"] == 2
 
     installed.declare(examples.neutron(database={"port": 3307}))
-    assert "The database moves from" in installed.pulumi("preview")
+    said = installed.pulumi("preview")
+    assert "The database moves from" in said and "No pod rolls for it" in said
 
 
 def test_a_failure_a_kill_and_an_approval_are_each_resumed(installed, site):
