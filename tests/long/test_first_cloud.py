@@ -19,6 +19,8 @@ from sandbox.real.servers.ovn import Ovn
 from sandbox.real.virtualenvs import virtualenv
 from tests.support import manual
 
+pytestmark = pytest.mark.long
+
 NAMESPACE, REGION = "openstack", "RegionOne"
 USERS, ENDPOINTS = "neutron-keystone-users", "neutron-keystone-endpoints"
 TABLES = ("user", "local_user", "password", "project", "role", "assignment", "service", "endpoint", "region")
