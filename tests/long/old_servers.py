@@ -23,6 +23,7 @@ core_plugin = ml2
 service_plugins = ovn-router,qos,trunk
 api_workers = 1
 rpc_workers = 0
+rpc_state_report_workers = 0
 dhcp_agent_notification = false
 notify_nova_on_port_status_changes = false
 notify_nova_on_port_data_changes = false

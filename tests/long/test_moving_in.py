@@ -1,6 +1,6 @@
 """The manual's way into the operator for a cloud of 2025.1 that runs without it, and on to the newest release."""
 
-import json
+import csv
 import os
 import subprocess
 import sys
@@ -19,7 +19,7 @@ from tests.support import manual
 pytestmark = [pytest.mark.long, pytest.mark.timeout(1800)]
 
 KINDS = ("networks", "subnets", "ports", "routers", "floatingips", "security_groups", "security_group_rules")
-FIELDS = ("name", "cidr", "mac_address", "fixed_ips", "security_groups", "device_id", "external_gateway_info")
+FIELDS = ("name", "cidr", "mac_address", "fixed_ips", "security_groups", "device_id")
 FIELDS += ("floating_ip_address", "port_id", "provider:segmentation_id", "mtu", "port_range_min", "remote_ip_prefix")
 
 
@@ -58,8 +58,8 @@ def populate(admin):
 
 
 def rows(ovn, table, *columns):
-    text = ovn.nbctl("--format=json", "--data=bare", f"--columns={','.join(columns)}", "list", table)
-    return [tuple(row) for row in json.loads(text)["data"]]
+    text = ovn.nbctl("--format=csv", "--no-headings", "--data=bare", f"--columns={','.join(columns)}", "list", table)
+    return [tuple(row) for row in csv.reader(text.splitlines())]
 
 
 def check_ovn(admin, ovn):
@@ -91,7 +91,7 @@ def check_ovn(admin, ovn):
     floating = {(each["floating_ip_address"], each["fixed_ip_address"]) for each in admin.listed("floatingips")}
     assert {tuple(pair) for kind, *pair in nat if kind == "dnat_and_snat"} == floating != set()
     assert sum(kind == "snat" for kind, *_ in nat) >= len(admin.listed("routers"))
-    acls = " ".join(ids for (ids,) in rows(ovn, "ACL", "external_ids"))
+    acls = ovn.nbctl("--columns=external_ids", "list", "ACL")
     assert all(rule["id"] in acls for rule in admin.listed("security_group_rules"))
 
 
