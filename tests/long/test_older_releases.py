@@ -14,6 +14,7 @@ from sandbox.real.servers.ovn import Chassis
 from sandbox.real.virtualenvs import OLDER_RELEASES, RELEASES
 from tests.long.test_moving_in import noted_pass
 from tests.long.test_restore import BACKUP, PODS, QUICK, Api, ports_in
+from tests.real.checking import check, states_in
 from tests.real.nova import serve_nova
 from tests.real.test_metadata_agent import ASK, DAEMON_SET
 from tests.real.test_ovn_db_sync import run_now
@@ -90,6 +91,13 @@ def test_the_api_the_workers_and_the_rpc_server_work(older, release, broker):
     observer.wait(lambda: release in noted_pass(older), "the maintenance worker's pass")
     observer.wait(lambda: "q-plugin" in broker.queues("older"), "the RPC server's queue")
     assert {each["status"]["containerStatuses"][0]["restartCount"] for each in observer.pods()} == {0}
+
+
+def test_a_check_follows_a_port_into_ovn(older):
+    """No ovn-controller answers for the chassis of these tests."""
+    report = check(older, None)
+    states = {part: state for part, state in states_in(report).items() if part != "agents"}
+    assert {"port", "upgrade"} <= set(states) and not {"failed", "not checked"} & set(states.values()), report
 
 
 def test_the_agent_signs_a_request_for_nova(older, release, chassis):
