@@ -6,7 +6,9 @@ import json
 
 import pytest
 
-from kube.kinds import AGENT, CLAIM, NEUTRON
+from components.neutron.maintenance import AWAIT_PASS
+from crds import releases
+from kube.kinds import AGENT, CLAIM, JOB, NEUTRON
 from sandbox.errors import SandboxError
 from sandbox.real.cloud import NAME, Cloud, manifest, release_fields
 from sandbox.real.servers.broker import Broker
@@ -47,6 +49,7 @@ def first(real, real_operator, broker):
     }
     cloud.apply(manifest(CLAIM, "dumps", spec=space), cloud.neutron(OLDER_RELEASES[0], backup=BACKUP, **QUICK, **spec))
     cloud.join_keystone()
+    cloud.observer.wait(cloud.observer.settled, "the Neutron to be ready")
     yield cloud
     for kind in (AGENT, NEUTRON):
         real.client.delete(kind, "older", NAME)
@@ -100,10 +103,16 @@ def test_a_check_follows_a_port_into_ovn(older):
     assert {"port", "upgrade"} <= set(states) and not {"failed", "not checked"} & set(states.values()), report
 
 
-def test_the_agent_signs_a_request_for_nova(older, release, chassis):
+def test_each_agent_signs_a_request_for_nova(older, release, chassis):
+    for program in releases.facts(release).agent_programs:
+        ask_through(older, release, chassis, program)
+
+
+def ask_through(older, release, chassis, program):
     """The network has no metadata port, so the agent makes no namespace: that would take a data plane."""
     api, observer, agent = Api(older), older.observer, older.agent(release)
-    agent["spec"]["novaMetadata"]["host"] = NOVA_HOST
+    agent["spec"]["novaMetadata"]["host"], agent["spec"]["program"] = NOVA_HOST, program
+    older.ovn.sbctl("clear", "Chassis_Private", chassis.system_id, "external_ids")
     older.apply(agent)
     network = api.make("network", name="instances")
     api.make("subnet", network_id=network, cidr="10.2.0.0/24", ip_version=4, enable_dhcp=False)
@@ -113,7 +122,9 @@ def test_the_agent_signs_a_request_for_nova(older, release, chassis):
     chassis.claim(port)
     observer.wait(lambda: observer.settled(AGENT) and len(observer.pods(DAEMON_SET)) == 1, "the agent to be ready")
     (pod,) = observer.pods(DAEMON_SET)
-    assert pod["spec"]["containers"][0]["image"].endswith(release)
+    assert (
+        pod["spec"]["containers"][0]["image"].endswith(release) and program in pod["spec"]["containers"][0]["command"]
+    )
 
     def forwarded():
         with contextlib.suppress(SandboxError):
@@ -123,7 +134,9 @@ def test_the_agent_signs_a_request_for_nova(older, release, chassis):
 
     headers = observer.wait(forwarded, "the agent to know the port")
     assert headers["x-instance-id-signature"] == hmac.new(b"shared", b"instance", "sha256").hexdigest()
-    assert "neutron:ovn-metadata-id" in older.ovn.sbctl("list", "Chassis_Private", chassis.system_id)
+    observer.wait(
+        lambda: "-id" in older.ovn.sbctl("get", "Chassis_Private", chassis.system_id, "external_ids"), "its ID"
+    )
     api.call("DELETE", f"ports/{port}")
     api.call("DELETE", f"networks/{network}")
 
@@ -158,3 +171,12 @@ def test_the_next_release_follows(first):
     ports = api.ports()
     reach(first, RELEASES[0])
     assert ports_in(first.ovn) == api.ports() == ports
+
+
+def test_the_wait_for_a_pass_that_never_comes_ends(first):
+    reach(first, RELEASES[0])
+    spec = first.sandbox.client.get(JOB, first.namespace, "neutron-db-expand")["spec"]["template"]["spec"]
+    (waiting,) = (each for each in spec["initContainers"] if each["name"] == AWAIT_PASS)
+    (pod,) = first.observer.pods("neutron-periodic-workers")
+    with pytest.raises(SandboxError, match=r"status 15 .*the last one noted in OVN is of 202"):
+        first.sandbox.kubelet.execute(pod, "env", "RELEASE=1999.1", "PATIENCE_SECONDS=1", *waiting["command"])
