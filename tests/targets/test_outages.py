@@ -28,6 +28,8 @@ def test_the_others_converge_and_the_target_catches_up(placing):
             until(lambda: not reachable(cloud), "the gauge to show the outage")
             assert cloud.shows("Ready", "NotAllReady")["status"] == "False"
             assert cloud.shows("Serving", "TargetClusterUnavailable")["status"] == "Unknown"
+            said = cloud.shows("RolledOut", "TargetClusterUnavailable")["message"]
+            assert target.client.credentials.server in said and "***" not in str(cloud.status())
             assert cloud.operator.healthy()
         finally:
             end()
