@@ -81,7 +81,7 @@ def wheel(tmp_path_factory):
 def unit_of(item):
     """What runs in order on one worker. The files of a folder share simulated clusters and may build on each other."""
     path = item.path.relative_to(ROOT / "tests").with_suffix("")
-    return str(path if any(map(item.get_closest_marker, ("fast", "real", "long"))) else path.parent)
+    return str(path if any(map(item.get_closest_marker, ("fast", "real", "long", "neighbours"))) else path.parent)
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -96,5 +96,5 @@ def pytest_collection_modifyitems(items):
 
 
 def pytest_terminal_summary(terminalreporter, config):
-    if config.option.markexpr == "not real and not long and not demo and not node":
+    if config.option.markexpr == "not real and not long and not demo and not node and not neighbours":
         terminalreporter.write_line("The tests against real Neutron were left out; `uv run pytest -m real` runs them.")

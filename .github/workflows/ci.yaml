@@ -66,9 +66,29 @@ jobs:
           name: node-logs
           path: ${{ runner.temp }}/pytest/node-logs
 
+  neighbours:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 90
+    steps:
+      - uses: actions/checkout@v4
+      - uses: astral-sh/setup-uv@v6
+        with:
+          python-version: "3.11"
+      - uses: actions/cache@v4
+        with:
+          path: ~/.cache/pulumi-neutron
+          key: programs-neighbours-${{ runner.arch }}-${{ hashFiles('stacks/toolchain/**', 'sandbox/**', 'tests/neighbours/**', 'uv.lock') }}
+          restore-keys: programs-neighbours-${{ runner.arch }}-
+      - name: Allow the user namespaces in which tests confine processes
+        run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
+      - name: Install the servers that real Neutron needs
+        run: sudo apt-get update && sed 's/#.*//' sandbox/real/packages.txt | xargs sudo apt-get install -y --no-install-recommends
+      - run: uv run --locked neutronctl setup
+      - run: uv run pytest -m neighbours --durations=30
+
   publish:
     if: github.ref_type == 'tag'
-    needs: [test, image, node]
+    needs: [test, image, node, neighbours]
     runs-on: ubuntu-24.04
     timeout-minutes: 90
     permissions:

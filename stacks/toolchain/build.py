@@ -23,9 +23,9 @@ _HEARTBEAT = 30  # seconds between progress lines
 
 class Build(NamedTuple):
     title: str
-    module: str
+    module: Path
     package: str
-    version_variable: str
+    version_variable: str | None
     version: str
     output: Path
 
@@ -33,7 +33,7 @@ class Build(NamedTuple):
 BUILDS = (
     Build(
         "the Pulumi CLI",
-        "cli",
+        MODULES / "cli",
         "github.com/pulumi/pulumi/pkg/v3/cmd/pulumi",
         "github.com/pulumi/pulumi/sdk/v3/go/common/version.Version",
         CLI_VERSION,
@@ -41,7 +41,7 @@ BUILDS = (
     ),
     Build(
         "the Kubernetes provider",
-        "provider",
+        MODULES / "provider",
         ".",
         "github.com/pulumi/pulumi-kubernetes/provider/v4/pkg/version.Version",
         PROVIDER_VERSION,
@@ -57,7 +57,7 @@ def supply(root: Path, progress: Progress) -> None:
             shutil.copy(prefix / file, root / file)
     for build in BUILDS:
         if not (root / build.output).exists():
-            _compile(_go(progress), build, root, progress)
+            compile_into(root, build, progress)
 
 
 def language_host(progress: Progress | None = None) -> Path:
@@ -73,12 +73,12 @@ def language_host(progress: Progress | None = None) -> Path:
 def sdk_generator(progress: Progress) -> Path:
     """Built on first use, from the CLI's module."""
     build = BUILDS[0]._replace(title="Pulumi's SDK generator", package="./sdkgen", output=Path("sdkgen"))
-    digest = hashlib.sha256((MODULES / build.module / "sdkgen" / "main.go").read_bytes()).hexdigest()[:12]
+    digest = hashlib.sha256((build.module / "sdkgen" / "main.go").read_bytes()).hexdigest()[:12]
     folder = cache_root() / "sdk-generator" / f"{CLI_VERSION}-{digest}"
-    return fill_once(folder, lambda staging: _compile(_go(progress), build, staging, progress), progress) / build.output
+    return fill_once(folder, lambda staging: compile_into(staging, build, progress), progress) / build.output
 
 
-def _go(progress: Progress) -> Path:
+def find_go(progress: Progress) -> Path:
     if found := shutil.which("go"):
         said = subprocess.run([found, "version"], capture_output=True, text=True, cwd="/").stdout
         match = re.search(r"go(\d+)\.(\d+)", said)
@@ -87,18 +87,21 @@ def _go(progress: Progress) -> Path:
     return conda.environment("go", ["go-nocgo>=1.26"], progress) / "bin" / "go"
 
 
-def _compile(go: Path, build: Build, root: Path, progress: Progress) -> None:
-    progress(f"Building {build.title} {build.version} from Go modules; a first build takes several minutes")
-    link = f"-s -w -X {build.version_variable}=v{build.version}"
-    command = [str(go), "build", "-trimpath", "-buildvcs=false", "-ldflags", link, "-o", str(root / build.output)]
+def go_variables() -> dict[str, str]:
     variables = {key: value for key, value in os.environ.items() if key not in ("GOOS", "GOARCH", "GOROOT")}
-    variables |= {"CGO_ENABLED": "0", "GOFLAGS": "-mod=readonly", "GOWORK": "off", "GOTOOLCHAIN": "auto"}
+    return variables | {"CGO_ENABLED": "0", "GOFLAGS": "-mod=readonly", "GOWORK": "off", "GOTOOLCHAIN": "auto"}
+
+
+def compile_into(root: Path, build: Build, progress: Progress) -> None:
+    go = find_go(progress)
+    progress(f"Building {build.title} {build.version} from Go modules; a first build takes several minutes")
+    link = "-s -w" + (f" -X {build.version_variable}=v{build.version}" if build.version_variable else "")
+    command = [str(go), "build", "-trimpath", "-buildvcs=false", "-ldflags", link, "-o", str(root / build.output)]
+    variables = go_variables()
     started = time.monotonic()
     with (
         tempfile.TemporaryFile("w+") as log,
-        subprocess.Popen(
-            [*command, build.package], cwd=MODULES / build.module, env=variables, stdout=log, stderr=log
-        ) as process,
+        subprocess.Popen([*command, build.package], cwd=build.module, env=variables, stdout=log, stderr=log) as process,
     ):
         try:
             while not _ended(process):
