@@ -22,7 +22,7 @@ from tests.real.test_metadata_agent import ASK, DAEMON_SET
 from tests.real.test_ovn_db_sync import run_now
 from tests.support.cli import neutronctl
 
-pytestmark = [pytest.mark.long, pytest.mark.xdist_group("older-releases")]
+pytestmark = [pytest.mark.long, pytest.mark.timeout(1800)]
 
 NOVA_HOST = "nova.older.example.com"
 

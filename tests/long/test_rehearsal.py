@@ -4,11 +4,12 @@ import pytest
 
 from kube.kinds import CLAIM, JOB, NEUTRON
 from sandbox.real.cloud import NAME, Cloud, manifest, release_fields
+from tests.long.test_moving_in import noted_pass
 from tests.long.test_restore import QUICK, Api
 from tests.real.test_copying_dumps import BACKUP, VOLUME
 from tests.support.cli import neutronctl
 
-pytestmark = pytest.mark.long
+pytestmark = [pytest.mark.long, pytest.mark.timeout(1800)]
 
 RANGES = {"DEFAULT": {"service_plugins": "ovn-router,network_segment_range"}}
 OVN_TABLES = ("Logical_Switch", "Logical_Switch_Port", "Port_Group", "ACL", "DHCP_Options")
@@ -25,6 +26,7 @@ def old_cloud(real, real_operator):
     cloud.apply(manifest(CLAIM, "dumps", spec=VOLUME), neutron)
     cloud.join_keystone()
     cloud.observer.wait(cloud.observer.settled, "the Neutron to be ready")
+    cloud.observer.wait(lambda: "2025.1" in noted_pass(cloud), "the maintenance worker, whose first pass writes")
     yield cloud
     real.client.delete(NEUTRON, "rehearsed", NAME)
 
@@ -34,7 +36,7 @@ def test_rehearsals_find_a_failing_migration_and_the_trap_and_touch_nothing(old_
     addresses = set()
 
     def command(*arguments, check=0):
-        where = ("-n", cloud.namespace, "--kubeconfig", cloud.sandbox.kubeconfig, "--timeout", 200)
+        where = ("-n", cloud.namespace, "--kubeconfig", cloud.sandbox.kubeconfig, "--timeout", 300)
         done = neutronctl(*arguments, *where, check=check)
         print(done.stdout, done.stderr)
         addresses.update(pod["status"]["podIP"] for pod in observer.pods("neutron-db-trial"))
@@ -52,6 +54,7 @@ def test_rehearsals_find_a_failing_migration_and_the_trap_and_touch_nothing(old_
 
     def contents():
         """Without the table in which the cloud's own API notes that it is alive."""
+        cloud.ovn.nbctl("--wait=sb", "sync")
         tables = [f"`{name}`" for (name,) in sql("SHOW TABLES") if name != "ovn_hash_ring"]
         return sql(f"CHECKSUM TABLE {', '.join(tables)}"), [cloud.ovn.nbctl("list", each) for each in OVN_TABLES]
 

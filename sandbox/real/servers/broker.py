@@ -1,5 +1,6 @@
 """RabbitMQ, which the Service `bus` of a cloud can lead to."""
 
+import itertools
 import json
 from pathlib import Path
 from urllib.parse import quote
@@ -15,6 +16,8 @@ _PROGRAMS = Path("/usr/lib/rabbitmq/bin")
 _ERLANG = "+S 1:1 +sbwt none +sbwtdcpu none +sbwtdio none"
 # Erlang's helpers leave their process group. They cannot leave a process namespace.
 _CONTAINED = ["unshare", "--pid", "--mount-proc", "--kill-child"]
+# Brokers share the sandbox's network, in which Erlang listens on every address.
+_erlang_ports = itertools.count(25672)
 
 
 class Broker:
@@ -33,7 +36,8 @@ class Broker:
         (folder / "rabbitmq.conf").write_text("".join(f"{key} = {value}\n" for key, value in settings.items()))
         self._variables = {
             "HOME": str(folder),
-            "RABBITMQ_NODENAME": "rabbit@localhost",
+            "RABBITMQ_NODENAME": f"{name}@localhost",
+            "RABBITMQ_DIST_PORT": str(next(_erlang_ports)),
             "RABBITMQ_CONF_ENV_FILE": str(folder / "environment"),
             "RABBITMQ_CONFIG_FILE": str(folder / "rabbitmq.conf"),
             "RABBITMQ_ADVANCED_CONFIG_FILE": str(folder / "advanced.config"),
@@ -47,7 +51,7 @@ class Broker:
     def wait_until_started(self) -> None:
         def listening() -> str:
             self._server.check()
-            return self._network.hub.run(["ss", "--no-header", "--listening", "--tcp", f"sport = {PORT}"])
+            return self._network.hub.run(["ss", "--no-header", "--listening", "--tcp", f"src {self.address}:{PORT}"])
 
         until(listening, "RabbitMQ to listen", 180)
 
