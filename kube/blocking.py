@@ -9,6 +9,7 @@ from typing import Any, Self, TypeVar
 
 from kube.client import Client, Objects, Response
 from kube.credentials import Credentials
+from kube.impatient import ImpatientClient
 from kube.kinds import Json, Kind
 
 T = TypeVar("T")
@@ -37,9 +38,11 @@ def entered(context: AbstractAsyncContextManager[T]) -> Iterator[T]:
 
 
 class BlockingClient:
-    def __init__(self, credentials: Credentials, **options: Any) -> None:
+    def __init__(self, credentials: Credentials, *, patience: float | None = None, **options: Any) -> None:
+        """With `patience`, it is an `ImpatientClient`."""
         self.credentials = credentials
-        self.asynchronous = Client(credentials, **{"agent": "neutronctl", **options})
+        options = {"agent": "neutronctl", **options}
+        self.asynchronous = ImpatientClient(credentials, patience) if patience else Client(credentials, **options)
 
     def __enter__(self) -> Self:
         return self

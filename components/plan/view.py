@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple, Protocol
 
 from kube.errors import CallTimeoutError, KubeError, NameResolutionError, UnreachableError
 from kube.kinds import EVENT, Json, Kind
-from kube.objects import dig, label
+from kube.objects import dig, label, text_at
 
 MANAGEMENT = ""
 """The name of the cluster that holds the resources."""
@@ -164,7 +164,7 @@ class Namespace:
 
 def cluster_of(resource: Json) -> str:
     """The cluster that a resource's children are on. The OVN resources name theirs the same way."""
-    return str(((resource.get("spec") or {}).get("targetClusterRef") or {}).get("name", MANAGEMENT))
+    return text_at(resource, "spec", "targetClusterRef", "name") or MANAGEMENT
 
 
 def describe_cluster(cluster: str) -> str:

@@ -16,7 +16,7 @@ data:
       "DowngradeNotSupported", "ImageReleaseMismatch", "UpgradePathInvalid", "UpgradeTargetChanged",
       "VersionParseError", "OVNDBSyncJobFailed", "DaemonSetError", "VPAError", "DatabaseInUse",
       "DatabaseMoveRefused", "BackupFailed", "BackupClaimMissing", "RestoreFailed", "RestoreRefused",
-      "SchemaNewerThanImage", "OVNCentralNotAllowed", "NoNodes", "RehearsalFailed",
+      "SchemaNewerThanImage", "OVNCentralNotAllowed", "NoNodes", "RehearsalFailed", "RegistrationFailed",
     }) do
       failed[reason] = true
     end

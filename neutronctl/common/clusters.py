@@ -1,17 +1,19 @@
 """Reaching target clusters from a laptop: through their registrations, or through the user's own contexts."""
 
-from collections.abc import Iterable, Mapping
+import asyncio
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, suppress
 from typing import Self
 
 from components.plan.view import MANAGEMENT, NamespaceNotWatchedError, OwnerKey, ReadError, cluster_of
 from kube import credentials
-from kube.blocking import BlockingClient, run
+from kube.blocking import BlockingClient, background_loop, run
 from kube.client import Client
 from kube.errors import KubeError
 from kube.identity import identify
-from kube.kinds import IDENTITY_ANNOTATION, SECRET, Json, Kind
-from kube.objects import annotation, is_terminating, label
+from kube.impatient import ImpatientClient
+from kube.kinds import IDENTITY_ANNOTATION, OVN_CENTRAL, SECRET, Json, Kind
+from kube.objects import annotation, is_terminating, label, text_at
 from neutron_base.errors import UserError
 from reconcile_loop.runtime import registration
 from stacks.live_view import LiveView
@@ -20,7 +22,8 @@ from stacks.live_view import LiveView
 class RegisteredClusters(LiveView):
     """A live view of the management cluster and its targets, to use in a `with` block.
 
-    `contexts` names, for a target cluster, a context of `kubeconfig` to use in place of its registration.
+    `contexts` names, for a target cluster, a context of `kubeconfig` to use in place of its registration. With
+    `patience`, a target that is silent for so many seconds is given up, and each read of it fails from then on.
     """
 
     def __init__(
@@ -29,6 +32,7 @@ class RegisteredClusters(LiveView):
         clusters_namespace: str,
         contexts: Mapping[str, str] | None = None,
         kubeconfig: str | None = None,
+        patience: float | None = None,
     ) -> None:
         super().__init__(self._reach)
         self.namespace = management.credentials.namespace
@@ -36,6 +40,7 @@ class RegisteredClusters(LiveView):
         self._logins = {name: credentials.load(kubeconfig, context) for name, context in (contexts or {}).items()}
         self._namespaces: dict[str, frozenset[str] | None] = {}
         self._changed: dict[str, str] = {}
+        self._patience, self._asked = patience, {MANAGEMENT}
         self._opened = ExitStack()
 
     def __enter__(self) -> Self:
@@ -43,6 +48,27 @@ class RegisteredClusters(LiveView):
 
     def __exit__(self, *exception: object) -> None:
         self._opened.close()
+
+    def ask_ahead(self, resources: Iterable[Json]) -> None:
+        """Calls their targets side by side and waits for none, so that several silent ones cost one wait."""
+        for cluster in {each for resource in resources for each in self._clusters_of(resource)} - self._asked:
+            self._asked.add(cluster)
+            if not self.unavailable(cluster):
+                call = self.client(cluster).asynchronous.send("GET", "/version")
+                asyncio.run_coroutine_threadsafe(call, background_loop())
+
+    def _clusters_of(self, resource: Json) -> Iterator[str]:
+        """OVN's client certificate is read on the cluster of the OVNCentral."""
+        yield cluster_of(resource)
+        namespace, name = (text_at(resource, "spec", "ovn", "centralRef", each) for each in ("namespace", "name"))
+        with suppress(KubeError):  # the plan reports it
+            if name and (central := self.get(MANAGEMENT, OVN_CENTRAL, namespace or resource["metadata"]["namespace"], name)):
+                yield cluster_of(central)
+
+    def is_down(self, cluster: str) -> bool:
+        """Whether it has been given up."""
+        client = None if self.unavailable(cluster) else self.client(cluster).asynchronous
+        return isinstance(client, ImpatientClient) and bool(client.down)
 
     def verify(self, resources: Iterable[Json]) -> None:
         """A cluster that is no longer the one with a resource's children is unavailable from here on."""
@@ -75,7 +101,8 @@ class RegisteredClusters(LiveView):
     def _reach(self, cluster: str) -> BlockingClient:
         if cluster == MANAGEMENT:
             return self.management
-        return self._opened.enter_context(BlockingClient(self._logins.get(cluster) or self._registered(cluster)))
+        login = self._logins.get(cluster) or self._registered(cluster)
+        return self._opened.enter_context(BlockingClient(login, patience=self._patience))
 
     def _registered(self, cluster: str) -> credentials.Credentials:
         found = read_registration(self.management.asynchronous, self._clusters_namespace, cluster)

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 F = TypeVar("F", bound=Callable[..., Any])
 
 CLUSTERS_NAMESPACE = "c5c3-clusters"
+PATIENCE_SECONDS = 4
 PULL_POLICIES = ("Always", "IfNotPresent", "Never")
 _KINDS = {"neutron": NEUTRON, "agent": AGENT}
 _FILE_HELP = "A file, a folder or -. Repeatable."
@@ -76,6 +77,16 @@ def target_options(command: F) -> F:
         metavar="CLUSTER=CONTEXT",
         help="Reach a target cluster through your own context, not its registration. Repeatable.",
     )(command)
+
+
+patience_option = click.option(
+    "--patience",
+    type=click.IntRange(1, 3600),
+    default=PATIENCE_SECONDS,
+    show_default=True,
+    metavar="SECONDS",
+    help="How long a target cluster may answer nothing at all before it counts as down.",
+)
 
 
 def connect(kubeconfig: str | None, context: str | None) -> "BlockingClient":

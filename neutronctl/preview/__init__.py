@@ -9,7 +9,7 @@ import click
 
 from neutron_base.errors import UserError
 from neutron_base.redact import printable
-from neutronctl.common.options import cluster_options, connect, file_options, target_options
+from neutronctl.common.options import cluster_options, connect, file_options, patience_option, target_options
 
 if TYPE_CHECKING:
     from components.judge import Risk
@@ -32,6 +32,7 @@ if TYPE_CHECKING:
 )
 @click.option("--prune", is_flag=True, help="Also delete the live resources, within -n or -l, that the files lack.")
 @click.option("-l", "--selector", default="", metavar="LABELS", help="The live resources that --prune may delete.")
+@patience_option
 @target_options
 @cluster_options
 def command(
@@ -52,6 +53,7 @@ def command(
     fail_on: "Risk | None" = None,
     prune: bool = False,
     selector: str = "",
+    patience: int | None = None,
 ) -> None:
     """Show what the operator would do if the files were applied. Nothing is changed.
 
@@ -83,13 +85,16 @@ def command(
         documents = selection.read(paths, recursive, may_be_empty=prune) if paths else []
         with (
             connect(kubeconfig, context) as client,
-            RegisteredClusters(client, clusters_namespace, contexts, kubeconfig) as view,
+            RegisteredClusters(client, clusters_namespace, contexts, kubeconfig, patience) as view,
         ):
+            in_scope = selection.in_scope(view, namespace, selector) if prune else []
+            view.ask_ahead(in_scope)
             if paths:
                 chosen = selection.from_files(documents, view, namespace, field_manager, inputs_on)
             else:
                 chosen = selection.from_cluster(view, None if all_namespaces else namespace or view.namespace, names)
-            pruned = selection.pruned(view, chosen, namespace, selector) if prune else []
+            pruned = selection.pruned(chosen, in_scope)
+            view.ask_ahead(chosen.resources)
             view.verify([*chosen.resources, *pruned])
             results = preview(chosen.resources, view, chosen.inputs, approved=assume_approved, progress=_progress)
             results = [*chosen.narrow(results), *(preview_deletion(each, view) for each in pruned)]
@@ -105,5 +110,4 @@ def command(
 
 
 def _progress(line: str) -> None:
-
     click.echo(printable(line), err=True)

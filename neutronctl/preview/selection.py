@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from components.plan.view import MANAGEMENT, ObjectRef, OwnerKey, cluster_of
+from components.plan.view import MANAGEMENT, ObjectRef, OwnerKey, ReadError, cluster_of
 from crds import documents
 from crds.documents import Document
 from crds.reading.sources import Source, named
-from kube.errors import ApiError
+from kube.errors import ApiError, TransportError
 from kube.kinds import CHILD_KINDS, MANAGEMENT_INPUT_KINDS, NEUTRON, ROLLOUT_KINDS, Json, kind_of
 from kube.objects import dig, is_terminating
 from neutron_base.errors import UserError
@@ -86,24 +86,35 @@ def from_files(
         live = view.get(MANAGEMENT, kind_of(written), key.namespace, key.name)
         chosen.sources[key] = document
         chosen.resources.append(applied(written, live, manager))
-    for _, written in placed_in(inputs_among(found), namespace, view.namespace):
-        kind, metadata = kind_of(written), written["metadata"]
-        for cluster in _clusters_for(written, chosen.resources, inputs_on):
-            if why := view.unavailable(cluster):
-                if inputs_on:
-                    raise UserError(why)
-                continue
-            address = ObjectRef(cluster, kind, metadata["namespace"] if kind.namespaced else "", metadata["name"])
+    inputs = {
+        address: written
+        for _, written in placed_in(inputs_among(found), namespace, view.namespace)
+        for address in _addresses(written, chosen.resources, inputs_on)
+    }
+    if any(address.cluster for address in inputs):  # reading those may have to wait
+        view.ask_ahead([*chosen.resources, *_possible_readers(view, inputs)])
+    for address, written in inputs.items():
+        try:
             live = view.get(*address) if view.watches(*address[:3]) else None
-            if _content(stored := applied(written, live, manager)) != _content(live or {}):
-                chosen.inputs[address] = stored
+        except (ReadError, TransportError) as error:
+            # The resources on that cluster say it for themselves.
+            if inputs_on or not (view.unavailable(address.cluster) or view.is_down(address.cluster)):
+                raise UserError(str(error)) from None
+            continue
+        if _content(stored := applied(written, live, manager)) != _content(live or {}):
+            chosen.inputs[address] = stored
     chosen.resources += [obj for obj in _possible_readers(view, chosen.inputs) if _key(obj) not in chosen.sources]
     return chosen
 
 
-def pruned(view: RegisteredClusters, chosen: Selection, namespace: str | None, labels: str) -> list[Json]:
-    """The live resources that the files do not name. They are no longer previewed as readers of an input."""
-    live = (obj for kind in CHILD_KINDS for obj in view.client(MANAGEMENT).list(kind, namespace, labels=labels))
+def in_scope(view: RegisteredClusters, namespace: str | None, labels: str) -> list[Json]:
+    """The live resources that the files stand for."""
+    _require_crds(view)
+    return [obj for kind in CHILD_KINDS for obj in view.client(MANAGEMENT).list(kind, namespace, labels=labels)]
+
+
+def pruned(chosen: Selection, live: list[Json]) -> list[Json]:
+    """Those that the files do not name. They are no longer previewed as readers of an input."""
     gone = {_key(obj): obj for obj in live if _key(obj) not in chosen.sources and not is_terminating(obj)}
     chosen.resources = [obj for obj in chosen.resources if _key(obj) not in gone]
     return list(gone.values())
@@ -115,6 +126,12 @@ def _key(resource: Json) -> OwnerKey:
 
 def _content(obj: Json) -> Json:
     return {key: value for key, value in obj.items() if key != "metadata" and value}
+
+
+def _addresses(written: Json, resources: list[Json], inputs_on: str | None) -> list[ObjectRef]:
+    kind, metadata = kind_of(written), written["metadata"]
+    place = (kind, metadata["namespace"] if kind.namespaced else "", metadata["name"])
+    return [ObjectRef(cluster, *place) for cluster in _clusters_for(written, resources, inputs_on)]
 
 
 def _clusters_for(written: Json, resources: list[Json], inputs_on: str | None) -> set[str]:

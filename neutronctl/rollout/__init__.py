@@ -9,7 +9,7 @@ from crds.annotations import ABORT, PROMOTE, RETRY
 from kube.kinds import ROLLOUT_KINDS, Json, kind_of
 from neutron_base.errors import UserError
 from neutron_base.redact import printable
-from neutronctl.common.options import cluster_options, connect, file_options, target_options
+from neutronctl.common.options import cluster_options, connect, file_options, patience_option, target_options
 
 if TYPE_CHECKING:
     from crds.reading.sources import Source
@@ -26,11 +26,13 @@ def command() -> None:
 
 @command.command()
 @file_options(required=True)
+@patience_option
 @target_options
 @cluster_options
 def plan(
     paths: "tuple[Source, ...]",
     recursive: bool,
+    patience: int,
     contexts: dict[str, str],
     clusters_namespace: str,
     namespace: str | None,
@@ -55,7 +57,7 @@ def plan(
         )
     with (
         connect(kubeconfig, context) as client,
-        RegisteredClusters(client, clusters_namespace, contexts, kubeconfig) as view,
+        RegisteredClusters(client, clusters_namespace, contexts, kubeconfig, patience) as view,
     ):
         ((_, rollout),) = placed_in(rollouts, namespace, view.namespace)
         planned = planning.plan(rollout, view, lambda line: click.echo(line, err=True))

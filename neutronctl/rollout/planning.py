@@ -12,10 +12,11 @@ from components.rollouts.claims import Claims
 from components.rollouts.selection import Selected, kinds_of, select
 from crds import admission
 from crds.rollout import RolloutSpec
-from kube.errors import ApiError
+from kube.errors import ApiError, TransportError
 from kube.kinds import ROLLOUT_KINDS, Json
 from kube.objects import dig
 from neutron_base.redact import printable
+from neutronctl.common.clusters import RegisteredClusters
 from neutronctl.common.formatting import counted
 from neutronctl.preview import text, wording
 from neutronctl.rollout.progress import settings_of
@@ -40,12 +41,13 @@ class RolloutPlan:
         return EXIT_STATUS["refused" if self.obstacles else outcome_of([each for _, each in self.targets])]
 
 
-def plan(rollout: Json, view: LiveView, progress: Progress) -> RolloutPlan:
+def plan(rollout: Json, view: RegisteredClusters, progress: Progress) -> RolloutPlan:
     """Previews go on past approvals, since a rollout waits for those and then goes on too."""
     spec, namespace = admission.rollout_spec(rollout), rollout_status.namespace_of(rollout)
     selected = select(spec, (obj for kind in kinds_of(spec) for obj in view.all(MANAGEMENT, kind, namespace or None)))
     if excess := limits.excess(rollout, spec, selected):
         return RolloutPlan(rollout, obstacles=[excess])
+    view.ask_ahead(target.resource for target in selected)
     others = _rollouts(view, namespace)
     same = [other for other in others if rollout_status.full_title(other) == rollout_status.full_title(rollout)]
     claims = Claims(same[0] if same else rollout, (other for other in others if other not in same))
@@ -87,8 +89,11 @@ def _missing_checks(spec: RolloutSpec, target: Selected, view: LiveView) -> Iter
             continue
         namespace = target.resource["metadata"]["namespace"]
         places = checks.sources(check.cron_job_ref, cluster_of(target.resource), namespace)
-        if not any(not view.unavailable(place.cluster) and view.get(*place) for place in places):
-            yield checks.missing(places)
+        try:
+            if not any(not view.unavailable(place.cluster) and view.get(*place) for place in places):
+                yield checks.missing(places)
+        except TransportError as error:
+            yield f"the CronJob of its wave's checks cannot be read: {error}"
 
 
 def _field_conflicts(resource: Json, patch: Json) -> Iterator[str]:

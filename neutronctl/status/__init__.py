@@ -2,7 +2,7 @@
 
 import click
 
-from neutronctl.common.options import target_options
+from neutronctl.common.options import patience_option, target_options
 
 
 @click.command()
@@ -14,6 +14,7 @@ from neutronctl.common.options import target_options
 @click.option("--kubeconfig", type=click.Path(dir_okay=False), help="The kubeconfig file.")
 @click.option("--context", "regions", multiple=True, help="A kubeconfig context to ask. Repeatable.")
 @click.option("--target-context", help="Your context for every target cluster.")
+@patience_option
 @target_options
 def command(
     name: str | None,
@@ -24,6 +25,7 @@ def command(
     kubeconfig: str | None,
     regions: tuple[str, ...],
     target_context: str | None,
+    patience: int,
     contexts: dict[str, str],
     clusters_namespace: str,
 ) -> None:
@@ -39,7 +41,7 @@ def command(
 
     with_children = bool(name) and not as_json
     query = Query(
-        kubeconfig, namespace, all_namespaces, name, clusters_namespace, contexts, target_context, with_children
+        kubeconfig, namespace, all_namespaces, name, clusters_namespace, contexts, target_context, with_children, patience
     )
     with entered(Fleet(list(dict.fromkeys(regions)) or [None], query)) as fleet:
         (printing.watch if watch else printing.once)(fleet, query, as_json=as_json)

@@ -9,17 +9,18 @@ from typing import Self, TypeVar
 from components.plan.view import cluster_of, describe_cluster
 from components.planner import PIPELINES
 from kube import credentials
-from kube.client import Client, transport_errors
+from kube.client import Client
 from kube.errors import ApiError
+from kube.impatient import ImpatientClient
 from kube.kinds import AGENT, DAEMON_SET, DEPLOYMENT, NEUTRON, ROLLOUT_KINDS, Json, Kind
 from neutron_base.errors import UserError
 from neutronctl.common.clusters import read_registration
-from neutronctl.common.options import CLUSTERS_NAMESPACE
+from neutronctl.common.options import CLUSTERS_NAMESPACE, PATIENCE_SECONDS
 from neutronctl.status import additions, pods, revisions
 
 T = TypeVar("T")
 
-_SILENCE_SECONDS, _PING_PAUSE = 3.5, 0.5
+_LATER_WAIT_SECONDS = 0.5
 _SERVING_WORKLOADS = {
     DEPLOYMENT: "app.kubernetes.io/name=neutron,app.kubernetes.io/component=api",
     DAEMON_SET: "app.kubernetes.io/name=neutronmetadataagent",
@@ -61,33 +62,7 @@ class Query:
     contexts: Mapping[str, str] = field(default_factory=dict)
     target_context: str | None = None
     with_children: bool = False
-
-
-def _client(login: credentials.Credentials) -> Client:
-    return Client(login, agent="neutronctl")
-
-
-async def _while_answering(client: Client, work: Awaitable[T]) -> T:
-    """A long list may take its time, but a server that is silent is given up within seconds."""
-
-    async def ping() -> None:
-        async with _client(client.credentials) as own:  # so that it queues behind no call
-            while True:
-                await asyncio.sleep(_PING_PAUSE)
-                with transport_errors(client.credentials.server):
-                    async with asyncio.timeout(_SILENCE_SECONDS):
-                        await own.send("GET", "/version")
-
-    task, guard = asyncio.ensure_future(work), asyncio.create_task(ping())
-    try:
-        await asyncio.wait((task, guard), return_when=asyncio.FIRST_COMPLETED)
-        if not task.done():
-            guard.result()
-        return task.result()
-    finally:
-        task.cancel()
-        guard.cancel()
-        await asyncio.gather(task, guard, return_exceptions=True)
+    patience: float = PATIENCE_SECONDS
 
 
 class Homes:
@@ -109,8 +84,8 @@ class Homes:
             if not cluster:
                 await self._fill(self._management, readings, everywhere=self._query.all_namespaces)
                 return
-            async with _client(await self._login(cluster)) as target:
-                await _while_answering(target, self._fill(target, readings))
+            async with ImpatientClient(await self._login(cluster), self._query.patience) as target:
+                await self._fill(target, readings)
         except UserError as error:
             self._logins.pop(cluster, None)  # its token may have been rotated
             for each in readings:
@@ -126,9 +101,8 @@ class Homes:
             except UserError:
                 if chosen:
                     raise
-                self._logins[cluster] = (await read_registration(self._management, query.clusters_namespace, cluster))[
-                    0
-                ]
+                registered = await read_registration(self._management, query.clusters_namespace, cluster)
+                self._logins[cluster] = registered.credentials
         return self._logins[cluster]
 
     async def _fill(self, home: Client, readings: list[Reading], *, everywhere: bool = False) -> None:
@@ -177,11 +151,12 @@ class _Context:
         query = self._query
         try:
             if self._client is None:
-                self._client = _client(credentials.load(query.kubeconfig, self._name or None))
+                self._client = ImpatientClient(credentials.load(query.kubeconfig, self._name or None), query.patience)
                 self._homes = Homes(self._client, query)
             scope = None if query.all_namespaces else query.namespace or self._client.credentials.namespace
-            readings = await _while_answering(self._client, self._resources(self._client, scope))
+            readings = await self._resources(self._client, scope)
         except UserError as error:
+            await self.close()  # the next read gives the server another chance
             return Region(self._name, error=str(error))
         return Region(self._name, f"namespace {scope}" if scope else "any namespace", readings)
 
@@ -207,6 +182,7 @@ class _Context:
     async def close(self) -> None:
         if self._client:
             await self._client.close()
+        self._client = None
 
 
 class Fleet:
@@ -232,7 +208,7 @@ class Fleet:
         for context in self._contexts:
             if context not in self._pending:
                 self._pending[context] = asyncio.create_task(context.read())
-        await asyncio.wait(self._pending.values(), timeout=_PING_PAUSE if self._latest else None)
+        await asyncio.wait(self._pending.values(), timeout=_LATER_WAIT_SECONDS if self._latest else None)
         for context in [each for each, task in self._pending.items() if task.done()]:
             self._latest[context] = self._pending.pop(context).result()
         return [self._latest[context] for context in self._contexts]

@@ -97,7 +97,10 @@ def _admit(resource: Json, view: LiveView, recorded: RecordedSettings, approved:
     resource = merged(resource, {"metadata": stored}) | {"status": dig(live, "status") or {}}
     case = _Case(result, resource, live, settings or Settings(), approved)
     if live and not result.stop:
-        _pass_the_hold(case, live, view)
+        try:
+            _pass_the_hold(case, live, view)
+        except KubeError as error:
+            result.stop = Stop("error", "ReadFailed", [str(error)])
     return case
 
 

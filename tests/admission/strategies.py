@@ -211,7 +211,7 @@ _neutron = block(
         "serviceUser": _account("neutron-keystone"),
     },
     keystonePublicEndpoint=_urls,
-    region=one_line_text,
+    checkSchedule=one_of("@hourly", "*/5 * * * *"),
     nova=block({"serviceUser": _account("neutron-nova")}, region=one_line_text),
     workers=block(
         deployment=_deployment(topologySpreadConstraints=one_of([]), verticalAutoscaling=vertical_autoscaling)
@@ -245,6 +245,13 @@ _neutron = block(
     requireSecretStore=st.booleans(),
     approvals=st.lists(one_of("Expand", "Contract", "DBSync"), unique=True),
 )
+_registration = block(
+    {"admin": _account("keystone-admin"), "publicEndpoint": one_of("https://neutron.example/a$b")},
+    internalEndpoint=one_of("http://[2001:db8::9]:9696"),
+)
+_region = block(region=one_line_text) | block(
+    {"region": one_of("RegionOne", "a $b"), "keystoneRegistration": _registration}
+)
 _agent = merged(
     block({"chassisRef": ref("chassis")})
     | block({"chassis": block({"southbound": _ovn(6642), "clientSecretRef": ref("ovn-tls")}, **placement)}),
@@ -257,6 +264,7 @@ _agent = merged(
         ),
         updateStrategy=one_of({}, {"type": "OnDelete"}, {"rollingUpdate": {"maxUnavailable": "10%"}}),
         priorityClassName=one_of("", "system-node-critical"),
+        program=one_of("neutron-ovn-metadata-agent", "neutron-ovn-agent"),
         metadataWorkers=st.integers(0, 8),
         resources=resources,
         verticalAutoscaling=vertical_autoscaling,
@@ -271,7 +279,7 @@ def _resources(kind, name, *parts):
 
 
 def neutrons(name="neutron"):
-    return _resources(NEUTRON.name, name, _neutron, _api_scaling(name))
+    return _resources(NEUTRON.name, name, _neutron, _region, _api_scaling(name))
 
 
 def agents(name="agent"):

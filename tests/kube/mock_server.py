@@ -20,13 +20,13 @@ def kubeconfig(server, **cluster):
 
 
 @asynccontextmanager
-async def client_of(handler):
+async def client_of(handler, make=Client):
     runner = web.ServerRunner(web.Server(handler, handler_cancellation=True), shutdown_timeout=0.01)
     await runner.setup()
     await web.TCPSite(runner, "127.0.0.1", 0).start()
     login = credentials.from_document(kubeconfig(f"http://127.0.0.1:{runner.addresses[0][1]}"))
     try:
-        async with Client(login) as client, asyncio.timeout(60):
+        async with make(login) as client, asyncio.timeout(60):
             yield client
     finally:
         await runner.cleanup()

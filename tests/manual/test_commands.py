@@ -25,6 +25,7 @@ RUN_BY = {
     "docs/first-cloud.md": dict.fromkeys(
         ("Your site", "The database", "The Secrets", "The Neutron", "A network"), "tests/long/test_first_cloud.py"
     ),
+    "docs/agents.md": {"Switch to `neutron-ovn-agent`": "this file"},
     "docs/images.md": {"Build it": "tests/node, with buildah"},
     "docs/moving-in.md": dict.fromkeys(
         ("Import the config", "Start the pods beside the old servers", "The way back"), "tests/long/test_moving_in.py"
@@ -73,6 +74,13 @@ def test_allowing_another_namespace(sandbox):
     cloud.apply(central)
     cloud.shell(manual.blocks("docs/trust.md", "sh")[0])
     assert not refused_by(cloud.client.get(OVN_CENTRAL, "ovn", "ovn"), "openstack")
+
+
+def test_switching_the_agents_program(sandbox):
+    cloud = Cloud(sandbox, sandbox.create_namespace("switch"))
+    cloud.apply(examples.agent())
+    cloud.shell(manual.blocks("docs/agents.md", "sh")[0])
+    assert cloud.get(AGENT)["spec"]["program"] == "neutron-ovn-agent"
 
 
 def test_a_preview_and_then_a_rollout(cloud, tmp_path):

@@ -33,6 +33,7 @@ def _inputs(cluster):
         secret("ovn-tls", **identity()),
         secret("neutron-transport", transport_url=url, custom=url),
         *(secret(name, password="plain", custom="with$sign") for name in ("neutron-keystone", "neutron-nova")),
+        secret("keystone-admin", password="plain", custom="with$sign"),
         secret("nova-metadata", shared_secret="plain", custom="with$sign"),
         *(secret(name, custom=bundle(), **{"ca.crt": bundle()}) for name in ("nova-metadata-ca", "keystone-ca")),
         {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "policy"}, "data": {"policy.yaml": "{}"}},
