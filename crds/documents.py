@@ -15,7 +15,7 @@ from crds.reading.sources import Source, named, texts
 from crds.reading.tree import YamlTree, trees
 from crds.rules import envelope, release_order
 from crds.schema_faults import with_spelling
-from kube.kinds import AGENT, NEUTRON, SECRET, Json
+from kube.kinds import AGENT, NEUTRON, OVN_CENTRAL, SECRET, Json, Kind
 from neutron_base.errors import UserError
 from neutron_base.redact import printable
 
@@ -133,9 +133,16 @@ def _agents_ahead(documents: Sequence[Document]) -> Iterator[Finding]:
     objects = {
         (each.kind, Node(each.object)["metadata"]["namespace"].text, each.name): each.object for each in documents
     }
-    neutrons, path = [obj for key, obj in objects.items() if key[0] == NEUTRON.name], "spec.openStackRelease"
+    index, path = release_order.OvnIndex(), "spec.openStackRelease"
+    for kind in (NEUTRON, OVN_CENTRAL):
+        for key in (key for key in objects if key[0] == kind.name):
+            index.put(kind, *key[1:], objects[key])
+
+    def search(kind: Kind, namespace: str, names: list[str]) -> list[Json]:
+        return [objects[(kind.name, *key)] for key in index.find(kind, namespace, names)]
+
     for agent in (each for each in documents if each.kind == AGENT.name):
-        peers = release_order.on_same_ovn(agent.object, neutrons, lambda kind, *key: objects.get((kind.name, *key)))
+        peers = release_order.on_same_ovn(agent.object, search, lambda kind, *key: objects.get((kind.name, *key)))
         if text := release_order.warning(agent.object, peers):
             yield Finding(agent, agent.line_of(path), path, text)
 

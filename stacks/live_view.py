@@ -3,11 +3,12 @@
 import asyncio
 import secrets
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 
 from components.plan.ownership import related_to
-from components.plan.view import ApiAddress, Labels, OwnerKey, Probe, ReadError, selectors
+from components.plan.view import MANAGEMENT, ApiAddress, Labels, OwnerKey, Probe, ReadError, selectors
+from crds.rules.release_order import OvnIndex
 from kube import openapi
 from kube.blocking import BlockingClient, run
 from kube.errors import ApiError
@@ -36,6 +37,7 @@ class LiveView:
         self._objects: dict[tuple[str, Kind, str, str], Json | None] = {}
         self._selections: dict[tuple[str, Kind, str, str, str], list[Json] | None] = {}
         self._lists: dict[tuple[str, Kind, str], dict[str, Json]] = {}
+        self._ovns = OvnIndex()
         self._answers: dict[ApiAddress, Probe] = {}
 
     def client(self, cluster: str) -> BlockingClient:
@@ -89,6 +91,14 @@ class LiveView:
                     raise
                 self._selections[key] = None
         return self._selections[key]
+
+    def on_ovn(self, kind: Kind, namespace: str, names: Iterable[str]) -> list[Json]:
+        """Among those that the caller may list. `get` asks for none of them again."""
+        if (MANAGEMENT, kind, namespace, *selectors(kind, {})) not in self._selections:
+            for obj in self.listed(MANAGEMENT, kind, namespace, {}) or ():
+                key = (kind, obj["metadata"]["namespace"], obj["metadata"]["name"])
+                self._ovns.put(*key, self._objects.setdefault((MANAGEMENT, *key), obj))
+        return list(filter(None, (self.get(MANAGEMENT, kind, *key) for key in self._ovns.find(kind, namespace, names))))
 
     def probe(self, api: ApiAddress) -> Probe:
         get = partial(api_health.through_proxy, self.client(api.cluster).asynchronous)

@@ -1,8 +1,11 @@
 """A view with changes that were never made."""
 
+from collections.abc import Sequence
+
 from components.plan.ownership import related_to
-from components.plan.view import ApiAddress, Labels, OwnerKey, Probe, View, selected
+from components.plan.view import MANAGEMENT, ApiAddress, Labels, OwnerKey, Probe, View, selected
 from components.workloads.pod_states import JOB_NAME
+from crds.rules.release_order import named
 from kube.kinds import JOB, Json, Kind, kind_of
 from kube.objects import is_terminating, label
 
@@ -63,6 +66,12 @@ class Overlay:
             and not (is_terminating(obj) or (cluster, JOB, namespace, label(obj, JOB_NAME)) in self._objects)
         ]
         return None if below is None else kept + [obj for obj in changed.values() if obj and selected(obj, labels)]
+
+    def on_ovn(self, kind: Kind, namespace: str, names: Sequence[str]) -> list[Json]:
+        below = self._below.on_ovn(kind, namespace, names)
+        keys = [(MANAGEMENT, kind, obj["metadata"]["namespace"], obj["metadata"]["name"]) for obj in below]
+        found = dict(zip(keys, below, strict=True)) | self._objects
+        return named((obj for key, obj in found.items() if obj and key[0] == MANAGEMENT), kind, namespace, names)
 
     def probe(self, api: ApiAddress) -> Probe:
         return Probe(200)

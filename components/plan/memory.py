@@ -1,11 +1,12 @@
 """A view of objects held in memory, for planning from files."""
 
 import secrets
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from components.plan.ownership import related_to
-from components.plan.view import EVERY_NAMESPACE, MANAGEMENT, ApiAddress, Labels, OwnerKey, Probe, selected
+from components.plan.view import MANAGEMENT, ApiAddress, Labels, OwnerKey, Probe, selected
+from crds.rules.release_order import named
 from kube.kinds import Json, Kind, kind_of
 
 
@@ -42,8 +43,11 @@ class MemoryView:
         return [obj for key, obj in self.objects.items() if key[:2] == (cluster, kind) and related_to(obj) == owner]
 
     def listed(self, cluster: str, kind: Kind, namespace: str, labels: Labels) -> list[Json] | None:
-        found = ((key[2], obj) for key, obj in self.objects.items() if key[:2] == (cluster, kind))
-        return [obj for place, obj in found if namespace in (place, EVERY_NAMESPACE) and selected(obj, labels)]
+        place = (cluster, kind, namespace)
+        return [obj for key, obj in self.objects.items() if key[:3] == place and selected(obj, labels)]
+
+    def on_ovn(self, kind: Kind, namespace: str, names: Sequence[str]) -> list[Json]:
+        return named((obj for key, obj in self.objects.items() if key[0] == MANAGEMENT), kind, namespace, names)
 
     def probe(self, api: ApiAddress) -> Probe:
         return self.api_root

@@ -15,8 +15,6 @@ from kube.objects import dig, label, text_at
 MANAGEMENT = ""
 """The name of the cluster that holds the resources."""
 
-EVERY_NAMESPACE = ""
-
 Labels = Mapping[str, Sequence[str]]
 """A selector: for each key, the values that it may have. Events have no labels, so there a key is a field's path."""
 
@@ -119,7 +117,10 @@ class View(Protocol):
         """The objects for which `ownership.related_to` names this owner."""
 
     def listed(self, cluster: str, kind: Kind, namespace: str, labels: Labels) -> list[Json] | None:
-        """Objects whose changes wake no plan, of one namespace or of `EVERY_NAMESPACE`. None if they cannot be read."""
+        """Objects whose changes wake no plan. None if they cannot be read."""
+
+    def on_ovn(self, kind: Kind, namespace: str, names: Sequence[str]) -> list[Json]:
+        """A `release_order.Search`. Changes to what it finds wake no plan."""
 
     def probe(self, api: ApiAddress) -> Probe:
         """An answer of the pods that run now."""

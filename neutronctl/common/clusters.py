@@ -62,7 +62,9 @@ class RegisteredClusters(LiveView):
         yield cluster_of(resource)
         namespace, name = (text_at(resource, "spec", "ovn", "centralRef", each) for each in ("namespace", "name"))
         with suppress(KubeError):  # the plan reports it
-            if name and (central := self.get(MANAGEMENT, OVN_CENTRAL, namespace or resource["metadata"]["namespace"], name)):
+            if name and (
+                central := self.get(MANAGEMENT, OVN_CENTRAL, namespace or resource["metadata"]["namespace"], name)
+            ):
                 yield cluster_of(central)
 
     def is_down(self, cluster: str) -> bool:

@@ -41,7 +41,15 @@ def command(
 
     with_children = bool(name) and not as_json
     query = Query(
-        kubeconfig, namespace, all_namespaces, name, clusters_namespace, contexts, target_context, with_children, patience
+        kubeconfig,
+        namespace,
+        all_namespaces,
+        name,
+        clusters_namespace,
+        contexts,
+        target_context,
+        with_children,
+        patience,
     )
     with entered(Fleet(list(dict.fromkeys(regions)) or [None], query)) as fleet:
         (printing.watch if watch else printing.once)(fleet, query, as_json=as_json)

@@ -7,8 +7,9 @@ from collections.abc import Callable, Hashable
 from components.plan.ownership import related_to
 from components.plan.settings import Settings
 from components.plan.view import MANAGEMENT, OwnerKey
+from crds.rules.release_order import OvnIndex
 from kube.credentials import Credentials, pod_namespace
-from kube.kinds import CHILD_KINDS, JOB, Kind
+from kube.kinds import CHILD_KINDS, JOB, NEUTRON, OVN_CENTRAL, Kind
 from reconcile_loop.controllers.identities import ClusterIdentities
 from reconcile_loop.controllers.options import Options
 from reconcile_loop.controllers.passes.deleted_jobs import DeletedJobs
@@ -46,7 +47,10 @@ class Manager:
         self.identities = ClusterIdentities()
         self.apis = ApiCaller()
         self.deleted_jobs = DeletedJobs()
+        self.ovns = OvnIndex()
         self._listeners: dict[Kind, list[Callable[[WatchEvent], None]]] = {}
+        for kind in (NEUTRON, OVN_CENTRAL):
+            self.listen(kind, lambda change: self.ovns.put(change.kind, *change.key, change.obj))
         owned_kinds = {kind for kinds in CHILD_KINDS.values() for kind in kinds}
         hooks = Hooks(related_to, owned_kinds, self._is_reader, self._changed, self._state_changed)
         self.clusters = ClusterRegistry(credentials, options.namespace, options.clusters_namespace, hooks)
@@ -68,7 +72,7 @@ class Manager:
                 await asyncio.sleep(0)
 
     def listen(self, kind: Kind, listener: Callable[[WatchEvent], None]) -> None:
-        """Hear of changes to one of our own kinds, from either of its caches."""
+        """Hear of changes to a kind, from any of its caches."""
         self._listeners.setdefault(kind, []).append(listener)
 
     def _is_reader(self, cluster: str, owner: Hashable | None) -> bool:

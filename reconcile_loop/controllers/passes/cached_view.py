@@ -12,7 +12,6 @@ from typing import TypeVar
 
 from components.plan.child import ChildId
 from components.plan.view import (
-    EVERY_NAMESPACE,
     MANAGEMENT,
     ApiAddress,
     Labels,
@@ -130,16 +129,19 @@ class CachedView:
         return {key_of(job): job for job in jobs if key_of(job) not in store.entries}
 
     def listed(self, cluster: str, kind: Kind, namespace: str, labels: Labels) -> list[Json] | None:
-        if kind == NEUTRON:
-            store = self._manager.resources(kind)
-            if not store.informer.answered.is_set():
-                raise NotFetched(store.informer.answered.wait)
-            keys = (key for key in store.entries if namespace in (key.namespace, EVERY_NAMESPACE))
-            return list(filter(None, map(store.get, keys)))
         connected, query = self._cluster(cluster), (kind, namespace, *selectors(kind, labels))
         if query not in self._listings.answers:
             raise NotFetched(lambda: self._listings.fetch(connected, query, self.now))
         return self._listings.answers[query]
+
+    def on_ovn(self, kind: Kind, namespace: str, names: Iterable[str]) -> list[Json]:
+        """It starts no watch of OVNCentrals: one counts only if a Neutron reads it."""
+        neutrons = self._manager.resources(NEUTRON)
+        if not neutrons.informer.answered.is_set():
+            raise NotFetched(neutrons.informer.answered.wait)
+        keys = map(Key._make, self._manager.ovns.find(kind, namespace, names))
+        found = (neutrons.get(key) if kind == NEUTRON else self.get(MANAGEMENT, kind, *key) for key in keys)
+        return list(filter(None, found))
 
     def probe(self, api: ApiAddress) -> Probe:
         self._watch(api)
