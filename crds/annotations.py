@@ -20,6 +20,20 @@ class Request(NamedTuple):
         return cls(subject, bool(sign), mark)
 
 
+_REPLACES = " replaces="
+
+
+def replacing(current: str, value: str) -> str:
+    """A command's value for an annotation. It names the one that it overwrites, which Git may hold and apply again."""
+    overwritten = current.partition(_REPLACES)[2] or current
+    return f"{value}{_REPLACES}{overwritten}" if overwritten else value
+
+
+def standing(current: str, *taken_up: str) -> str:
+    """The request that counts. A value that one of `taken_up` has replaced asks for nothing new when it comes back."""
+    return next((value for value in taken_up if current and value.partition(_REPLACES)[2] == current), current)
+
+
 class Grammar(NamedTuple):
     """Where an annotation is read, and its values. `crds.rules.annotations` also checks what they name."""
 

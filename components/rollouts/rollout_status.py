@@ -152,6 +152,12 @@ def for_this_round(rollout: Json, request: str) -> str:
     return request if has_patches(rollout) else f"{request}#{round_of(rollout)}"
 
 
+def with_plain_words(rollout: Json, key: str, value: str) -> str:
+    """A command's value for an annotation. A plain word that it removed would count anew when Git puts that back."""
+    plain = [word for word in _words(rollout, key) if not Request.parse(word).mark]
+    return value if has_patches(rollout) else ",".join([*plain, value])
+
+
 def all_requests(rollout: Json) -> list[str]:
     """As `status.spent` holds them."""
     return [f"{key}={word}" for key in (PROMOTE, ABORT, RETRY) for word in _words(rollout, key)]

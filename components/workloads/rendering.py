@@ -11,7 +11,7 @@ from components.workloads.containers import mount_secret_options
 from components.workloads.status import count
 from components.workloads.template_diff import same_template
 from components.workloads.volumes import mount_copies
-from crds.annotations import RENDERING, RESTART, digest_annotation
+from crds.annotations import RENDERING, RESTART, digest_annotation, standing
 from kube.kinds import BY_NAME, CRON_JOB, DAEMON_SET, DEPLOYMENT, Json
 from kube.objects import annotation, condition, copied, is_true, label, merged, present, seconds, text_at
 
@@ -116,7 +116,8 @@ def rendered(ctx: AnyContext, built: Json) -> Json:
     workload = ChildId(BY_NAME[built["kind"]], built["metadata"]["name"])
     live = ctx.children.live(*workload)
     # Taking the annotation off the resource restarts nothing.
-    if request := annotation(ctx.resource, RESTART) or annotation(pod_template(live), RESTART):
+    last = annotation(pod_template(live), RESTART)
+    if request := standing(annotation(ctx.resource, RESTART), last) or last:
         template = pod_template(built)
         template["metadata"] = merged(template["metadata"], {"annotations": {RESTART: request}})
     number, document = NEWEST, _render(ctx, built, NEWEST, live)

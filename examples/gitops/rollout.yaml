@@ -4,6 +4,9 @@ apiVersion: neutron.openstack.c5c3.io/v1alpha1
 kind: ClusterNeutronRollout
 metadata:
   name: fleet
+  annotations:
+    # The selector and the waves cannot be edited, so Flux is to replace the rollout. Never put this on a Neutron.
+    kustomize.toolkit.fluxcd.io/force: enabled
 spec:
   selector:
     matchLabels: {fleet: prod}

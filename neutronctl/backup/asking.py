@@ -10,7 +10,7 @@ import click
 from components.neutron.database.backup.state import BACKUP_READY, ON_REQUEST, RESTORED
 from components.plan.view import cluster_of
 from components.workloads.pod_states import JOB_NAME, explained
-from crds.annotations import BACK_UP, INSPECT_BACKUPS
+from crds.annotations import BACK_UP, INSPECT_BACKUPS, replacing, standing
 from crds.blocks.backup import BackupStatus, Dump, Inspection, RestoreStatus
 from crds.values.dump_request import DumpRequest
 from kube.blocking import BlockingClient
@@ -72,7 +72,7 @@ class BackupClient:
             if (found := self._client.get(NEUTRON, self.namespace, self.name)) is None:
                 raise UserError(f"{self.title} was deleted")
             self.resource = found
-            if annotation(found, key) != value and state() is not None:
+            if standing(annotation(found, key), self.backup.run.request) != value and state() is not None:
                 raise UserError(f"someone else changed the annotation {key}; see `neutronctl status {self.name}`")
 
     def status(self, *path: str) -> Json:
@@ -103,7 +103,7 @@ class BackupClient:
                 raise UserError(printable(said["message"]))
             return str(said["message"])
 
-        self.ask(BACK_UP, value := new_suffix())
+        self.ask(BACK_UP, value := replacing(annotation(self.resource, BACK_UP), new_suffix()))
         self.follow(BACK_UP, value, state)
         return self.backup.last_dump
 

@@ -60,6 +60,7 @@ async def cluster(
     await check("webhooks", installation.webhooks(client, namespace or client.credentials.namespace))
     await check("resources", centrals())
     await check("Flux", resources.undone_by_flux(found))
+    await check("Flux", resources.deleted_by_flux(client, found))
     await check("shards", resources.shards(client, namespace, deployments, found))
     if clusters_namespace is None:
         flags = (installation.flag(deployment, "clusters-namespace") for deployment in deployments)

@@ -39,6 +39,15 @@ async def undone_by_flux(resources: list[Json]) -> Diagnoses:
             yield finding
 
 
+async def deleted_by_flux(client: Client, resources: list[Json]) -> Diagnoses:
+    """Rollouts are left out, since replacing one stops no pod."""
+    applied = [(obj, flux.kustomization_of(obj)) for obj in resources if kinds.kind_of(obj) in kinds.CHILD_KINDS]
+    read = {key: await client.get(flux.KUSTOMIZATION, *key) for key in {key for _, key in applied}}
+    for resource, key in applied:
+        for finding in flux.forced(resource, kustomization) if (kustomization := read[key]) else ():
+            yield finding
+
+
 async def shards(client: Client, namespace: str | None, deployments: list[Json], resources: list[Json]) -> Diagnoses:
     """Operators with one selector in one namespace share a Lease, and so count as one."""
     selectors = {

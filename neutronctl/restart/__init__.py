@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 import click
 
-from crds.annotations import RESTART
+from crds.annotations import RESTART, replacing
 from kube.kinds import AGENT, Json, kind_of
-from kube.objects import current_condition, dig
+from kube.objects import annotation, current_condition, dig
 from neutron_base.errors import UserError
 from neutronctl.common import formatting
 from neutronctl.common.options import resource_options
@@ -65,7 +65,8 @@ def command(resource: Json, view: "RegisteredClusters", nodes: Sequence[str], be
 
 
 def _request(client: "BlockingClient", resource: Json) -> dict[str, str]:
-    note, metadata = {RESTART: datetime.now(UTC).isoformat(timespec="milliseconds")}, resource["metadata"]
+    value = replacing(annotation(resource, RESTART), datetime.now(UTC).isoformat(timespec="milliseconds"))
+    note, metadata = {RESTART: value}, resource["metadata"]
     client.patch(kind_of(resource), metadata["namespace"], metadata["name"], {"metadata": {"annotations": note}})
     return note
 

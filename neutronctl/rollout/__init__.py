@@ -179,6 +179,8 @@ def retry(name: str, namespace: str | None, kubeconfig: str | None, context: str
 
 
 def _annotate(client: "BlockingClient", rollout: Json, key: str, value: str) -> None:
+    from components.rollouts import rollout_status
+
     metadata = rollout["metadata"]
-    change = {"uid": metadata["uid"], "annotations": {key: value}}
+    change = {"uid": metadata["uid"], "annotations": {key: rollout_status.with_plain_words(rollout, key, value)}}
     client.patch(kind_of(rollout), metadata.get("namespace"), metadata["name"], {"metadata": change})

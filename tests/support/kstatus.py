@@ -2,6 +2,8 @@
 
 
 def verdict(resource):
+    if resource["metadata"].get("deletionTimestamp"):
+        return "Terminating"
     status = resource.get("status") or {}
     if status.get("observedGeneration", resource["metadata"]["generation"]) != resource["metadata"]["generation"]:
         return "InProgress"

@@ -9,6 +9,7 @@ from components.neutron.database.backup.state import (
     BACKUP_READY,
     ON_REQUEST,
     UNDER_WAY,
+    backup_request,
     restore_holds_workloads,
 )
 from components.neutron.database.backup.taking import ended_at, note_success, take
@@ -21,7 +22,7 @@ from components.plan.outcome import DATABASE_WAIT, Fail
 from components.plan.result import Event
 from components.workloads import refusals
 from components.workloads.volumes import mount_copies
-from crds.annotations import BACK_UP, INSPECT_BACKUPS, RUN
+from crds.annotations import INSPECT_BACKUPS, RUN
 from crds.blocks.backup import Backup, BackupRun, Inspection
 from crds.values.dump_request import DumpRequest
 from kube.kinds import CRON_JOB, JOB
@@ -60,7 +61,7 @@ def _remove(ctx: NeutronContext) -> None:
 
 
 def _back_up_on_request(ctx: NeutronContext, block: Backup) -> None:
-    first, asked = ctx.first_run, annotation(ctx.resource, BACK_UP)
+    first, asked = ctx.first_run, backup_request(ctx)
     if asked in ("", ctx.backup.request) or first.backup_pass.taking:
         return
     restoring = ctx.restore.phase in UNDER_WAY[1:] or restore_holds_workloads(ctx)

@@ -2,9 +2,10 @@
 
 from components.neutron.context import NeutronContext
 from components.plan.result import Event, PlanStop
+from crds.annotations import BACK_UP, standing
 from crds.blocks.backup import BackupStatus, RestorePhase
 from kube.kinds import Json
-from kube.objects import condition
+from kube.objects import annotation, condition
 
 BACKUP_READY, RESTORED, REHEARSED = "BackupReady", "Restored", "Rehearsed"
 """They stand outside `Ready`."""
@@ -18,6 +19,10 @@ def tell(ctx: NeutronContext, event: Event) -> None:
     """For news that only the record remembers. A suspended resource writes none, and would tell it on each pass."""
     if not ctx.first_run.spec.suspend:
         ctx.first_run.events.append(event)
+
+
+def backup_request(ctx: NeutronContext) -> str:
+    return standing(annotation(ctx.resource, BACK_UP), ctx.backup.run.request, ctx.backup.request)
 
 
 def restore_holds_workloads(ctx: NeutronContext) -> bool:

@@ -6,12 +6,12 @@ from components.neutron.database.backup import manifests
 from components.neutron.database.backup.manifests import BACKUP, LOAD
 from components.neutron.database.backup.reports import report_of
 from components.neutron.database.backup.runs import drive, missing_claim
-from components.neutron.database.backup.state import BACKUP_READY, tell
+from components.neutron.database.backup.state import BACKUP_READY, backup_request, tell
 from components.neutron.database.jobs import ending, pause_scheduled_backups, with_job_trouble
 from components.neutron.database.migrations import EXPAND, Migration, Progress
 from components.plan.outcome import DATABASE_WAIT, INPUT_WAIT, Fail, Wait
 from components.plan.result import Event
-from crds.annotations import BACK_UP, RUN
+from crds.annotations import RUN
 from crds.blocks.backup import Backup, BackupRun, Dump
 from kube.kinds import CLAIM, JOB, Json
 from kube.objects import annotation, condition, text_at
@@ -30,7 +30,7 @@ def before_migration(ctx: NeutronContext, migration: Migration) -> Wait | Fail |
 def take(ctx: NeutronContext, block: Backup, purpose: str) -> Wait | Fail | None:
     """None once it has succeeded. That counts for as long as every pass asks for the same purpose."""
     ctx.first_run.backup_pass.taking = True
-    name, asked, state = f"{ctx.name}-{BACKUP}", annotation(ctx.resource, BACK_UP), ctx.backup
+    name, asked, state = f"{ctx.name}-{BACKUP}", backup_request(ctx), ctx.backup
     live = ctx.children.live(JOB, name)
     if state.run.purpose == purpose and state.run.done:
         return None

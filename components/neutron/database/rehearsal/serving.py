@@ -2,7 +2,7 @@
 
 from components.neutron.context import NeutronContext
 from components.neutron.database.backup.manifests import BACKUP
-from components.neutron.database.backup.state import REHEARSED, UNDER_WAY, tell
+from components.neutron.database.backup.state import REHEARSED, UNDER_WAY, backup_request, tell
 from components.neutron.database.jobs import ending, is_under_way
 from components.neutron.database.rehearsal import gate, runs
 from components.neutron.database.rehearsal.change import requested_change
@@ -11,7 +11,7 @@ from components.neutron.database.rehearsal.reports import summary
 from components.plan.digests import digest
 from components.plan.outcome import DATABASE_WAIT
 from components.plan.result import Event
-from crds.annotations import BACK_UP, REHEARSE
+from crds.annotations import REHEARSE
 from crds.blocks.backup import Rehearsal
 from kube.kinds import JOB, NETWORK_POLICY
 from kube.objects import annotation
@@ -75,7 +75,7 @@ def _obstacle(ctx: NeutronContext, state: Rehearsal) -> str:
         return ""  # its Job has started
     if not ctx.first_run.status.get("installedImage"):
         return "Neutron to be installed"
-    wants_backup = annotation(ctx.resource, BACK_UP) not in ("", ctx.backup.request)
+    wants_backup = backup_request(ctx) not in ("", ctx.backup.request)
     failed = ending(ctx.children.live(JOB, f"{ctx.name}-{BACKUP}")) == "Failed" and ctx.backup.run.request
     return "the backup that was asked for" if wants_backup and not failed else ""
 
