@@ -212,6 +212,12 @@ CHANGES: tuple[RenderingChange[Any], ...] = (
         lambda ctx, api: _replace_arguments(api, uwsgi.ON_BOTH_FAMILIES, uwsgi.ON_IPV4),
         when=_has_one_family,
     ),
+    _row(
+        3,
+        _SERVERS,
+        "a condition quotes the error of a pod that cannot start",
+        lambda ctx, server: main_container(server).pop("terminationMessagePolicy"),
+    ),
     _row(3, _API, "Serving shows whether the API reaches the database", _plain_application),
     # This is the work of the NetworkPolicy step.
     _row(3, _API, "a check reaches the API", when=lambda ctx: ctx.spec.network_policy and not ctx.spec.check_schedule),

@@ -48,6 +48,7 @@ def publish_secret_options(ctx: AnyContext, inline: str) -> None:
     """
     name, values = ctx.derived(Derived.SECRET_OPTIONS), ctx.secret_options
     ctx.has_inline_secrets = bool(inline)
+    ctx.readings.secrets.update(line.partition("=")[2].strip() for line in inline.splitlines())
     if not (inline or values):
         retire_secret(ctx, name)
         return

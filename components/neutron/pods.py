@@ -111,6 +111,7 @@ def serving_container(
 ) -> Json:
     pause = DEFAULT_PRE_STOP_SECONDS if block.pre_stop_sleep_seconds is None else block.pre_stop_sleep_seconds
     lifecycle = {"preStop": {"exec": {"command": ["/bin/sh", "-c", f"sleep {pause}"]}}}
+    fields["terminationMessagePolicy"] = "FallbackToLogsOnError"
     return container(ctx, name, argv, used, lifecycle=lifecycle, **fields)
 
 

@@ -52,9 +52,13 @@ class Readings:
     periods: dict[tuple[str, str], tuple[float, float]] = field(default_factory=dict)
     """By source and key: when the pods' certificates are valid."""
     troubles: list[Trouble] = field(default_factory=list)
+    secrets: set[str] = field(default_factory=set, repr=False)
+    """What to mask in a quote from a pod's log."""
 
     def note(self, what: str, source: ObjectRef, values: Mapping[str, bytes]) -> None:
         self.values |= {(str(source), key): Reading(what, digest(value)) for key, value in values.items()}
+        hidden = (value for key, value in values.items() if key not in ("username", "host", "port"))
+        self.secrets.update(value.decode(errors="replace") for value in hidden)
 
 
 class PlanContext(Generic[SpecT]):

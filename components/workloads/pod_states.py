@@ -1,7 +1,8 @@
 """What a child's pods say: whether a container has started, and why one fails."""
 
 import contextlib
-from collections.abc import Iterable, Mapping, Sequence
+import re
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from components.plan.child import own_container
 from components.plan.context import AnyContext
@@ -11,11 +12,13 @@ from components.workloads import refusals
 from components.workloads.volumes import unmountable
 from kube.kinds import POD, Json
 from kube.objects import condition, dig, is_terminating, is_true, label, seconds, text_at
+from neutron_base.redact import redact
 
 JOB_NAME = "batch.kubernetes.io/job-name"
 
 _STARTING = ("", "ContainerCreating", "PodInitializing")
 _LONGEST_QUOTE = 400
+_EXCEPTION = re.compile(r"(?<![\w.])(?:\w++\.)*+[A-Z]\w*(?:Error|Exception|Exit|NotFound): .*")
 
 
 def pods_with(ctx: AnyContext, labels: Mapping[str, Sequence[str]]) -> list[Json] | None:
@@ -45,7 +48,13 @@ def has_started(pod: Json) -> bool:
     return not dig(states[0], "state", "waiting") or bool(states[0].get("restartCount"))
 
 
-def failure(pod: Json) -> str:
+def _last_words(message: str, secrets: Collection[str]) -> str:
+    """The last Python exception, since uWSGI logs its own end after that. Else the last line."""
+    text = redact(message, secrets).strip()
+    return str([text.rpartition("\n")[2], *_EXCEPTION.findall(text)][-1][:_LONGEST_QUOTE])
+
+
+def failure(pod: Json, secrets: Collection[str] = ()) -> str:
     """Why it does not run, or nothing if it is only on its way. The text outlasts a restart."""
     if is_true(pod) or has_ended(pod) or is_terminating(pod):
         return ""
@@ -57,7 +66,7 @@ def failure(pod: Json) -> str:
             return f"{reason}: {text_at(container, 'state', 'waiting', 'message')[:_LONGEST_QUOTE]}"
         ended = dig(container, "state", "terminated") or dig(container, "lastState", "terminated")
         if ended and (ended.get("exitCode") or reason == "CrashLoopBackOff"):
-            said = text_at(ended, "message").strip().rpartition("\n")[2][:_LONGEST_QUOTE]
+            said = _last_words(text_at(ended, "message"), secrets)
             cause = f"CrashLoopBackOff: {container['name']} exited with {ended.get('exitCode')} ({ended.get('reason')})"
             return f"{cause}: {said}" if said else cause
         if reason == "CrashLoopBackOff":
@@ -75,9 +84,9 @@ def killed_by(pod: Json) -> str:
     return next((f"OOMKilled: {each['name']} ran out of memory" for each in killed), "")
 
 
-def explained(message: str, pods: Iterable[Json] | None) -> str:
+def explained(message: str, pods: Iterable[Json] | None, secrets: Collection[str] = ()) -> str:
     """The message, and after it the failure of the first pod that has one."""
-    failing = sorted((pod["metadata"]["name"], cause) for pod in pods or () if (cause := failure(pod)))
+    failing = sorted((pod["metadata"]["name"], cause) for pod in pods or () if (cause := failure(pod, secrets)))
     more = f" (and {len(failing) - 1} more)" if len(failing) > 1 else ""
     return f"{message}; pod {failing[0][0]}{more}: {failing[0][1]}" if failing else message
 
@@ -97,7 +106,8 @@ def with_trouble(ctx: AnyContext, message: str, *workloads: Json | None) -> str:
     """The message, and after it the first of what keeps pods of these from being created, and from running."""
     found = [(each, pods_of(ctx, each)) for each in workloads if each]
     first = next(filter(None, (hindrance(ctx, *each) for each in found)), "")
-    return explained(f"{message}; {first}" if first else message, (pod for _, pods in found for pod in pods))
+    every = (pod for _, pods in found for pod in pods)
+    return explained(f"{message}; {first}" if first else message, every, ctx.readings.secrets)
 
 
 def pods_of(ctx: AnyContext, *workloads: Json | None) -> list[Json]:

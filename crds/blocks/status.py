@@ -100,6 +100,7 @@ class SchemaState(State):
     )
     used_approvals: list[str] = Field(default_factory=list, description="Approvals that release nothing a second time.")
     synced: str = Field("", description="The hash of the last db-sync that succeeded.")
+    synced_with: str = Field("", description="A digest of that Job's image and database.")
     synced_for: str = Field("", description="The UID of the resource for which that Job is kept.")
     expanded_to: str = Field("", description="The release to which an unfinished upgrade expanded the schema.")
     expanding: bool = Field(False, description="Expand is changing the schema, in an upgrade that may have no abort.")

@@ -3647,6 +3647,9 @@ spec:
                   synced:
                     description: The hash of the last db-sync that succeeded.
                     type: string
+                  syncedWith:
+                    description: A digest of that Job's image and database.
+                    type: string
                   syncedFor:
                     description: The UID of the resource for which that Job is kept.
                     type: string

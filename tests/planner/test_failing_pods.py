@@ -77,3 +77,12 @@ def test_a_missed_progress_deadline_is_one_warning_with_the_pods_reason():
     bench.add_pod("new", labels_of(bench, DEPLOYMENT, WORKER), containers=[waiting("w", "ImagePullBackOff")])
     (event,) = (each for each in past_deadline(bench, WORKER).run().run().events if each.type == "Warning")
     assert bench.ready and event.reason == "ProgressDeadlineExceeded" and "ImagePullBackOff" in event.message
+
+
+def test_a_pod_that_cannot_read_its_config_is_quoted_without_a_secret():
+    inline = {"designate": {"password": "inline-value"}}
+    bench = neutron("minimal").run().hang("neutron").edit(extraConfig=inline).run()
+    known = bench.secret("neutron-keystone")["password"]
+    log = f"Traceback:\n  File x\noslo_config.cfg.ParseError: at '{known}', 'inline-value'\ngoodbye to uWSGI.\n"
+    bench.add_pod("new", labels_of(bench, DEPLOYMENT, "neutron"), containers=[crashing("neutron-api", log)]).run()
+    assert bench.says("RolledOut")[2].endswith("oslo_config.cfg.ParseError: at '***', '***'")

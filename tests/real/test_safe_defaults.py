@@ -108,6 +108,23 @@ def test_a_wrong_keystone_password_replaces_no_api_pod(plain):
     assert old in serving(plain)
 
 
+def test_a_config_that_does_not_parse_replaces_no_pod_and_is_quoted(plain):
+    observer, before = plain.observer, serving(plain)
+    job = plain.sandbox.client.get(JOB, plain.namespace, "neutron-db-sync")["metadata"]["uid"]
+    plain.edit(extraConfig={"DEFAULT": {"dns_domain": "$no_such_option"}})
+
+    def quoted():
+        return all(each in observer.conditions()["RolledOut"]["message"] for each in ("no_such_option", "and 2 more"))
+
+    observer.wait(quoted, "the three new pods' error")
+    assert before < serving(plain) and networks(plain) == ["blue", "green"]
+    assert observer.conditions()["Serving"]["status"] == "True"
+    assert plain.sandbox.client.get(JOB, plain.namespace, "neutron-db-sync")["metadata"]["uid"] == job
+
+    plain.edit(extraConfig=None)
+    observer.wait(lambda: observer.settled() and serving(plain) == before, "the new pods to go")
+
+
 def test_a_newer_image_under_a_plain_tag_waits(plain, monkeypatch):
     images, before = plain.sandbox.kubelet._images, (heads(plain), serving(plain))
     monkeypatch.setitem(images, "main", images["2026.2"])
@@ -165,10 +182,10 @@ def test_an_image_that_is_older_than_the_schema_is_refused(plain, monkeypatch):
     assert (heads(plain), serving(plain)) == before
 
 
-def test_an_edit_after_the_schema_was_lost_builds_no_table(plain):
+def test_a_db_sync_after_the_schema_was_lost_builds_no_table(plain):
     server, before = plain.sandbox.mariadb, serving(plain)
     server.sql(f"DROP DATABASE {SCHEMA}", f"CREATE DATABASE {SCHEMA} CHARACTER SET utf8")
-    plain.edit(image={"tag": "2026.2"}, logging={"debug": True})
+    plain.edit(image={"tag": "2026.2"})
     assert "the schema is empty" in parked(plain)
     assert (serving(plain), tables(server, SCHEMA)) == (before, [])
     assert plain.sandbox.client.get(JOB, plain.namespace, "neutron-db-sync")["status"]["failed"] == 1

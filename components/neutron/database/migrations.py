@@ -137,7 +137,11 @@ def migrate(
 
     last = annotation(live, POD_SPEC_HASH) if live else _expired(ctx, migration)
     current = _version(ctx, document, last)
+    succeeded = migration is DB_SYNC and last == ctx.schema.synced and (end == "Complete" or not live)
+    if not current and succeeded and has_synced(ctx):
+        return Progress.DONE
     if current and not live:
+        ctx.schema.synced_with = _subject(ctx)
         return Progress.DONE
     if (
         current
@@ -157,6 +161,16 @@ def migrate(
         ctx.children.declare(document, extra_fields=_annotated(CREDENTIALS_HASH, credentials(ctx)), replace=True)
         _note_progress(ctx, migration, None, "")
     return Progress.RUNNING
+
+
+def has_synced(ctx: NeutronContext) -> bool:
+    """Whether the last db-sync that succeeded had this image and this database. No other edit calls for another."""
+    return ctx.schema.synced_with == _subject(ctx)
+
+
+def _subject(ctx: NeutronContext) -> str:
+    connection = ctx.spec.database.model_dump(include={"port", "tls"}, exclude_none=True)
+    return digest(orjson.dumps([ctx.spec.image.reference, ctx.database, connection]))[:16]
 
 
 def credentials(ctx: NeutronContext) -> str:
@@ -209,6 +223,7 @@ def _note_progress(ctx: NeutronContext, migration: Migration, live: Json | None,
     if migration is DB_SYNC and succeeded:
         expires = dig(live, "spec", "ttlSecondsAfterFinished") is not None
         ctx.schema.synced, ctx.schema.synced_for = succeeded, "" if expires else ctx.owner.uid or ctx.owner.stack
+        ctx.schema.synced_with = _subject(ctx)
     elif ctx.status.get("installedImage") or ctx.schema.unknown:
         note_start(ctx, migration)
 

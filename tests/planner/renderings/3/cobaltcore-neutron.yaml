@@ -2,7 +2,7 @@ urn:pulumi:stack::project::neutron:index:Neutron$neutron:index:Api$kubernetes:ap
   apiVersion: apps/v1
   kind: Deployment
   metadata:
-    annotations: {neutron.c5c3.io/manifest-hash: 907b1465b6d7c211f27674578fb9edb6, neutron.c5c3.io/previous-config: neutron-config-1158be28,
+    annotations: {neutron.c5c3.io/manifest-hash: f4214d71daf961c9f57ab0ab90da1d6b, neutron.c5c3.io/previous-config: neutron-config-1158be28,
       neutron.c5c3.io/previous-grace-seconds: '30', neutron.c5c3.io/rendering: '3', pulumi.com/deletionPropagationPolicy: background,
       pulumi.com/patchFieldManager: cobaltcore-operator, pulumi.com/patchForce: 'true', pulumi.com/skipAwait: 'true'}
     labels: {app.kubernetes.io/component: api, app.kubernetes.io/instance: neutron, app.kubernetes.io/managed-by: neutron-operator,
@@ -126,6 +126,7 @@ urn:pulumi:stack::project::neutron:index:Neutron$neutron:index:Api$kubernetes:ap
             failureThreshold: 30
             periodSeconds: 10
             timeoutSeconds: 8
+          terminationMessagePolicy: FallbackToLogsOnError
           volumeMounts:
           - {mountPath: /etc/neutron, name: config, readOnly: true}
           - {mountPath: /etc/ovn/tls, name: ovn-tls, readOnly: true}
@@ -572,7 +573,7 @@ urn:pulumi:stack::project::neutron:index:Neutron$neutron:index:Ovn$kubernetes:co
 : apiVersion: apps/v1
   kind: Deployment
   metadata:
-    annotations: {neutron.c5c3.io/manifest-hash: 35f322f5c05b9843f1f73bddaa6e92c7, neutron.c5c3.io/previous-config: neutron-config-1158be28,
+    annotations: {neutron.c5c3.io/manifest-hash: 86e4bb242ac2e6bbc8c419c303d10102, neutron.c5c3.io/previous-config: neutron-config-1158be28,
       neutron.c5c3.io/previous-grace-seconds: '30', neutron.c5c3.io/rendering: '3', pulumi.com/deletionPropagationPolicy: background,
       pulumi.com/patchFieldManager: cobaltcore-operator, pulumi.com/patchForce: 'true', pulumi.com/skipAwait: 'true'}
     labels: {app.kubernetes.io/component: ovn-maintenance-worker, app.kubernetes.io/instance: neutron, app.kubernetes.io/managed-by: neutron-operator,
@@ -656,6 +657,7 @@ urn:pulumi:stack::project::neutron:index:Neutron$neutron:index:Ovn$kubernetes:co
             initialDelaySeconds: 10
             periodSeconds: 2
             timeoutSeconds: 5
+          terminationMessagePolicy: FallbackToLogsOnError
           volumeMounts:
           - {mountPath: /etc/neutron, name: config, readOnly: true}
           - {mountPath: /etc/ovn/tls, name: ovn-tls, readOnly: true}
@@ -687,7 +689,7 @@ urn:pulumi:stack::project::neutron:index:Neutron$neutron:index:Ovn$kubernetes:co
 : apiVersion: apps/v1
   kind: Deployment
   metadata:
-    annotations: {neutron.c5c3.io/manifest-hash: 0f7eef48c6095be1d75c9cf84e702ce7, neutron.c5c3.io/previous-config: neutron-config-1158be28,
+    annotations: {neutron.c5c3.io/manifest-hash: ca136a2f7311c2d950a63f595eb17b7f, neutron.c5c3.io/previous-config: neutron-config-1158be28,
       neutron.c5c3.io/previous-grace-seconds: '30', neutron.c5c3.io/rendering: '3', pulumi.com/deletionPropagationPolicy: background,
       pulumi.com/patchFieldManager: cobaltcore-operator, pulumi.com/patchForce: 'true', pulumi.com/skipAwait: 'true'}
     labels: {app.kubernetes.io/component: periodic-workers, app.kubernetes.io/instance: neutron, app.kubernetes.io/managed-by: neutron-operator,
@@ -747,6 +749,7 @@ urn:pulumi:stack::project::neutron:index:Neutron$neutron:index:Ovn$kubernetes:co
             initialDelaySeconds: 10
             periodSeconds: 2
             timeoutSeconds: 5
+          terminationMessagePolicy: FallbackToLogsOnError
           volumeMounts:
           - {mountPath: /etc/neutron, name: config, readOnly: true}
           - {mountPath: /etc/ovn/tls, name: ovn-tls, readOnly: true}
