@@ -32,7 +32,7 @@ class ResourceController:
         manager.listen(kind, self._changed)
 
     def resources(self) -> Iterator[Json]:
-        return filter(None, map(self.store.get, self.store.entries))
+        return self.store.objects()
 
     def stacks(self) -> set[str]:
         return {self._stack_of(resource) for resource in self.resources()}

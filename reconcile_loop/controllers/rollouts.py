@@ -50,7 +50,7 @@ class RolloutController:
             manager.listen(kind, self._changed)
 
     def resources(self) -> Iterator[Json]:
-        return (obj for store in self._stores.values() for key in store.entries if (obj := store.get(key)))
+        return (obj for store in self._stores.values() for obj in store.objects())
 
     def _changed(self, change: WatchEvent) -> None:
         own = change.kind in self._stores and change.key in self._stores[change.kind].entries

@@ -1,13 +1,16 @@
 """The plain HTTP endpoints: `/metrics`, `/healthz` and `/readyz`."""
 
+import asyncio
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from typing import NamedTuple
 
 from aiohttp import web
-from prometheus_client.aiohttp import make_aiohttp_handler
+from prometheus_client import REGISTRY
+from prometheus_client.exposition import choose_encoder
 
 from neutron_base.errors import UserError
+from reconcile_loop.runtime.tuning import without_collections
 
 
 class ListenAddress(NamedTuple):
@@ -17,8 +20,21 @@ class ListenAddress(NamedTuple):
 
 
 def metrics_application() -> web.Application:
+    """A thread writes the text, which takes over a second for thousands of resources. Scrapes take turns."""
+    turn = asyncio.Lock()
+
+    async def scrape(request: web.Request) -> web.StreamResponse:
+        names = request.query.getall("name[]", ())
+        encoder, content_type = choose_encoder(request.headers.get("Accept", ""))
+        async with turn:
+            with without_collections():
+                body = await asyncio.to_thread(encoder, REGISTRY.restricted_registry(names) if names else REGISTRY)
+        response = web.Response(body=body, headers={"Content-Type": content_type}, zlib_executor_size=1 << 16)
+        response.enable_compression()
+        return response
+
     application = web.Application()
-    application.router.add_get("/metrics", make_aiohttp_handler())
+    application.router.add_get("/metrics", scrape)
     return application
 
 

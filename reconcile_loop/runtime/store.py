@@ -6,7 +6,7 @@ older than what a direct read or one of our own writes has shown it.
 
 import logging
 import time
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
 from typing import NamedTuple
 
 import orjson
@@ -93,6 +93,10 @@ class Store:
         """The object, if its body is here."""
         entry = self.entries.get(key)
         return orjson.loads(entry.body) if entry and entry.body else None
+
+    def objects(self) -> Iterator[Json]:
+        """Those whose bodies are here now. Another thread may call this."""
+        return (orjson.loads(entry.body) for entry in list(self.entries.values()) if entry.body)
 
     def keys_of(self, owner: Hashable) -> list[Key]:
         return sorted(self._by_owner.get(owner, ()))

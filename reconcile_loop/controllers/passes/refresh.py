@@ -32,6 +32,8 @@ log = logging.getLogger(__name__)
 
 _RETRY_SECONDS = 1.0
 _PLAN_SECONDS = 2.0
+# Each takes a few seconds of CPU, so with the default interval they take a thirtieth of a core at most.
+_MOST_IN_AN_INTERVAL = 250
 
 
 def next_due(stack: str, interval: float, now: float) -> float:
@@ -71,6 +73,8 @@ class Refresher:
         """Whether each was asked for. No plan is kept, since thousands may wait for hours."""
         self._planned: dict[str, _Work] = {}
         self._offered = asyncio.Event()
+        self._next_scheduled = 0.0
+        """The time until which one that is only due has to wait."""
 
     def track(self, stack: str, drift: DriftTracker, wake: Callable[[], None]) -> None:
         self._tracked[stack] = _Tracked(wake, drift)
@@ -103,14 +107,16 @@ class Refresher:
     async def run(self) -> None:
         """Never returns. What someone asked for goes before what is only due."""
         while True:
-            await self._offered.wait()
             await self._engine.slots.spare()
             if self._planned:
                 await self._run_next()
-            elif self._waiting:
+            elif self._waiting and (self._clock() >= self._next_scheduled or any(self._waiting.values())):
                 await self._call_next()
             else:
                 self._offered.clear()
+                with contextlib.suppress(TimeoutError):
+                    async with asyncio.timeout(self._next_scheduled - self._clock() if self._waiting else None):
+                        await self._offered.wait()
 
     async def _call_next(self) -> None:
         """One whose pass is slow, or offers nothing, keeps its turn for later and holds up no other."""
@@ -123,7 +129,6 @@ class Refresher:
                 while not self._planned:
                     self._offered.clear()
                     await self._offered.wait()
-        self._offered.set()
 
     async def _run_next(self) -> None:
         stack = min(self._planned, key=lambda each: not self._planned[each].request)
@@ -158,8 +163,10 @@ class Refresher:
         self._schedule(stack)
         if work.request:
             tracked.handled, tracked.answer = work.request, answer
-        elif answer.type == "Warning":
-            log.error("the refresh failed: %s", answer.message, extra={"stack": stack})
+        else:
+            self._next_scheduled = self._clock() + self._interval / _MOST_IN_AN_INTERVAL
+            if answer.type == "Warning":
+                log.error("the refresh failed: %s", answer.message, extra={"stack": stack})
         tracked.wake()
 
     async def _refresh(self, stack: str, tracked: _Tracked, work: _Work) -> Event | None:

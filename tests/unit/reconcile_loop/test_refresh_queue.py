@@ -4,6 +4,8 @@ import asyncio
 import contextlib
 import weakref
 
+import pytest
+
 from components.plan.ownership import Owner
 from components.plan.result import Plan
 from crds.annotations import REFRESH
@@ -43,7 +45,13 @@ class Fleet:
     def __init__(self, manager):
         self.manager, self.engine, self.now = manager, RecordingEngine(), 0.0
         self.name, self.on_wake, self.requests, self.passes, self.plans = "old", {}, {}, [], []
-        self.refresher = refresh.Refresher(self.engine, INTERVAL, lambda: self.now)
+        self.step = INTERVAL
+        """How far the clock moves between two looks at it."""
+        self.refresher = refresh.Refresher(self.engine, INTERVAL, self.clock)
+
+    def clock(self):
+        self.now += self.step
+        return self.now - self.step
 
     async def add_due(self, stack):
         due = asyncio.Event()
@@ -117,4 +125,17 @@ async def test_a_resource_that_is_deleted_when_its_turn_has_come_holds_up_no_oth
     monkeypatch.setattr(refresh, "_PLAN_SECONDS", 0.05)
     async with waiting("a", "b") as fleet:
         fleet.on_wake["a"] = lambda: fleet.refresher.forget("a")
+        assert await fleet.next_refreshes(1) == [("b", "old")]
+
+
+async def test_refreshes_that_are_only_due_keep_their_distance_and_one_that_is_asked_for_does_not():
+    async with waiting("a", "b", "c") as fleet:
+        fleet.step = 0
+        assert await fleet.next_refreshes(1) == [("a", "old")]
+        with pytest.raises(TimeoutError):
+            await asyncio.wait_for(fleet.next_refreshes(1), 0.2)
+        fleet.requests["c"] = "now"
+        await fleet.offer("c")
+        assert await fleet.next_refreshes(1) == [("c", "old")]
+        fleet.now += INTERVAL / 250
         assert await fleet.next_refreshes(1) == [("b", "old")]
