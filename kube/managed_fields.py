@@ -134,6 +134,23 @@ def added(live: Json) -> list[Field]:
     return [Field(*each) for each in sorted(found.items()) if not each[0].startswith(_ROUTINE_FIELDS)]
 
 
+def adds_to(manifest: Json, live: Json, prefixes: tuple[str, ...]) -> bool:
+    """Whether a manager whose name starts with one of these owns a field that the manifest lacks."""
+    theirs = (fields for manager, fields in _others(live).items() if manager.startswith(prefixes))
+    return not all(_declares(manifest, fields) for fields in theirs)
+
+
+def _declares(declared: Any, fields: Json) -> bool:
+    for key in fields.keys() - {"."}:
+        if key.startswith("f:"):
+            below = dig(declared, key[2:])
+        else:
+            below = next((item for item in declared or () if _selects(key, item)), None)
+        if below is None or not _declares(below, fields[key]):
+            return False
+    return True
+
+
 def _others(live: Json) -> dict[str, Json]:
     found: dict[str, Json] = {}
     for entry in dig(live, "metadata", "managedFields") or ():

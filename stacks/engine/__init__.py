@@ -4,5 +4,5 @@ The cluster is the truth and a stack's state is a cache of it. Before each `up`,
 exactly the children that exist; if there is any doubt it rebuilds the state from them, which writes nothing to the
 cluster. So no `up` needs a refresh, and none can delete an object that the plan does not name.
 
-Only `worker`, `run` and `workspace` load Pulumi, and only worker processes load those.
+Only `worker`, `run`, `scratch` and `workspace` load Pulumi, and only worker processes load those.
 """

@@ -13,7 +13,7 @@ from kube.client import Client
 from stacks.api_proxy import server as api_proxy
 from stacks.engine.process import WorkerDiedError, WorkerProcess
 from stacks.engine.protocol import Deadline, LastWrite, Refresh, Remove, RunResult, SharedUp, Up
-from stacks.engine.sharing import Member, results_of
+from stacks.engine.sharing import Member, results_of, shared_up, without_pruning
 from stacks.engine.slots import Slots
 from stacks.internals import output
 from stacks.internals.folders import Backend, StackFiles, known_stacks, local_url
@@ -22,7 +22,7 @@ from stacks.toolchain import Toolchain
 log = logging.getLogger(__name__)
 
 IDLE_SECONDS = 60.0
-# A large fleet has a refresh every few seconds, which must not keep a worker for ever. One that is queued gets it.
+# Refreshes must not keep a worker for ever. One that is queued gets it.
 _IDLE_AFTER_REFRESH = 1.0
 _RUNS_PER_WORKER = 100
 
@@ -51,7 +51,7 @@ class Engine:
 
     @property
     def can_share(self) -> bool:
-        """Whoever chose a backend finds each write in its resource's history there, so no run is shared."""
+        """Whoever chose a backend finds each write in its resource's history there, so none uses a scratch stack."""
         return self._backend.url == local_url(self._backend.folder)
 
     async def up(self, request: Up, client: Client, member: Member | None) -> RunResult:
@@ -60,6 +60,8 @@ class Engine:
             ledger = self._ledgers.pop(request.stack, None)
             if member:
                 return await member.write(request, functools.partial(self._shared_up, client))
+            if result := await self._up_ahead(request, client):
+                return result
             result = await self._run(dataclasses.replace(request, ledger=ledger), "up", client)
         if result.ledger:
             self._ledgers[request.stack] = result.ledger
@@ -70,12 +72,19 @@ class Engine:
                 StackFiles(self._backend, request.stack).make_room()
         return result
 
+    async def _up_ahead(self, request: Up, client: Client) -> RunResult | None:
+        """None unless a run has been started ahead, and can do this."""
+        if not (request.prepare and any(worker.prepared for worker in self._idle)):
+            return None
+        first = without_pruning(request)
+        if (shared := shared_up([first])).seeded:
+            return None
+        (result,) = results_of([first], await self._run(shared, "up", client))
+        result.deferred = {child.id for child in request.children} - {child.id for child in first.children}
+        return result
+
     async def _shared_up(self, client: Client, requests: list[Up]) -> list[RunResult]:
-        changes = [
-            dataclasses.replace(request, children=[child for child in request.children if child.pending])
-            for request in requests
-        ]
-        result = await self._run(SharedUp(changes), "up", client)
+        result = await self._run(shared_up(requests), "up", client)
         if result.error:
             log.warning("a run for %d resources failed: %s", len(requests), result.error)
         return results_of(requests, result)
@@ -144,8 +153,9 @@ class Engine:
             return RunResult("this process may no longer run Pulumi")
         try:
             async with asyncio.timeout(self._backend.run_timeout):
-                worker = await self._take()
+                worker = await self._take(prepared=isinstance(request, SharedUp) and not request.seeded)
                 result = await worker.ask(request)
+            worker.prepared = not isinstance(request, Remove) and request.prepare
             # A failed run can leave coroutines behind in the worker.
             reusable = not result.error and worker.runs < _RUNS_PER_WORKER
         except (WorkerDiedError, OSError) as error:
@@ -168,10 +178,11 @@ class Engine:
         worker.kept_until = max(worker.kept_until, loop.time() + seconds)
         self._idle[worker] = loop.call_at(worker.kept_until, self._retire, worker)
 
-    async def _take(self) -> WorkerProcess:
+    async def _take(self, *, prepared: bool) -> WorkerProcess:
+        """The one that was used last, of those that have a run started ahead or that have none."""
         while self._idle:
-            worker, timer = self._idle.popitem()
-            timer.cancel()
+            worker = max(reversed(self._idle), key=lambda each: each.prepared == prepared)
+            self._idle.pop(worker).cancel()
             if worker.alive:
                 return worker
             self._retire(worker)

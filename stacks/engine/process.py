@@ -26,6 +26,8 @@ class WorkerProcess:
         self._replies = asyncio.StreamReader()
         self._pipes: list[asyncio.BaseTransport] = []
         self.runs = 0
+        self.prepared = False
+        """Whether it has started its next run ahead."""
         self.kept_until = 0.0
         """The event loop's time at which it ends if it is idle."""
 

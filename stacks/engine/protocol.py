@@ -29,6 +29,8 @@ class Up:
     ledger: LastWrite | None = None
     kubeconfig: str = field(default="", repr=False)
     """The login, for a connection that names none. It is not stored."""
+    prepare: bool = False
+    """More runs are likely to follow, so the worker starts one ahead when this has ended."""
 
 
 class Refresh(Up):
@@ -37,9 +39,12 @@ class Refresh(Up):
 
 @dataclass(frozen=True)
 class SharedUp:
-    """The pending children of several resources on one cluster. Their own stacks are left as they are."""
+    """The pending children of one or more resources on one cluster. Their own stacks are left as they are."""
 
     requests: list[Up]
+    seeded: bool
+    """Whether the state has to hold the children that exist."""
+    prepare: bool = True
     kubeconfig: str = field(default="", repr=False)
     stack: str = "shared"
 
@@ -77,6 +82,8 @@ class RunResult:
     refused_by_stack: dict[str, dict[ChildId, str]] = field(default_factory=dict)
     """After a shared run, in place of `refused`."""
     retry: Retry | None = None
+    deferred: set[ChildId] = field(default_factory=set)
+    """The deletions that were left to the next run."""
 
 
 def stack_name(owner: OwnerKey, uid: str) -> str:

@@ -11,7 +11,7 @@ from components.tree import Tree
 from crds.annotations import MANIFEST_HASH, REPAIR_NONCE
 from kube.kinds import SECRET
 from kube.objects import annotation, text_at
-from stacks.engine.protocol import LastWrite, RunResult, SharedUp, Up
+from stacks.engine.protocol import LastWrite, RunResult, Up
 from stacks.engine.workspace import Workspace
 from stacks.internals.folders import PROJECT
 from stacks.internals.state import Seed, as_written, outputs_by_urn
@@ -26,38 +26,16 @@ def up(workspace: Workspace, request: Up, result: RunResult) -> None:
     declared, excluded = _divided(request.children)
     exclude = [_urn(workspace, request, child) for child in excluded]
     try:
-        _up(workspace, [request], lambda: Tree(request.owner, request.connection).add_all(declared), exclude)
+        up_with(workspace, [request], lambda: Tree(request.owner, request.connection).add_all(declared), exclude)
     finally:
-        result.refused = _refused(workspace, request)
+        result.refused = refused(workspace, request)
     kept = [child for child in request.children if child.verdict is not Verdict.DROP]
     written = {child.id: _write(child) if child.pending else written[child.id] for child in kept}
     if stamp := workspace.files.stamp():
         result.ledger = LastWrite(written, _digest(request.connection), stamp)
 
 
-def shared_up(workspace: Workspace, shared: SharedUp, result: RunResult) -> None:
-    """All trees use the first one's provider, since each provider is a process."""
-    first, *others = shared.requests
-    seed = Seed(PROJECT, workspace.name)
-    for request in shared.requests:
-        existing = ((child.id, as_written(child)) for child in request.children if child.live)
-        seed.add_tree(request.owner, first.connection, existing, provider_of=first.owner)
-    workspace.reset(seed)
-
-    def program() -> None:
-        tree = Tree(first.owner, first.connection)
-        tree.add_all(first.children)
-        for request in others:
-            Tree(request.owner, first.connection, provider=tree.provider).add_all(request.children)
-
-    try:
-        _up(workspace, shared.requests, program)
-    finally:
-        refused = {request.stack: _refused(workspace, request) for request in shared.requests}
-        result.refused_by_stack = {stack: children for stack, children in refused.items() if children}
-
-
-def _up(
+def up_with(
     workspace: Workspace, requests: list[Up], program: Callable[[], None], exclude: list[str] | None = None
 ) -> None:
     replace = [
@@ -90,7 +68,7 @@ def _divided(children: list[Child]) -> tuple[list[Child], list[Child]]:
     return pending, [child for child in children if not child.pending]
 
 
-def _refused(workspace: Workspace, request: Up) -> dict[ChildId, str]:
+def refused(workspace: Workspace, request: Up) -> dict[ChildId, str]:
     errors = {child.id: workspace.command.errors.get(_urn(workspace, request, child)) for child in request.children}
     return {child: error for child, error in errors.items() if error}
 

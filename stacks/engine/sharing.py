@@ -5,11 +5,18 @@ The run has a scratch stack with only their pending children, so their own stack
 
 import asyncio
 from collections.abc import Callable, Coroutine
+from dataclasses import replace
 from typing import Any
 
-from stacks.engine.protocol import Retry, RunResult, Up
+from components.plan.child import Child, Verdict
+from kube import managed_fields
+from kube.kinds import CONFIG_MAP
+from stacks.engine.protocol import Retry, RunResult, SharedUp, Up
 
 Run = Callable[[list[Up]], Coroutine[Any, Any, list[RunResult]]]
+
+# The provider's update, unlike its create, takes over the fields of managers with these names, and so removes them.
+_ADOPTED = ("kubectl", "before-first-apply", "pulumi-kubernetes", "pulumi-resource-kubernetes")
 
 
 class Group:
@@ -66,6 +73,38 @@ class Member:
 
     def leave(self) -> bool:
         return self._group.leave(self)
+
+
+def shared_up(requests: list[Up]) -> SharedUp:
+    """The pending children, for an empty state if that will do for them all."""
+    changes = [replace(each, children=[child for child in each.children if child.pending]) for each in requests]
+    if not all(_needs_no_state(child) for each in changes for child in each.children):
+        return SharedUp(changes, seeded=True)
+    return SharedUp([replace(each, children=[*map(_as_new, each.children)]) for each in changes], seeded=False)
+
+
+def without_pruning(request: Up) -> Up:
+    """An old ConfigMap may as well go in the next run, so that an edit does not wait for the state that it takes."""
+    kept = [child for child in request.children if (child.id.kind, child.verdict) != (CONFIG_MAP, Verdict.DROP)]
+    return replace(request, children=kept) if any(child.pending for child in kept) else request
+
+
+def _needs_no_state(child: Child) -> bool:
+    """Whether the provider's create does to it what its update would."""
+    if child.verdict is not Verdict.DECLARE or not (child.live and child.manifest):
+        return child.verdict is Verdict.DECLARE
+    return not managed_fields.adds_to(child.manifest, child.live, _ADOPTED)
+
+
+def _as_new(child: Child) -> Child:
+    """A create heeds no `ignore_changes`, so the number of pods is left out once an autoscaler has taken it."""
+    if (
+        not (child.scaled and child.live and child.manifest)
+        or "replicas" in managed_fields.owned_part(child.live)["spec"]
+    ):
+        return child
+    spec = {key: value for key, value in child.manifest["spec"].items() if key != "replicas"}
+    return replace(child, manifest=child.manifest | {"spec": spec})
 
 
 def results_of(requests: list[Up], shared: RunResult) -> list[RunResult]:

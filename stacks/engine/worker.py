@@ -3,6 +3,7 @@
 It ends, with every process it started, when that operator goes away or stops renewing its permit.
 """
 
+import contextlib
 import dataclasses
 import math
 import os
@@ -19,7 +20,7 @@ from typing import NoReturn
 from pulumi import automation
 
 from neutron_base.errors import UserError
-from stacks.engine import run
+from stacks.engine import run, scratch
 from stacks.engine.protocol import HEADER_BYTES, Deadline, Refresh, Remove, RunResult, SharedUp, Up, frame
 from stacks.engine.sessions import kill_session
 from stacks.engine.workspace import Workspace
@@ -61,38 +62,56 @@ def _listen(requests: queue.Queue[Request]) -> None:
     _end()
 
 
-def _workspace(toolchain: Toolchain, backend: Backend, request: Request) -> Workspace:
-    """The login and the stack of shared runs are in the worker's private folder, which goes when the worker does."""
-    private, name, kubeconfig = Path(tempfile.gettempdir()), request.stack, None
-    if not isinstance(request, Remove) and request.kubeconfig:
-        kubeconfig = private / "kubeconfig"
-        kubeconfig.write_text(request.kubeconfig)
-    if isinstance(request, SharedUp):
-        backend = dataclasses.replace(backend, folder=private / "state", url=local_url(private / "state"))
-        name = f"{name}-{os.getpid()}"
-    return Workspace(toolchain, backend, name, kubeconfig)
+class _Runner:
+    """The login and the scratch stack are in the worker's private folder, which goes when the worker does."""
 
+    def __init__(self, toolchain: Toolchain, backend: Backend) -> None:
+        self._toolchain, self._backend = toolchain, backend
+        self._private = Path(tempfile.gettempdir())
+        self._kubeconfig = self._private / "kubeconfig"
+        self._waiting: scratch.WaitingRun | None = None
 
-def _handle(toolchain: Toolchain, backend: Backend, request: Request) -> RunResult:
-    result = RunResult()
-    try:
-        workspace = _workspace(toolchain, backend, request)
-        result.operations, result.notices = workspace.command.operations, workspace.notices
+    def _workspace(self, stack: str = "") -> Workspace:
+        """That of a resource's stack, or else of the scratch stack."""
+        state = self._private / "state"
+        backend = self._backend if stack else dataclasses.replace(self._backend, folder=state, url=local_url(state))
+        workspace = Workspace(self._toolchain, backend, stack or f"shared-{os.getpid()}", self._kubeconfig)
         workspace.files.prune()
+        return workspace
+
+    def prepare(self) -> None:
+        with contextlib.suppress(OSError):
+            self._waiting = scratch.WaitingRun(self._workspace())
+
+    def handle(self, request: Request) -> RunResult:
+        result = RunResult()
+        try:
+            self._run(request, result)
+        except automation.CommandError as error:
+            result.error = output.of_command(str(error))
+        except (OSError, UserError) as error:
+            result.error = str(error)
+        return result
+
+    def _run(self, request: Request, result: RunResult) -> None:
+        self._kubeconfig.write_text("" if isinstance(request, Remove) else request.kubeconfig)
+        waiting, self._waiting = self._waiting, None
+        if isinstance(request, SharedUp) and not request.seeded:
+            usable = waiting if waiting and not waiting.has_ended else scratch.WaitingRun(self._workspace())
+            return usable.finish(request.requests, result)
+        if waiting:
+            waiting.dismiss()
+        workspace = self._workspace("" if isinstance(request, SharedUp) else request.stack)
+        result.operations, result.notices = workspace.command.operations, workspace.notices
         match request:
             case Remove():
-                workspace.remove()
+                return workspace.remove()
             case SharedUp():
-                run.shared_up(workspace, request, result)
+                return scratch.seeded_up(workspace, request.requests, result)
             case Refresh():
-                run.refresh(workspace, request, result)
+                return run.refresh(workspace, request, result)
             case Up():
-                run.up(workspace, request, result)
-    except automation.CommandError as error:
-        result.error = output.of_command(str(error))
-    except (OSError, UserError) as error:
-        result.error = str(error)
-    return result
+                return run.up(workspace, request, result)
 
 
 def main() -> None:
@@ -102,13 +121,16 @@ def main() -> None:
     os.dup2(2, 1)
     setup = _receive()
     assert isinstance(setup, tuple)
-    toolchain, backend = setup
+    runner = _Runner(*setup)
     requests: queue.Queue[Request] = queue.Queue()
     threading.Thread(target=_listen, args=(requests,), daemon=True).start()
     try:
         while True:
-            replies.write(frame(_handle(toolchain, backend, requests.get())))
+            result = runner.handle(request := requests.get())
+            replies.write(frame(result))
             replies.flush()
+            if not (isinstance(request, Remove) or result.error) and request.prepare:
+                runner.prepare()
     except BrokenPipeError:
         _end()
 

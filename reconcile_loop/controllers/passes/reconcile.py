@@ -178,7 +178,7 @@ class Reconciliation:
             if committing or confirmed.finished_jobs:
                 await self._report(cluster, confirmed)
             drifts = self._state.drift.writing(confirmed)
-            result = await self._up(cluster, confirmed, member)
+            result = await self._up(cluster, confirmed, member, prepare=sharing and writes.urgent)
         self._state.wave_until = time.monotonic() + _WAVE_SECONDS if member else 0.0
         refusals.record(confirmed.pending, result, self._manager.clock())
         self._refused |= refusals.in_force(self._manager.clock())
@@ -236,11 +236,14 @@ class Reconciliation:
             if not (cluster := self._manager.clusters.get(self._writer.owner.cluster)) or not cluster.failure:
                 raise
 
-    async def _up(self, cluster: WatchedCluster, planned: Plan, member: Member | None) -> protocol.RunResult:
+    async def _up(
+        self, cluster: WatchedCluster, planned: Plan, member: Member | None, *, prepare: bool
+    ) -> protocol.RunResult:
         owner = planned.owner.key
         writes = [f"{child.verdict.value} {child.id}" for child in planned.pending]
         log.info("running Pulumi", extra=self._writer.context | {"writes": writes})
-        request = protocol.Up(self._state.stack, owner, proxied_inputs(cluster.name), list(planned.children.values()))
+        children = list(planned.children.values())
+        request = protocol.Up(self._state.stack, owner, proxied_inputs(cluster.name), children, prepare=prepare)
 
         async def write() -> protocol.RunResult:
             for action in actions(planned.pending):

@@ -42,6 +42,8 @@ class Refusals:
         """An error that no child is known to have caused counts against them all."""
         self._alone = result.retry is Retry.ALONE
         for child in () if result.retry else pending:
+            if child.id in result.deferred:
+                continue
             if not result.error:
                 write = (child.id, child.fingerprint)
                 self._written[write] = self._written.get(write, 0) + 1
