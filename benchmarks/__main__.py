@@ -68,6 +68,7 @@ def _at_work(rig: Rig, wanted: set[str]) -> None:
         installs.single(rig, known)
     if "commands" in wanted:
         commands.measure(rig, known)
+        commands.with_a_target_down(rig)
     if "distance" in wanted:
         distance.measure(rig)
     if "crds" in wanted:
@@ -84,7 +85,7 @@ def _at_work(rig: Rig, wanted: set[str]) -> None:
             rig.client.delete(NEUTRON, metadata["namespace"], metadata["name"])
         until(lambda: len(rig.client.list(NEUTRON, metadata=True)) == 50, "the fleet to be 50")
         rig.settle()
-        fleets.rest(rig, most_mib=110, most_percent=0.5)
+        fleets.rest(rig, most_mib=110, most_percent=1)
         fleets.cold_edit(rig, known.floor())
 
 
@@ -104,12 +105,13 @@ def _at_rest(rig: Rig, wanted: set[str], plot_path: Path) -> None:
         surroundings.unrelated_objects(rig, 10_000)
     if wanted & {"fleet", "large-fleet"}:
         fleets.grow_to(rig, 500)
-        points.append(fleets.rest(rig, most_mib=250))
+        points.append(fleets.rest(rig, most_mib=800, most_percent=10))
         seconds = fleets.restart(rig, keep_state=True)
         fleets.restart(rig, keep_state=False)
     if "large-fleet" in wanted:
         fleets.grow_to(rig, 5000)
-        points.append(fleets.rest(rig, most_mib=min(800, round(10 * points[-1].mib))))
+        points.append(fleets.rest(rig, most_mib=800, most_percent=10))
+        fleets.scrape(rig)
         fleets.restart(rig, keep_state=True, most_seconds=10 * seconds)
         plot.draw(points, plot_path)
 

@@ -9,12 +9,13 @@ from benchmarks.support.report import Samples
 from benchmarks.support.rig import Rig
 from benchmarks.support.usage import MIB, usage
 from crds.annotations import digest_annotation
-from kube.kinds import DEPLOYMENT, NEUTRON, SECRET, Json
-from kube.objects import annotation
+from kube.kinds import DEPLOYMENT, JOB, NEUTRON, SECRET, Json
+from kube.objects import annotation, condition
 
 NAMESPACE = NAME = "edited"
 
 _ROUNDS = 9
+_MOST_FLOORS = 0.25
 _numbers = itertools.count(2)
 
 
@@ -71,25 +72,44 @@ def _rotate(rig: Rig) -> float:
     )
 
 
+def _edit_config(rig: Rig) -> float:
+    spec = {"extraConfig": {"quotas": {"quota_network": str(next(_numbers))}}}
+    before = (rig.client.get(DEPLOYMENT, NAMESPACE, NAME) or {})["spec"]["template"]
+    return rig.time_until(
+        lambda: rig.client.patch(NEUTRON, NAMESPACE, NAME, {"spec": spec}),
+        DEPLOYMENT,
+        NAMESPACE,
+        lambda d: _rolling(d) and d["spec"]["template"] != before,
+    )
+
+
+def _jobs_and_readiness(rig: Rig) -> tuple[set[str], Json | None]:
+    ready = condition(rig.client.get(NEUTRON, NAMESPACE, NAME) or {}, "Ready") or {}
+    return {job["metadata"]["uid"] for job in rig.client.list(JOB, NAMESPACE)}, ready.get("lastTransitionTime")
+
+
 def latency(rig: Rig, references: References) -> float:
     """Returns the median of an edit."""
 
     def sample(change: Callable[[Rig], float]) -> float:
         seconds = change(rig)
         rig.settle()
+        rig.wait_for_idle_machine(0.25)
         return seconds
 
     rig.settle()
-    rounds = [(references.floor(), references.stock(), *map(sample, (edit, _drift, _rotate))) for _ in range(_ROUNDS)]
+    kinds = {"Spec edit": edit, "Config edit": _edit_config, "Drift": _drift, "Rotation": _rotate}
+    before = _jobs_and_readiness(rig)
+    rounds = [(references.floor(), references.stock(), *map(sample, kinds.values())) for _ in range(_ROUNDS)]
     floor, stock, *changes = map(Samples, zip(*rounds, strict=True))
     rig.report.add("**floor**: one bare `pulumi up`", floor)
     rig.report.add("**stock**: `refresh()`, then `up()`", stock)
-    for title, samples in zip(("Spec edit", "Drift", "Rotation"), changes, strict=True):
+    for title, samples in zip(kinds, changes, strict=True):
         floors, stocks = samples.median / floor.median, samples.median / stock.median
         result = f"{samples}: {floors:.2f} × floor, {stocks:.2f} × stock"
-        most = 0.6 if title == "Spec edit" else 1.0
-        met = floors <= most and stocks <= 0.3
-        rig.report.add(f"{title} until the child is written", result, f"{most} × floor, 0.3 × stock", met)
+        rig.report.add(f"{title} until the child is written", result, f"{_MOST_FLOORS} × floor", floors <= _MOST_FLOORS)
+    calm = _jobs_and_readiness(rig) == before
+    rig.report.add("A Job, or a change of `Ready`, during those", "none" if calm else "some", "none", calm)
 
     runs = rig.operator.runs()
     for _ in range(10):

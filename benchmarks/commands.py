@@ -1,6 +1,7 @@
 """The command line, from the start of its process to the end."""
 
 import json
+import socket
 import subprocess
 import sys
 import time
@@ -11,6 +12,10 @@ from benchmarks.support import clouds
 from benchmarks.support.references import References
 from benchmarks.support.report import Samples
 from benchmarks.support.rig import Rig
+from kube.kinds import NEUTRON, SECRET
+from sandbox.waiting import until
+
+_TARGET = "lost"
 
 
 def _time(status: int, *arguments: str) -> float:
@@ -40,3 +45,30 @@ def measure(rig: Rig, references: References) -> None:
     rig.report.add(
         "`neutronctl preview` of a config change", f"{samples}: {floors:.1f} × floor", "4 × floor", floors <= 4
     )
+
+
+def with_a_target_down(rig: Rig) -> None:
+    """The target is the same API server, and then a port that accepts connections and says nothing."""
+    login, kubeconfig = rig.sandbox.kubeconfig.read_text(), ("--kubeconfig", str(rig.sandbox.kubeconfig))
+    rig.register(_TARGET, login)
+    rig.install(*clouds.cloud(_TARGET, changes.NAME, targetClusterRef={"name": _TARGET}))
+
+    def timed(preview_status: int) -> list[Samples]:
+        runs = ((0, "status"), (preview_status, "preview"))
+        return [Samples([_time(status, name, "-A", *kubeconfig) for _ in range(3)]) for status, name in runs]
+
+    up = timed(0)
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        rig.register(
+            _TARGET, login.replace(rig.client.credentials.server, f"https://127.0.0.1:{silent.getsockname()[1]}")
+        )
+        down = timed(1)
+    for name, before, after in zip(("status", "preview"), up, down, strict=True):
+        more = after.median - before.median
+        result = f"{after}: {more:.1f} s more than with all up"
+        rig.report.add(f"`neutronctl {name} -A` with one target down", result, "5 s more", more <= 5)
+
+    rig.register(_TARGET, login)
+    rig.client.delete(NEUTRON, _TARGET, changes.NAME)
+    until(lambda: not rig.client.list(NEUTRON, _TARGET), "the placed Neutron to go")
+    rig.client.delete(SECRET, "c5c3-clusters", _TARGET)

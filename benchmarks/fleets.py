@@ -1,11 +1,14 @@
 """Many Neutrons at rest: what they cost, what a pass costs, and how long a restart takes."""
 
 import shutil
+import statistics
 import time
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 from benchmarks import changes
 from benchmarks.support import clouds
+from benchmarks.support.report import Samples
 from benchmarks.support.rig import PASSES, STARTS, Rig, is_ready, together
 from benchmarks.support.usage import at_rest, usage
 from components import urns
@@ -17,7 +20,7 @@ from stacks.engine.pool import IDLE_SECONDS
 
 _PER_NAMESPACE = 25
 _CALLS = "rest_client_requests_total"
-_WINDOW = 60
+_WINDOW = 120
 _PROBE_SECONDS = 30
 
 
@@ -57,24 +60,40 @@ def grow_to(rig: Rig, count: int) -> None:
 
 
 def rest(rig: Rig, *, most_mib: float | None = None, most_percent: float | None = None) -> Rest:
-    """The operator's own process, and apart from it what the scheduled refreshes add that fall into the time."""
+    """With default settings: all of its processes, with the probes and the refreshes that fall into the time."""
     operator, count = rig.operator, len(rig.client.list(NEUTRON, metadata=True))
     until(lambda: usage(operator.pid).processes == 1, "idle engine workers to end", IDLE_SECONDS + 120)
-    seconds = _WINDOW if most_mib else _WINDOW / 10
+    seconds = _WINDOW if most_mib else 1
     refreshes = operator.metric(STARTS, operation="refresh")
     used = at_rest(operator.pid, seconds)
     refreshes = operator.metric(STARTS, operation="refresh") - refreshes
     if most_mib:
         target = f"{most_mib:g} MiB" + (f", {most_percent:g} % of a core" if most_percent else "")
-        met = used.mib <= most_mib and used.percent <= (most_percent or 100)
-        result = f"{used.mib:.0f} MiB, {used.percent:.2f} % of a core"
-        rig.report.add(f"Idle with {count:,} resources", result, target, met)
+        met = used.tree_mib <= most_mib and used.tree_percent <= (most_percent or 100)
+        result = f"{used.tree_mib:.0f} MiB at the peak, {used.tree_percent:.2f} % of a core"
         if refreshes:
-            result = (
-                f"{refreshes:.0f} in {seconds} s: {used.tree_percent:.0f} % of a core, up to {used.tree_mib:.0f} MiB"
-            )
-            rig.report.add("The same with its scheduled refreshes", result)
+            result += f"; without its {refreshes:.0f} refreshes {used.mib:.0f} MiB, {used.percent:.2f} %"
+        rig.report.add(f"{count:,} at rest for {seconds} s", result, target, met)
     return Rest(count, used.mib, used.percent)
+
+
+def scrape(rig: Rig) -> None:
+    """The event loop also answers the health probe, so the slowest answer is at least as long as its longest stop."""
+    count, stops, took = len(rig.client.list(NEUTRON, metadata=True)), [], []
+    for _ in range(5):
+        started, answers = time.monotonic(), [0.0]
+        with ThreadPoolExecutor(1) as pool:
+            scraping = pool.submit(rig.operator.scrape)
+            while not scraping.done():
+                asked = time.monotonic()
+                rig.operator.healthy()
+                answers.append(time.monotonic() - asked)
+            scraping.result()
+        stops.append(max(answers))
+        took.append(time.monotonic() - started)
+    stop = 1000 * statistics.median(stops)
+    result = f"{stop:.0f} ms (at worst {1000 * max(stops):.0f}), in a scrape of {Samples(took)}"
+    rig.report.add(f"The event loop's longest stop during a scrape of {count:,}", result, "50 ms", stop <= 50)
 
 
 def cold_edit(rig: Rig, floor: float) -> None:

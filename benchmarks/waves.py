@@ -53,7 +53,7 @@ def burst(rig: Rig, references: References, count: int, idle_edit: float) -> Non
     stocks += [references.stock() for _ in range(2)]
     share = installing.result() / (_RUNS_OF_AN_INSTALL * count * statistics.median(stocks))
     result = f"{installing.result():.0f} s in {runs} runs: {share:.3f} × stock's time; {peak:.0f} MiB at the peak"
-    rig.report.add(f"{count} created at once until all are Ready", result, "0.08 × stock", share <= 0.08)
+    rig.report.add(f"{count} created at once until all are Ready", result, "0.04 × stock", share <= 0.04)
     samples = Samples(edits)
     slowdown = samples.median / idle_edit
     rig.report.add("One edit meanwhile", f"{samples}: {slowdown:.1f} × idle", "3 × idle", slowdown <= 3)

@@ -110,15 +110,18 @@ class Operator:
         records = (json.loads(line) for line in self.logs().splitlines() if line.startswith("{") and line.endswith("}"))
         return [record for record in records if record["msg"].startswith(message)]
 
-    def samples(self, *names: str) -> list[Sample]:
+    def scrape(self, *names: str) -> bytes:
         """Of these metrics, or of all. With many resources, a whole scrape takes the operator a while."""
         with _DIRECT.open(f"{self.metrics_url}?{urlencode({'name[]': names}, doseq=True)}", timeout=30) as answer:
-            families = text_string_to_metric_families(answer.read().decode())
-            return [sample for family in families for sample in family.samples]
+            return bytes(answer.read())
+
+    def samples(self, *names: str) -> list[Sample]:
+        families = text_string_to_metric_families(self.scrape(*names).decode())
+        return [sample for family in families for sample in family.samples]
 
     def metric(self, name: str, /, **labels: str) -> float:
         """The sum of the samples that have these labels; 0 if there is none."""
-        return sum(s.value for s in self.samples() if s.name == name and labels.items() <= s.labels.items())
+        return sum(s.value for s in self.samples(name) if s.name == name and labels.items() <= s.labels.items())
 
     def runs(self) -> int:
         """How often it has run `pulumi up` since its last start."""

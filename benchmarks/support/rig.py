@@ -66,9 +66,9 @@ class Rig:
         secret = {"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "stringData": {"kubeconfig": kubeconfig}}
         self.sandbox.apply(secret, "c5c3-clusters")
 
-    def wait_for_idle_machine(self) -> None:
+    def wait_for_idle_machine(self, seconds: float = 2) -> None:
         """After a large change, the control plane has work of its own for a while."""
-        until(lambda: psutil.cpu_percent(2) < 20, "the machine to fall idle", 600)
+        until(lambda: psutil.cpu_percent(seconds) < 20, "the machine to fall idle", 600)
 
     def settle(self, timeout: float = 600) -> None:
         """Wait until no pass has run for half a second."""

@@ -74,7 +74,7 @@ class Engine:
 
     async def _up_ahead(self, request: Up, client: Client) -> RunResult | None:
         """None unless a run has been started ahead, and can do this."""
-        if not (request.prepare and any(worker.prepared for worker in self._idle)):
+        if not (request.prepare and any(worker.prepared and worker.alive for worker in self._idle)):
             return None
         first = without_pruning(request)
         if (shared := shared_up([first])).seeded:

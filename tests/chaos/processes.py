@@ -8,6 +8,7 @@ from collections import Counter
 import psutil
 
 from sandbox.waiting import until
+from stacks.engine.sessions import kill_session
 
 
 def role(process):
@@ -42,8 +43,16 @@ def run_under_way(operator):
     return None
 
 
+def end_workers(operator):
+    """As after a minute at rest. The next edit then finds no run started ahead, and uses the resource's own stack."""
+    workers = [process for process in descendants(operator) if role(process) == "worker"]
+    for worker in workers:
+        kill_session(worker.pid)
+    until(lambda: not any(map(command_line, workers)), "the workers to end")
+
+
 def suspended_run(operator):
-    """Stops the CLI of the next run once it holds the stack's lock, and returns the run. That lasts only moments."""
+    """Stops the CLI of the next run on a resource's own stack once it holds the lock, and returns the run."""
 
     def suspend():
         for _ in range(50):

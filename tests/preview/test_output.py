@@ -5,7 +5,7 @@ import pytest
 from crds.annotations import ACCEPT
 from kube.kinds import DEPLOYMENT, EVENT, NEUTRON, SECRET, SERVICE
 from sandbox.waiting import until
-from tests.chaos.processes import suspended_run
+from tests.chaos.processes import end_workers, suspended_run
 from tests.support import examples, manual
 from tests.support.cli import neutronctl
 from tests.support.cloud import ALL_CHILD_KINDS
@@ -106,6 +106,7 @@ def test_a_preview_without_files_shows_drift(cloud):
 
 def test_a_preview_works_while_the_operator_is_in_a_run(cloud):
     cloud.quiet()
+    end_workers(cloud.operator)
     cloud.edit(deployment={"preStopSleepSeconds": 7})
     run = suspended_run(cloud.operator)
     try:

@@ -14,7 +14,7 @@ import pytest
 from kube.kinds import CRON_JOB, JOB, NEUTRON, PDB
 from sandbox.waiting import until
 from stacks.internals.folders import Passphrase, passphrase_for
-from tests.chaos.processes import command_line, suspended_run
+from tests.chaos.processes import command_line, end_workers, suspended_run
 from tests.support.cloud import Cloud
 
 _budgets = itertools.count(51)
@@ -35,6 +35,7 @@ def cloud(installed):
 
 
 def begin_edit(cloud):
+    end_workers(cloud.operator)
     budget = f"{next(_budgets)}%"
     cloud.edit(podDisruptionBudget={"maxUnavailable": budget})
     return budget
@@ -139,7 +140,7 @@ def test_a_hung_run_is_killed_and_tried_again(cloud):
 def test_without_state_an_unwanted_child_still_goes_and_a_changed_job_still_runs(installed):
     job = installed.get(JOB, "neutron-db-sync")["metadata"]["uid"]
     shutil.rmtree(installed.operator.state_dir)
-    installed.edit(ovnDBSync=None, jobs={"resources": {"requests": {"cpu": "200m"}}})
+    installed.edit(ovnDBSync=None, image={"tag": "2026.1-p1"})
     installed.ready()
     assert not installed.list(CRON_JOB)
     assert installed.get(JOB, "neutron-db-sync")["metadata"]["uid"] != job

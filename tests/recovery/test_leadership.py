@@ -10,7 +10,7 @@ from kube.client import Client
 from kube.kinds import DEPLOYMENT, LEASE
 from reconcile_loop.runtime.lease import Lease, LeaseLostError
 from sandbox.waiting import until
-from tests.chaos.processes import command_line, suspended_run
+from tests.chaos.processes import command_line, end_workers, suspended_run
 from tests.support import examples
 from tests.support.cloud import Cloud
 
@@ -31,6 +31,7 @@ def test_the_runs_of_a_leader_that_hangs_end_before_the_standby_leads(sandbox, n
                 return lease["spec"]["holderIdentity"]
 
             first = holder()
+            end_workers(leader.operator)
             leader.edit(deployment={"replicas": 3})
             run = suspended_run(leader.operator)
             leader.operator.process.send_signal(signal.SIGSTOP)
