@@ -134,7 +134,7 @@ def test_a_request_waits_for_a_migration_and_prunes_nothing_that_leads_back():
 
 
 def test_the_schedule_pauses_for_a_migration_which_waits_for_a_scheduled_run():
-    bench = backed_up(backup=SCHEDULED).start_scheduled("nightly").edit(logging={"debug": True}).run()
+    bench = backed_up(backup=SCHEDULED).start_scheduled("nightly").remove(JOB, "neutron-db-sync").run()
     assert suspended(bench) and bench.started() == []
     assert "the scheduled backup nightly" in bench.says("DatabaseReady")[2]
     assert bench.start_scheduled("nightly", "Complete").run().ready and not suspended(bench)

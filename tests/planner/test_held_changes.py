@@ -280,4 +280,6 @@ def test_an_old_undo_counts_after_the_loss_only_if_it_still_stands(edit, running
     bench = neutron("minimal", **quota(0)).run()
     first = pointer(bench, "accepted")
     accept(bench.edit(**quota(1)).run(), first).edit(**edit).run()
-    assert forgetting(bench, all_of_it=False).run().writes == [] and runs(bench) == running
+    writes = forgetting(bench, all_of_it=False).run().writes
+    # Nothing is left to say that the Job of an earlier config had this database.
+    assert writes == ["replace Job neutron-db-sync"] * bool(edit) and runs(bench) == running

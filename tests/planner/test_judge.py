@@ -6,6 +6,7 @@ from components.judge import judge
 from components.neutron.database.job_guards import Finding
 from components.revisions.accept import revision_of
 from crds.blocks.backup import Dump
+from kube.kinds import JOB
 from tests.planner.bench import agent, neutron
 from tests.planner.scenarios import release
 from tests.support.examples import RELEASE_1, RELEASE_2, patched
@@ -121,5 +122,5 @@ def test_a_restore_leads_to_the_release_of_its_dump_and_to_no_other():
 
 @pytest.mark.parametrize(("found", "risk"), [(Finding.EMPTY, "data-loss"), (Finding.OLDER, "schema")])
 def test_what_the_check_has_found_counts_though_the_image_stays(found, risk):
-    bench = neutron("minimal").run().find(found).edit(logging={"debug": True}).run()
+    bench = neutron("minimal").run().find(found).remove(JOB, "neutron-db-sync").run()
     assert judged(bench, {}).risk == risk and "If db-sync is approved" in judged(bench, {}).reasons[0]

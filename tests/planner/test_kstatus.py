@@ -43,7 +43,7 @@ def test_a_failed_migration_stalls_until_it_is_reverted():
 def test_a_failed_backup_stalls_only_what_waits_for_it():
     bench = backed_up().fail("neutron-db-backup").annotate({BACK_UP: "again"}).run()
     assert bench.reason("BackupReady") == "BackupFailed" and verdict(bench.resource) == "Current"
-    assert verdict(bench.hang("neutron-db-sync").edit(**DEBUG).run().resource) == "InProgress"
+    assert verdict(bench.hang("neutron").edit(**DEBUG).run().resource) == "InProgress"
     assert verdict(bench.hang().run().edit(**RELEASE_2).run().resource) == "Failed"
 
 

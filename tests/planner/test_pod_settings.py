@@ -3,7 +3,7 @@
 import pytest
 
 from components.plan.child import pod_spec, pod_template
-from kube.kinds import DAEMON_SET, SECRET
+from kube.kinds import DAEMON_SET, JOB, SECRET
 from tests.planner.bench import agent, neutron
 from tests.support.examples import RELEASE_2
 
@@ -39,7 +39,7 @@ def test_plain_ovn_needs_no_key_and_its_copy_goes_once_no_pod_has_it():
     bench.edit(ovn={"external": {"northbound": "tcp:192.0.2.1:6641", **PLAIN}}).run()
     assert bench.get(SECRET, "neutron-ovn-client")
     assert bench.hang().run().ready and not bench.get(SECRET, "neutron-ovn-client")
-    assert "/etc/ovn/tls" not in repr((workloads(bench), bench.files()))
+    assert "/etc/ovn/tls" not in repr((workloads(bench.remove(JOB, "neutron-db-sync").run()), bench.files()))
 
 
 def test_an_agent_on_plain_ovn_passes_no_key_file():

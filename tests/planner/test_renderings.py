@@ -41,7 +41,7 @@ def test_the_status_says_which_restarts_mend_a_fault_or_a_leak():
     lines = pending_lines(released(neutron(), 2).run().status)
     assert lines[0].startswith("Deployment neutron mends a leak: tokens in memcached are encrypted")
     assert lines[1].startswith("Deployment neutron mends a fault: a request's body may exceed 10 KiB")
-    assert lines[-1] == "Deployment neutron-periodic-workers: pods can write to /tmp"
+    assert lines[-1].startswith("Deployment neutron-periodic-workers: pods can write to /tmp; ")
 
 
 def test_the_status_names_what_is_pending():

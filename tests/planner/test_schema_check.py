@@ -12,7 +12,7 @@ from tests.planner.bench import neutron
 from tests.planner.dumps import BenchWithDumps, backed_up, claim
 from tests.planner.released import released
 from tests.support import examples
-from tests.support.examples import RELEASE_2
+from tests.support.examples import REBUILT, RELEASE_2
 
 SYNC = "neutron-db-sync"
 APPROVAL = "neutron.c5c3.io/approve-dbsync"
@@ -21,7 +21,7 @@ CASES = {
     "first install on a used schema": (lambda: neutron("minimal"), Finding.OLDER),
     "newer image under a tag": (lambda: neutron("minimal").run().edit(image={"tag": "main"}), Finding.OLDER),
     "move to an empty schema": (lambda: neutron("minimal").run().edit(**ELSEWHERE), Finding.EMPTY),
-    "edit after the schema was lost": (lambda: neutron("minimal").run().edit(logging={"debug": True}), Finding.EMPTY),
+    "image after the schema was lost": (lambda: neutron("minimal").run().edit(**REBUILT), Finding.EMPTY),
 }
 
 
@@ -71,7 +71,7 @@ def test_an_approval_ahead_covers_a_migration_but_not_an_empty_schema(finding, g
 
 def test_an_approval_counts_once():
     bench = accidents.approve(neutron("minimal").find(Finding.OLDER).run()).run()
-    assert bench.ready and not bench.edit(logging={"debug": True}).run().ready
+    assert bench.ready and not bench.remove(JOB, SYNC).run().ready
 
 
 def test_deleting_the_job_looks_again_but_its_expiry_does_not():

@@ -19,7 +19,7 @@ STOPS = {
     "parked image": lambda bench: bench.edit(approvals=["DBSync"], image={"tag": "2026.1-p1"}),
     "failed": lambda bench: bench.fail("neutron-db-expand").edit(**RELEASE_2, **DEBUG),
     "hanging": lambda bench: bench.hang("neutron-db-expand").edit(**RELEASE_2),
-    "failed config": lambda bench: bench.fail("neutron-db-sync").edit(**DEBUG),
+    "failed image": lambda bench: bench.fail("neutron-db-sync").edit(image={"tag": "2026.1-p1"}, **DEBUG),
     "refused": lambda bench: bench.edit(**release("2027.1"), **DEBUG),
     "invalid": lambda bench: bench.edit(keystoneEndpoint="keystone"),
     "missing input": lambda bench: bench.edit(serviceUser={"secretRef": {"name": "absent"}}),

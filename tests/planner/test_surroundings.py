@@ -194,7 +194,7 @@ def limping(request):
     return bench.change(*request.param, status=None)
 
 
-@pytest.mark.parametrize("edit", [{}, RELEASE_2, {"logging": {"debug": True}}], ids=str)
+@pytest.mark.parametrize("edit", [{}, RELEASE_2, {"image": {"tag": "2026.1-p1"}}], ids=str)
 def test_repairs_and_rotations_go_on_while_the_server_is_not_ready(limping, edit):
     limping.edit(**edit).remove(SERVICE, "neutron").remove(DEPLOYMENT, WORKERS[0]).run()
     assert limping.get(SERVICE) and rolled(limping) == {WORKERS[0]} and not [w for w in limping.writes if "Job" in w]

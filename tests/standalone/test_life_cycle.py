@@ -47,12 +47,12 @@ def test_install_change_repair_and_destroy(tmp_path, bare_site):
     stack.declare(examples.agent(), changed)
     starts = len(site.pod_starts())
     foreseen = stack.preview()
-    assert foreseen["Job", "neutron-db-sync"] == "replace"
+    assert ("Job", "neutron-db-sync") not in foreseen
     assert foreseen["HorizontalPodAutoscaler", "neutron"] == "delete"
     stack.up()
     now = site.writes()
     assert set(foreseen) == {key for key in {*now, *written} if now.get(key) != written.get(key)}
-    assert set(site.pod_starts()[starts:]) == {"neutron-db-sync", *WORKLOADS}
+    assert set(site.pod_starts()[starts:]) == {*WORKLOADS}
     assert (site.get(HPA), site.get(DEPLOYMENT)["status"]["readyReplicas"]) == (None, 3)
 
     # The planner reads the cluster, so drift is repaired with or without a refresh.

@@ -21,6 +21,7 @@ SECRET_VALUES = [
     "example-metadata-secret",
 ]
 RELEASE_2 = {"openStackRelease": "2026.2", "image": {"tag": "2026.2"}}
+REBUILT = {"image": {"tag": "2026.1-p1"}}
 RELEASE_1 = {"openStackRelease": "2026.1", "image": {"tag": "2026.1"}}
 
 

@@ -12,7 +12,7 @@ from tests.planner import accidents
 from tests.planner.bench import neutron
 from tests.rollouts.held_fleet import HeldFleet, identified, planned, quota
 from tests.rollouts.rollouts import DEBUG, rollout
-from tests.support.examples import RELEASE_2
+from tests.support.examples import REBUILT, RELEASE_2
 
 MOVE = {"database": {"host": "new"}}
 PLAIN_URL = {"keystoneEndpoint": "https://keystone", **DEBUG}
@@ -37,7 +37,11 @@ def accepted(target):
 
 @pytest.mark.parametrize(
     ("job", "spec", "reason"),
-    [("expand", RELEASE_2, "ExpandFailed"), ("contract", RELEASE_2, "ContractFailed"), ("sync", DEBUG, "DBSyncFailed")],
+    [
+        ("expand", RELEASE_2, "ExpandFailed"),
+        ("contract", RELEASE_2, "ContractFailed"),
+        ("sync", REBUILT, "DBSyncFailed"),
+    ],
 )
 @pytest.mark.parametrize("patches", [False, True], ids=["held", "patched"])
 def test_a_failed_job_fails_the_target_at_once(job, spec, reason, patches):
@@ -51,7 +55,7 @@ def test_a_failed_job_fails_the_target_at_once(job, spec, reason, patches):
 @pytest.mark.parametrize("found", [Finding.OLDER, Finding.EMPTY])
 @pytest.mark.parametrize("patches", [False, True], ids=["held", "patched"])
 def test_what_the_schemas_check_finds_waits_for_a_person(found, patches):
-    fleet = patching(DEBUG) if patches else HeldFleet(planned).commit(**DEBUG)
+    fleet = patching(REBUILT) if patches else HeldFleet(planned).commit(**REBUILT)
     canary = fleet.targets["a"].find(found)
     before = canary.pod("a")
     assert fleet.run().states["a"] == "AwaitingApproval" and canary.pod("a") == before and set(fleet.asked) == {"a"}
@@ -60,7 +64,7 @@ def test_what_the_schemas_check_finds_waits_for_a_person(found, patches):
 
 
 def test_a_failure_from_before_the_change_does_not_fail_the_fix():
-    fleet = HeldFleet(planned).commit(**quota(1))
+    fleet = HeldFleet(planned).commit(**REBUILT)
     canary = fleet.targets["a"].fail("a-db-sync")
     assert fleet.run().standing == ("Failed", 1)
     canary.fail()
