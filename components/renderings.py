@@ -219,6 +219,13 @@ CHANGES: tuple[RenderingChange[Any], ...] = (
         lambda ctx, server: main_container(server).pop("terminationMessagePolicy"),
     ),
     _row(3, _API, "Serving shows whether the API reaches the database", _plain_application),
+    # This is the work of the Database step.
+    _fault(
+        3,
+        _API,
+        "a managed user gets no password that the pods do not",
+        when=lambda ctx: ctx.spec.database.cluster_ref and ctx.spec.database.credentials_mode != "Dynamic",
+    ),
     # This is the work of the NetworkPolicy step.
     _row(3, _API, "a check reaches the API", when=lambda ctx: ctx.spec.network_policy and not ctx.spec.check_schedule),
     # This is the work of the HTTPRoute step.

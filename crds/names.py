@@ -10,6 +10,7 @@ from kube.kinds import AGENT, Json
 class Derived(Enum):
     DB_CONNECTION = "{name}-db-connection"
     STAGED_CONNECTION = "{name}-db-connection-{digest:.8}"  # for a migration in a database that no pod uses yet
+    DB_USER = "{name}-managed-db-user"  # the password that mariadb-operator may give the server
     TRANSPORT_URL = "{name}-transport-url"
     OVN_CLIENT = "{name}-ovn-client"
     ESCAPED = "{name}-escaped-credentials"

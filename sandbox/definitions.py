@@ -33,7 +33,8 @@ def _sql_spec(immutable: Json, **mutable: Json) -> Json:
         }
         for name in immutable
     ]
-    return _object(**immutable, **mutable) | {"x-kubernetes-validations": rules}
+    policy = {"type": "string", "enum": ["Skip", "Delete"]}
+    return _object(**immutable, **mutable, cleanupPolicy=policy) | {"x-kubernetes-validations": rules}
 
 
 # Any field is accepted. The published CRDs' defaults are kept, since they make what is read differ from what was sent.
@@ -44,8 +45,14 @@ _SPECS = {
     ),
     kinds.USER: _sql_spec({"name": _TEXT, "host": _TEXT}, maxUserConnections=_default(10)),
     kinds.GRANT: _sql_spec(
-        {"database": _default("*"), "table": _default("*"), "username": _TEXT, "host": _TEXT},
-        grantOption=_default(False),
+        {
+            "database": _default("*"),
+            "table": _default("*"),
+            "username": _TEXT,
+            "host": _TEXT,
+            "privileges": {"type": "array", "items": _TEXT, "maxItems": 64},
+            "grantOption": _default(False),
+        }
     ),
     kinds.HTTP_ROUTE: _object(
         parentRefs=_list(group=_default(kinds.HTTP_ROUTE.group), kind=_default("Gateway")),

@@ -14,7 +14,7 @@ from components.plan.view import NamespaceNotWatchedError
 from components.workloads.in_use import secret_in_use
 from crds.names import Derived
 from crds.neutron import NeutronSpec
-from kube.kinds import AGENT, EXTERNAL_SECRET, SECRET
+from kube.kinds import AGENT, EXTERNAL_SECRET, SECRET, Json
 from kube.objects import dig, is_terminating, is_true, secret_data
 
 
@@ -110,7 +110,7 @@ def url_authority(user: bytes, password: bytes, host: str, port: int) -> str:
     return f"{quote(user, safe='&+;=')}:{quote(password, safe='&+;=')}@{address}:{port}"
 
 
-def derive_secret(ctx: AnyContext, name: str, values: Mapping[str, bytes]) -> None:
+def derive_secret(ctx: AnyContext, name: str, values: Mapping[str, bytes], labels: Json | None = None) -> None:
     """Declare a Secret that holds exactly these keys. If it cannot, the step fails, so no pod rolls ahead of it."""
     live = ctx.children.live(SECRET, name)
     if name in ctx.input_secrets:
@@ -125,8 +125,8 @@ def derive_secret(ctx: AnyContext, name: str, values: Mapping[str, bytes]) -> No
         return
     data = {key: base64.b64encode(value).decode() for key, value in values.items()}
     foreign = dict.fromkeys(key for key in dig(live, "data") or () if key not in data)
-    labels = {"app.kubernetes.io/name": AGENT.name.lower()} if ctx.owner.key.kind == AGENT.name else {}
-    document = manifest(SECRET, name, labels, type="Opaque", data=data)
+    own = {"app.kubernetes.io/name": AGENT.name.lower()} if ctx.owner.key.kind == AGENT.name else {}
+    document = manifest(SECRET, name, own | (labels or {}), type="Opaque", data=data)
     ctx.children.declare(document, pre_patch={"data": foreign} if foreign else None)
 
 

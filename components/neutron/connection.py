@@ -119,7 +119,7 @@ def _query(database: Database) -> str:
 
 
 def with_password_digest(ctx: NeutronContext, user: Json) -> Json:
-    """The User's manifest. mariadb-operator reads a password again only when the User changes, or hours later.
+    """The User's manifest. mariadb-operator may take hours to read a password again, unless the User changes.
 
     So from the first rotation on, the User has the URL's digest. Until then it needs none, and is not written for it.
     """

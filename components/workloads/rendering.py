@@ -52,6 +52,11 @@ def rendering_of(workload: Json | None) -> int:
     return min(max(int(note), 1), NEWEST) if note.isdecimal() and len(note) < 9 else 1
 
 
+def running_rendering(workload: Json | None) -> int:
+    """That of its pods, or the one that it will be made with."""
+    return rendering_of(workload) if workload else NEWEST
+
+
 def added_options(ctx: AnyContext, number: int) -> Json:
     sections: Json = {}
     for change in ctx.changes:

@@ -40,7 +40,7 @@ def _clashes(kind: str, name: str, spec: Node) -> Iterator[tuple[Node, Derived]]
 def _secrets(kind: str, spec: Node) -> Iterator[Derived]:
     yield from (Derived.REVISIONS, Derived.KEY, Derived.ESCAPED, Derived.CERTIFICATES)
     if kind == NEUTRON.name:
-        yield from (Derived.DB_CONNECTION, Derived.STAGED_CONNECTION)
+        yield from (Derived.DB_CONNECTION, Derived.STAGED_CONNECTION, Derived.DB_USER)
     if spec["messaging"]:
         yield Derived.TRANSPORT_URL
     if spec["ovn"]["centralRef"] or spec["ovn"]["external"]["clientSecretRef"]:

@@ -44,6 +44,15 @@ def test_a_rotated_password_reaches_the_server(cloud):
     cloud.ready()
 
 
+def test_a_refused_password_never_reaches_the_server(cloud):
+    cloud.apply(examples.secret("neutron-db", username="neutron", password="back\\slash"))
+    cloud.says("SecretsReady", "unescaped")
+    cloud.sandbox.neighbours.requeue(cloud.namespace)
+    assert on_the_server(cloud) == ON_THE_SERVER
+    cloud.apply(examples.secret("neutron-db", username="neutron", password="example-database-password"))
+    cloud.ready()
+
+
 def test_a_second_resource_on_the_same_schema_is_refused_and_its_deletion_drops_nothing(cloud):
     started = cloud.pod_starts()
     cloud.apply(examples.neutron("cobaltcore", {"name": "second"}))

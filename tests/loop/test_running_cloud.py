@@ -41,7 +41,10 @@ def test_both_kinds_are_ready_and_every_child_is_in_state(installed):
         assert installed.status(kind)["observedGeneration"] == installed.get(kind)["metadata"]["generation"]
     children = set(installed.children())
     assert {key for key in children if key[0] != "ConfigMap"} == {
-        *(("Secret", f"neutron-{name}") for name in ("db-connection", "transport-url", "ovn-client")),
+        *(
+            ("Secret", f"neutron-{name}")
+            for name in ("db-connection", "managed-db-user", "transport-url", "ovn-client")
+        ),
         *((kind, "neutron") for kind in ("Database", "User", "Grant", "Service", "PodDisruptionBudget")),
         *(("Deployment", name) for name in PODS_OF_NEUTRON),
         ("Job", "neutron-db-sync"),

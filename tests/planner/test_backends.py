@@ -7,12 +7,13 @@ import pytest
 from components.plan.child import ChildId
 from components.plan.digests import digest
 from crds.annotations import RESTART
-from kube.kinds import DEPLOYMENT, MARIADB, NETWORK_POLICY, RABBITMQ, SECRET, USER
+from kube.kinds import DATABASE, DEPLOYMENT, GRANT, MARIADB, NETWORK_POLICY, RABBITMQ, SECRET, USER
 from tests.planner.bench import agent, neutron
 from tests.planner.released import released
 from tests.support.examples import secret
 
 REPLICATED = {"replication": {"enabled": True}}
+COPY = "neutron-managed-db-user"
 TLS_PORT = {"port": "5671"}
 BROKER_TLS = {"tls": {"caBundleSecretRef": {"name": "broker-ca"}}}
 
@@ -102,20 +103,77 @@ def test_a_cloud_that_turns_on_tls_itself_or_runs_without_goes_on():
 def test_a_rotation_wakes_the_user_before_any_pod_rolls():
     bench = released(neutron())
     assert bench.run().writes == []
-    for text in ("second", "third"):
+    for text, copy in (("second", []), ("third", [f"declare Secret {COPY}"])):
         bench.put(password(text)).writes.clear()
         bench.step()
-        assert bench.writes == ["declare Secret neutron-db-connection", "declare User neutron"]
+        assert bench.writes == ["declare Secret neutron-db-connection", *copy, "declare User neutron"]
         assert "declare Deployment neutron" in bench.run().writes and bench.run().writes == []
 
 
 def test_no_pod_rolls_while_the_user_fails_or_cannot_be_written():
     bench = neutron().run().refuse(USER).put(password("second")).run()
-    assert bench.writes == ["declare Secret neutron-db-connection"]
+    assert bench.writes == ["declare Secret neutron-db-connection", f"declare Secret {COPY}"]
     bench.refuse().hang(ChildId(USER, "neutron")).change(USER, "neutron", status=None)
     assert bench.run().writes == ["declare User neutron"] and bench.reason("DatabaseReady") == "WaitingForDatabase"
 
 
 def test_a_rotation_during_the_install_wakes_the_user_too():
     bench = neutron().fail("neutron-db-sync").run().fail().put(password("second")).run()
-    assert bench.ready and bench.writes[1:3] == ["declare User neutron", "replace Job neutron-db-sync"]
+    assert bench.ready and bench.writes[2:4] == ["declare User neutron", "replace Job neutron-db-sync"]
+
+
+def offered(bench):
+    """The password that mariadb-operator gives the server whenever its timer fires."""
+    reference = bench.get(USER)["spec"]["passwordSecretKeyRef"]
+    return bench.secret(reference["name"])[reference["key"]]
+
+
+@pytest.mark.parametrize(
+    ("obstacle", "text"),
+    [
+        (lambda bench: bench, "back\\slash"),
+        (lambda bench: bench.edit(suspend=True), "next"),
+        (lambda bench: bench.change(MARIADB, "mariadb", status=None), "next"),
+        (lambda bench: bench.remove(SECRET, "neutron-keystone"), "next"),
+    ],
+    ids=["refused", "suspended", "MariaDB not Ready", "another input is missing"],
+)
+def test_the_server_is_offered_no_password_that_the_pods_cannot_take(obstacle, text):
+    bench = obstacle(neutron().run()).put(password(text)).run()
+    assert offered(bench) == "example-database-password" and f":{offered(bench)}@" in url(bench)
+
+
+def test_an_earlier_operators_user_follows_the_copy_from_the_next_restart_on():
+    bench = released(neutron(), 2).run()
+    assert not bench.get(SECRET, COPY)
+    bench.annotate({RESTART: "1"}).run()
+    assert bench.get(USER)["spec"]["passwordSecretKeyRef"]["name"] == COPY
+    assert "k8s.mariadb.com/watch" in bench.get(SECRET, COPY)["metadata"]["labels"]
+    assert bench.put(password("next")).run().ready and offered(bench) == "next"
+
+
+@pytest.mark.parametrize("kind", [DATABASE, USER, GRANT], ids=lambda kind: kind.name)
+def test_the_wait_has_mariadb_operators_error_unless_that_can_quote_the_password(kind):
+    failed = {"conditions": [{"type": "Ready", "status": "False", "message": "Error 1064: near\n'hunter2'"}]}
+    bench = neutron().run().hang(ChildId(kind, "neutron")).change(kind, "neutron", status=failed).run()
+    message = bench.says("DatabaseReady")[2]
+    assert f"{kind.name} openstack/neutron has failed" in message
+    assert ("Error 1064: near 'hunter2'" in message, "hunter2" in message) == (kind != USER,) * 2
+
+
+@pytest.mark.parametrize(
+    ("spec", "refused"),
+    [({}, True), ({"host": "%"}, True), ({"host": "localhost"}, False), ({"mariaDbRef": {"name": "other"}}, False)],
+    ids=str,
+)
+def test_an_account_of_another_user_object_is_left_alone(spec, refused):
+    spec = {"mariaDbRef": {"name": "mariadb"}, "name": "neutron", **spec}
+    metadata = {"name": "mariadb-user", "namespace": "openstack"}
+    bench = neutron().put({"apiVersion": USER.api_version, "kind": USER.name, "metadata": metadata, "spec": spec}).run()
+    assert ("belongs to User openstack/mariadb-user" in bench.says("DatabaseReady")[2]) == refused
+    assert bool(bench.get(USER)) != refused
+
+
+def test_a_neutron_called_root_does_not_take_the_administrators_account():
+    bench = neutron(metadata={"name": "root"}).run()
+    assert bench.reason("DatabaseReady") == "DatabaseInUse" and not bench.get(USER, "root")

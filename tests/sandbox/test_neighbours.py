@@ -4,7 +4,8 @@ import yaml
 from kube import credentials
 from kube.blocking import BlockingClient
 from kube.errors import ApiError
-from kube.kinds import CONFIG_MAP, DATABASE, HTTP_ROUTE, OVN_CENTRAL, SECRET, USER
+from kube.kinds import CONFIG_MAP, DATABASE, GRANT, HTTP_ROUTE, MARIADB, OVN_CENTRAL, SECRET, SQL_KINDS, USER
+from kube.objects import is_true
 from sandbox.errors import WaitTimeoutError
 from sandbox.neighbours import WATCH_LABEL
 from sandbox.waiting import until
@@ -12,7 +13,18 @@ from tests.support.examples import secret
 
 
 def manifest(kind, name, **spec):
+    spec = {"mariaDbRef": {"name": "mariadb"}, **spec} if kind in SQL_KINDS else spec
     return {"apiVersion": kind.api_version, "kind": kind.name, "metadata": {"name": name}, "spec": spec}
+
+
+def mariadb(ready):
+    return manifest(MARIADB, "mariadb") | {"status": {"conditions": [{"type": "Ready", "status": str(ready)}]}}
+
+
+@pytest.fixture
+def namespace(sandbox, namespace):
+    sandbox.apply(mariadb(ready=True), namespace)
+    return namespace
 
 
 def test_the_neighbours_objects_turn_ready_unless_paused(sandbox, namespace):
@@ -54,7 +66,38 @@ def test_a_schema_goes_with_either_of_two_databases_that_name_it(sandbox, namesp
         assert sandbox.neighbours.server(namespace).schemas == set()
 
 
-def test_a_password_is_read_again_only_for_a_changed_user_or_a_watched_secret(sandbox, namespace):
+def test_nothing_is_made_or_finalized_while_the_mariadb_is_not_ready(sandbox, namespace):
+    def get(name):
+        return sandbox.client.get(DATABASE, namespace, name)
+
+    sandbox.apply([manifest(DATABASE, "kept", cleanupPolicy="Skip"), manifest(DATABASE, "outlived")], namespace)
+    until(lambda: is_true(get("kept")) and is_true(get("outlived")), "the Databases")
+    sandbox.apply([mariadb(ready=False), manifest(DATABASE, "late")], namespace)
+    sandbox.client.delete(DATABASE, namespace, "kept")
+    sandbox.neighbours.requeue(namespace)
+    assert get("kept") and "finalizers" not in get("late")["metadata"]
+    sandbox.apply(mariadb(ready=True), namespace)
+    until(lambda: not get("kept") and is_true(get("late")), "the wait to end")
+
+    sandbox.client.delete(MARIADB, namespace, "mariadb")
+    sandbox.client.delete(DATABASE, namespace, "outlived")
+    assert sandbox.neighbours.server(namespace).schemas == {"kept", "outlived", "late"}
+
+
+def test_a_grant_needs_its_user_and_keeps_its_privileges(sandbox, namespace):
+    def grant():
+        return sandbox.client.get(GRANT, namespace, "net")
+
+    sandbox.apply(manifest(GRANT, "net", username="net", privileges=["SELECT"]), namespace)
+    assert not is_true(until(lambda: "status" in grant() and grant(), "a verdict"))
+    sandbox.apply(manifest(USER, "net"), namespace)
+    until(lambda: is_true(grant()), "the Grant")
+    for change in ({"privileges": ["INSERT"]}, {"grantOption": True}):
+        with pytest.raises(ApiError, match="field is inmutable"):
+            sandbox.client.patch(GRANT, namespace, "net", {"spec": change})
+
+
+def test_a_password_is_read_again_for_a_changed_user_a_watched_secret_or_a_requeue(sandbox, namespace):
     def stored(name):
         return sandbox.neighbours.server(namespace).passwords.get(name)
 
@@ -79,6 +122,9 @@ def test_a_password_is_read_again_only_for_a_changed_user_or_a_watched_secret(sa
     assert stored("plain") == "first"
     sandbox.client.patch(USER, namespace, "plain", {"metadata": {"annotations": {"example.com/any": "edit"}}})
     until(lambda: stored("plain") == "backslash", "the edit to wake the User")
+    rotate("last")
+    sandbox.neighbours.requeue(namespace)
+    assert stored("plain") == "last"
 
 
 def test_a_route_is_accepted_for_each_parent_and_generation(sandbox, namespace):

@@ -3,6 +3,7 @@
 import contextlib
 import re
 
+from components.inputs.credentials import derive_secret
 from components.neutron.connection import can_write_user, with_password_digest
 from components.neutron.context import NeutronContext, deployments
 from components.neutron.pods import uwsgi_of
@@ -10,10 +11,14 @@ from components.neutron.rpc import rpc_connections, rpc_server
 from components.plan.children import manifest
 from components.plan.outcome import DATABASE_WAIT, Fail, Wait
 from components.plan.view import ReadError
+from components.workloads.rendering import PRIVATE, running_rendering
 from crds.blocks.status import schema_in
+from crds.names import Derived
 from crds.neutron import NeutronSpec
-from kube.kinds import DATABASE, GRANT, MARIADB, USER, Json, Kind
-from kube.objects import dig, is_true, text_at
+from kube.kinds import DATABASE, DEPLOYMENT, GRANT, MARIADB, USER, Json, Kind
+from kube.objects import condition, dig, is_true, text_at
+
+_LONGEST_QUOTE = 300
 
 
 def gate_server(ctx: NeutronContext) -> Wait | None:
@@ -28,7 +33,7 @@ def provision(ctx: NeutronContext) -> Wait | Fail | None:
     if database.cluster_ref is None:
         return None
     server = database.cluster_ref.name
-    if refusal := _claim(ctx, server):
+    if refusal := _claim(ctx, server) or _claim_account(ctx, server):
         return refusal
     if waiting := gate_server(ctx):
         return waiting
@@ -41,19 +46,45 @@ def provision(ctx: NeutronContext) -> Wait | Fail | None:
         return is_true(ctx.children.declare(with_password_digest(ctx, document) if kind == USER else document).settled)
 
     if not ready(DATABASE, {"name": database.database, "characterSet": "utf8", "collate": "utf8_general_ci"}):
-        return Wait("WaitingForDatabase", "MariaDB Database CR is not ready", DATABASE_WAIT)
+        return Wait("WaitingForDatabase", "MariaDB Database CR is not ready" + _failures(ctx, DATABASE), DATABASE_WAIT)
     if database.credentials_mode == "Dynamic":
         ctx.provisioned = True
         return None
-    password = {"name": database.secret_ref.name, "key": "password"}
+    password = {"name": _offer_password(ctx), "key": "password"}
     limit = max(map(_connection_limit, filter(None, (ctx.spec, ctx.in_force))))
     limit = max(limit, _granted_connections(ctx)) if _has_pods_to_lose(ctx) else limit
     user = {"passwordSecretKeyRef": password, "maxUserConnections": limit}
     grant = {"privileges": ["ALL PRIVILEGES"], "database": database.database, "table": "*", "username": ctx.name}
     if not (ready(USER, user) and ready(GRANT, grant)):
-        return Wait("WaitingForDatabase", "MariaDB User or Grant CR is not ready", DATABASE_WAIT)
+        message = "MariaDB User or Grant CR is not ready" + _failures(ctx, USER, GRANT)
+        return Wait("WaitingForDatabase", message, DATABASE_WAIT)
     ctx.provisioned = True
     return None
+
+
+def _offer_password(ctx: NeutronContext) -> str:
+    """The name of the Secret that the User is to read.
+
+    mariadb-operator gives the server what that holds, also on a timer of its own. From the spec's Secret it would take
+    a password that the pods do not get, as a refused one. So it reads a copy, from the API's next restart on.
+    """
+    source, copy = ctx.spec.database.secret_ref.name, ctx.derived(Derived.DB_USER)
+    read = text_at(ctx.children.live(USER, ctx.name), "spec", "passwordSecretKeyRef", "name")
+    if read != copy and running_rendering(ctx.children.live(DEPLOYMENT, ctx.name)) < PRIVATE:
+        return source
+    derive_secret(ctx, copy, {"password": (ctx.input_secret(source) or {})["password"]}, {"k8s.mariadb.com/watch": ""})
+    return copy
+
+
+def _failures(ctx: NeutronContext, *kinds: Kind) -> str:
+    """What mariadb-operator says. A User's error is not quoted, since that of a statement can hold the password."""
+    text = ""
+    for kind in kinds:
+        ready = condition(ctx.children.live(kind, ctx.name) or {}, "Ready")
+        if text_at(ready, "status") == "False":
+            said = "see its status" if kind == USER else " ".join(text_at(ready, "message").split())[:_LONGEST_QUOTE]
+            text += f"; {ctx.home.ref(kind, ctx.name)} has failed: {said}"
+    return text
 
 
 def leaves_pods_free(ctx: NeutronContext, waiting: Wait | Fail) -> bool:
@@ -88,7 +119,7 @@ def _has_pods_to_lose(ctx: NeutronContext) -> bool:
 
 
 def schema_of(database: Json) -> tuple[str, str]:
-    """The MariaDB and the schema that a Database object stands for."""
+    """The MariaDB and the schema that a Database object stands for, or the account that a User does."""
     name = text_at(database, "spec", "name") or database["metadata"]["name"]
     return text_at(database, "spec", "mariaDbRef", "name"), name
 
@@ -107,6 +138,21 @@ def _claim(ctx: NeutronContext, server: str) -> Fail | None:
         message = f"{title} already belongs to Database {ctx.namespace}/{rival}; choose another spec.database.database"
         return Fail("DatabaseInUse", message, message)
     return None
+
+
+def _claim_account(ctx: NeutronContext, server: str) -> Fail | None:
+    """A new User would set the password of an account that has its name."""
+    if ctx.spec.database.credentials_mode == "Dynamic" or ctx.children.live(USER, ctx.name):
+        return None
+    owners = ["its administrator"] if ctx.name == "root" else []
+    for user in ctx.home.listed(USER, {}) or ():
+        same = schema_of(user) == (server, ctx.name) and text_at(user, "spec", "host") in ("", "%")
+        if same and user["metadata"]["name"] != ctx.name:
+            owners.append(str(ctx.home.ref(USER, user["metadata"]["name"])))
+    if not owners:
+        return None
+    message = f'account "{ctx.name}" on MariaDB "{server}" belongs to {owners[0]}; give the Neutron another name'
+    return Fail("DatabaseInUse", message, message)
 
 
 def drop_statements(name: str, status: Json) -> str:

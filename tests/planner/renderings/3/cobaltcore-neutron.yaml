@@ -518,7 +518,7 @@ urn:pulumi:stack::project::neutron:index:Neutron$neutron:index:Database$kubernet
 : apiVersion: k8s.mariadb.com/v1alpha1
   kind: User
   metadata:
-    annotations: {neutron.c5c3.io/manifest-hash: 0f72f3302132ebea62e3c66a1a3d91bd, pulumi.com/deletionPropagationPolicy: background,
+    annotations: {neutron.c5c3.io/manifest-hash: af6afdd0f642a5febfea00c9dbe2c417, pulumi.com/deletionPropagationPolicy: background,
       pulumi.com/patchFieldManager: cobaltcore-operator, pulumi.com/patchForce: 'true', pulumi.com/skipAwait: 'true'}
     name: neutron
     namespace: openstack
@@ -529,7 +529,7 @@ urn:pulumi:stack::project::neutron:index:Neutron$neutron:index:Database$kubernet
     cleanupPolicy: Skip
     mariaDbRef: {name: mariadb, waitForIt: false}
     maxUserConnections: 52
-    passwordSecretKeyRef: {key: password, name: neutron-db}
+    passwordSecretKeyRef: {key: password, name: neutron-managed-db-user}
 urn:pulumi:stack::project::neutron:index:Neutron$neutron:index:Ovn$kubernetes:core/v1:Secret::openstack/neutron-ovn-client:
   apiVersion: v1
   data: {ca.crt: ZXhhbXBsZS1vdm4tYXV0aG9yaXR5, tls.crt: ZXhhbXBsZS1vdm4tY2VydGlmaWNhdGU=, tls.key: ZXhhbXBsZS1vdm4tcHJpdmF0ZS1rZXk=}
@@ -551,6 +551,20 @@ urn:pulumi:stack::project::neutron:index:Neutron$neutron:index:Ovn$kubernetes:co
     annotations: {neutron.c5c3.io/manifest-hash: b9eaa08884f23d4f2cb4d52b4709c4ea, pulumi.com/deletionPropagationPolicy: background,
       pulumi.com/patchFieldManager: cobaltcore-operator, pulumi.com/patchForce: 'true', pulumi.com/skipAwait: 'true'}
     name: neutron-db-connection
+    namespace: openstack
+    ownerReferences:
+    - {apiVersion: neutron.openstack.c5c3.io/v1alpha1, blockOwnerDeletion: true, controller: true, kind: Neutron, name: neutron,
+      uid: 11111111-2222-3333-4444-555555555555}
+  type: Opaque
+? urn:pulumi:stack::project::neutron:index:Neutron$neutron:index:Secrets$kubernetes:core/v1:Secret::openstack/neutron-managed-db-user
+: apiVersion: v1
+  data: {password: ZXhhbXBsZS1kYXRhYmFzZS1wYXNzd29yZA==}
+  kind: Secret
+  metadata:
+    annotations: {neutron.c5c3.io/manifest-hash: 056405265c30db0c265da281a152f660, pulumi.com/deletionPropagationPolicy: background,
+      pulumi.com/patchFieldManager: cobaltcore-operator, pulumi.com/patchForce: 'true', pulumi.com/skipAwait: 'true'}
+    labels: {k8s.mariadb.com/watch: ''}
+    name: neutron-managed-db-user
     namespace: openstack
     ownerReferences:
     - {apiVersion: neutron.openstack.c5c3.io/v1alpha1, blockOwnerDeletion: true, controller: true, kind: Neutron, name: neutron,
