@@ -246,7 +246,10 @@ _neutron = block(
     approvals=st.lists(one_of("Expand", "Contract", "DBSync"), unique=True),
 )
 _registration = block(
-    {"admin": _account("keystone-admin"), "publicEndpoint": one_of("https://neutron.example/a$b")},
+    {
+        "admin": block({"secretRef": secret_ref("keystone-admin")}, username=one_of("root", "a $b")),
+        "publicEndpoint": one_of("https://neutron.example/a$b"),
+    },
     internalEndpoint=one_of("http://[2001:db8::9]:9696"),
 )
 _region = block(region=one_line_text) | block(
