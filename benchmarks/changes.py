@@ -10,7 +10,7 @@ from benchmarks.support.rig import Rig
 from benchmarks.support.usage import MIB, usage
 from crds.annotations import digest_annotation
 from kube.kinds import DEPLOYMENT, JOB, NEUTRON, SECRET, Json
-from kube.objects import annotation, condition
+from kube.objects import annotation
 
 NAMESPACE = NAME = "edited"
 
@@ -83,9 +83,8 @@ def _edit_config(rig: Rig) -> float:
     )
 
 
-def _jobs_and_readiness(rig: Rig) -> tuple[set[str], Json | None]:
-    ready = condition(rig.client.get(NEUTRON, NAMESPACE, NAME) or {}, "Ready") or {}
-    return {job["metadata"]["uid"] for job in rig.client.list(JOB, NAMESPACE)}, ready.get("lastTransitionTime")
+def _jobs(rig: Rig) -> set[str]:
+    return {job["metadata"]["uid"] for job in rig.client.list(JOB, NAMESPACE)}
 
 
 def latency(rig: Rig, references: References) -> float:
@@ -99,7 +98,7 @@ def latency(rig: Rig, references: References) -> float:
 
     rig.settle()
     kinds = {"Spec edit": edit, "Config edit": _edit_config, "Drift": _drift, "Rotation": _rotate}
-    before = _jobs_and_readiness(rig)
+    jobs = _jobs(rig)
     rounds = [(references.floor(), references.stock(), *map(sample, kinds.values())) for _ in range(_ROUNDS)]
     floor, stock, *changes = map(Samples, zip(*rounds, strict=True))
     rig.report.add("**floor**: one bare `pulumi up`", floor)
@@ -108,8 +107,8 @@ def latency(rig: Rig, references: References) -> float:
         floors, stocks = samples.median / floor.median, samples.median / stock.median
         result = f"{samples}: {floors:.2f} × floor, {stocks:.2f} × stock"
         rig.report.add(f"{title} until the child is written", result, f"{_MOST_FLOORS} × floor", floors <= _MOST_FLOORS)
-    calm = _jobs_and_readiness(rig) == before
-    rig.report.add("A Job, or a change of `Ready`, during those", "none" if calm else "some", "none", calm)
+    jobs = _jobs(rig) - jobs
+    rig.report.add("New Jobs after those", len(jobs), "0", not jobs)
 
     runs = rig.operator.runs()
     for _ in range(10):

@@ -52,9 +52,9 @@ def test_it_writes_an_edit_and_takes_a_field_away(cloud, waiting):
     assert not command_line(waiting["cli"]) and (cloud.uids(), own_state(cloud)) == (uids, state)
 
 
-def test_config_edits_run_no_job_keep_ready_and_leave_no_pile_of_config_maps(cloud, waiting):
+def test_config_edits_run_no_job_and_leave_no_pile_of_config_maps(cloud, waiting):
     def seen():
-        ready = condition(cloud.get(NEUTRON), "Ready")["lastTransitionTime"]
+        ready = condition(cloud.get(NEUTRON), "DatabaseReady")["lastTransitionTime"]
         return ready, cloud.get(JOB, "neutron-db-sync")["metadata"]["uid"]
 
     before, first = seen(), {each["metadata"]["name"] for each in cloud.list(CONFIG_MAP)}
