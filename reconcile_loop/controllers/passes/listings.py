@@ -25,6 +25,10 @@ class Listings:
         self._until = {query: until for query, until in self._until.items() if now < until}
         self.answers = {query: self.answers[query] for query in self._until}
 
+    def forget(self, query: Query) -> None:
+        if query not in self._until:
+            self.answers.pop(query, None)
+
     async def fetch(self, cluster: WatchedCluster, query: Query, now: float) -> None:
         kind, namespace, labels, fields = query
         listing = cluster.client.list(kind, namespace, labels=labels, fields=fields)

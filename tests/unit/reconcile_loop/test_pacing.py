@@ -6,7 +6,8 @@ from contextlib import asynccontextmanager
 import pytest
 
 from components.plan.view import OwnerKey
-from kube.kinds import JOB
+from components.workloads.pod_states import JOB_NAME
+from kube.kinds import JOB, POD
 from reconcile_loop.controllers.passes.cached_view import CachedView
 from reconcile_loop.controllers.passes.health import ApiProber
 from reconcile_loop.controllers.passes.listings import Listings
@@ -74,3 +75,24 @@ async def test_a_target_whose_list_hangs_holds_up_no_pass_elsewhere():
 async def test_any_number_of_passes_may_wait_for_something_else():
     async with two_clusters() as manager:
         assert await most_at_once(manager, "", asyncio.Barrier(PASSES).wait) == PASSES
+
+
+async def test_a_jobs_pods_are_listed_anew_within_a_pass_only_if_the_job_has_changed():
+    asked = []
+
+    def answer(request):
+        asked.append(request.path)
+        return asyncio.sleep(0)
+
+    async with manager_with_server(answer) as manager:
+        view = CachedView(manager, OWNER, "", ApiProber(), {}, Listings())
+
+        async def lists():
+            await view.resolve(lambda: view.listed("", POD, "cloud", {JOB_NAME: ["sync"]}))
+            return sum(path.endswith("/pods") for path in asked)
+
+        assert [await lists(), await lists()] == [1, 1]
+        metadata = {"namespace": "cloud", "name": "sync", "uid": "1", "resourceVersion": "99999"}
+        job = {"apiVersion": JOB.api_version, "kind": JOB.name, "metadata": metadata}
+        manager.clusters.management.store(JOB, "cloud").observe(job)
+        assert [await lists(), await lists()] == [2, 2]
