@@ -1,4 +1,4 @@
-"""What a migration's Job gets beyond the contract: checks ahead of it, and short waits for locks.
+"""What a migration's Job gets beyond the contract: checks ahead of it, short waits for locks, and time to finish.
 
 None of this is in the Job's hash, so a Job that ran without it does not run again.
 """
@@ -23,6 +23,7 @@ CHECK = "check-schema"
 
 _CURRENT = "Current"
 _LONGEST_DETAIL = 400
+_GRACE_SECONDS = 3600
 
 
 class Finding(StrEnum):
@@ -59,6 +60,7 @@ def guarded(
     add_temporary_folder(ctx, copy)
     pod = pod_spec(copy)
     mount_copies(copies_in(ctx, live) if live else ctx.readings.copies, pod)
+    pod["terminationGracePeriodSeconds"] = _GRACE_SECONDS  # a revision that is killed half done fails at its next run
     (main,) = pod["containers"]
     codes = {main["name"]: [EXIT_CODES[Finding.LOCKED]]}
     if check:

@@ -2,6 +2,7 @@
 # The arguments are those of `ovsdb-client query` for the Northbound database, without the query.
 import json
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -10,6 +11,8 @@ from pathlib import Path
 KEY, NO_PASS = "pulumi-neutron:maintenance-pass", 15
 QUERY = json.dumps(["OVN_Northbound", {"op": "select", "table": "NB_Global", "where": [], "columns": ["external_ids"]}])
 release, deadline = os.environ["RELEASE"], time.monotonic() + float(os.environ["PATIENCE_SECONDS"])
+# Process 1 would ignore it, and a migration's pod has long to end.
+signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
 
 
 def obstacle() -> str:

@@ -1,6 +1,7 @@
 # Reads the schema ahead of a migration, whose command follows as the arguments. It writes nothing.
 # It passes at the image's heads, and on the findings in ACCEPTS. Any other finding has an exit code of its own.
 import os
+import signal
 import sys
 from pathlib import Path
 from typing import Any, NoReturn
@@ -13,6 +14,7 @@ from neutron.db.migration import cli
 
 CODES = {"Empty": 10, "Older": 11, "Newer": 12, "NoTLS": 13}
 SSL_CONNECTION_ERROR = 2026
+signal.signal(signal.SIGTERM, lambda number, frame: os._exit(128 + number))
 
 
 def end(finding: str, detail: str) -> NoReturn:

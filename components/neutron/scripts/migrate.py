@@ -1,9 +1,11 @@
 # Runs the command in its arguments, which is `neutron-db-manage`, so that it never waits long for a lock.
 # While a migration waits for a table, every other use of that table waits behind it.
+# Asked to stop, as by a drain, it finishes first. Only a wait for a lock ends early, if no revision is half done.
 import os
 import re
 import runpy
 import shutil
+import signal
 import sys
 import time
 from collections.abc import Callable
@@ -15,6 +17,9 @@ import sqlalchemy
 LOCK_SECONDS, PAUSE_SECONDS, PATIENCE_SECONDS = 2, 5, 3600
 LOCK_WAIT_TIMEOUT, GAVE_UP = 1205, 14
 deadline = float(os.environ.setdefault("LOCK_DEADLINE", str(time.time() + PATIENCE_SECONDS)))
+signals: list[int] = []
+half_done = False
+"""A revision has changed a table, which no rollback undoes, and is not recorded yet. It may not run twice."""
 
 
 def limit_waits(connection: Any, record: Any) -> None:
@@ -22,9 +27,15 @@ def limit_waits(connection: Any, record: Any) -> None:
 
 
 def patiently(cursor: Any, statement: str, execute: Callable[[], object]) -> bool:
+    global half_done
+    alters = bool(re.match(r"\s*(ALTER|CREATE|DROP|RENAME|TRUNCATE)\b", statement, re.IGNORECASE))
     while True:
         try:
             execute()
+            half_done = half_done or alters
+            if re.match(r"(INSERT INTO|UPDATE|DELETE FROM) alembic_version", statement):
+                cursor.connection.commit()
+                half_done = False
             return True
         except cursor.connection.OperationalError as error:
             if error.args[0] != LOCK_WAIT_TIMEOUT:
@@ -34,14 +45,17 @@ def patiently(cursor: Any, statement: str, execute: Callable[[], object]) -> boo
         if time.time() > deadline:
             Path("/dev/termination-log").write_text(waiting)
             os._exit(GAVE_UP)
-        # A change of a table is tried again by itself, since a revision that is half done may not run twice.
-        # Any other statement may hold locks of its own, so its transaction ends and the command starts again.
-        alters = re.match(r"\s*(ALTER|CREATE|DROP|RENAME|TRUNCATE)\b", statement, re.IGNORECASE)
-        if not alters:
+        if signals and not half_done:
+            os._exit(128 + signal.SIGTERM)
+        # Rows that were written hold locks too. So where it can, the transaction ends and the command starts again.
+        restarts = not (alters or half_done)
+        if restarts:
             cursor.connection.rollback()
         time.sleep(PAUSE_SECONDS)
-        if not alters:
+        if restarts and not signals:
             os.execv(sys.executable, sys.orig_argv)
+        if restarts:
+            os._exit(128 + signal.SIGTERM)
 
 
 def execute(cursor: Any, statement: str, parameters: Any, context: Any) -> bool:
@@ -56,6 +70,7 @@ def execute_plain(cursor: Any, statement: str, context: Any) -> bool:
     return patiently(cursor, statement, lambda: cursor.execute(statement))
 
 
+signal.signal(signal.SIGTERM, lambda number, frame: signals.append(number))
 sqlalchemy.event.listen(sqlalchemy.pool.Pool, "connect", limit_waits)
 sqlalchemy.event.listen(sqlalchemy.Engine, "do_execute", execute)
 sqlalchemy.event.listen(sqlalchemy.Engine, "do_executemany", execute_many)

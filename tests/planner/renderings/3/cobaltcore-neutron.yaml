@@ -343,7 +343,7 @@ urn:pulumi:stack::project::neutron:index:Neutron$neutron:index:Database$kubernet
   kind: Job
   metadata:
     annotations: {cobaltcore.c5c3.io/pod-spec-hash: 54837d537cc6c0579c30e7c31656d4f183da49332529f85d07265f2e6b3352f6, neutron.c5c3.io/accepts: 'Current,Empty',
-      neutron.c5c3.io/db-connection-hash: 4b50f8202080883fc5c203d68b766aab9599a359edc4703ab2e3ac41b433e1c8, neutron.c5c3.io/manifest-hash: a2b05a91708e1e1847f5ff8c4871a844,
+      neutron.c5c3.io/db-connection-hash: 4b50f8202080883fc5c203d68b766aab9599a359edc4703ab2e3ac41b433e1c8, neutron.c5c3.io/manifest-hash: 0e2d750c92ba3739577508c9ce9d28af,
       pulumi.com/deletionPropagationPolicy: background, pulumi.com/patchFieldManager: cobaltcore-operator, pulumi.com/patchForce: 'true',
       pulumi.com/skipAwait: 'true'}
     name: neutron-db-sync
@@ -369,28 +369,34 @@ urn:pulumi:stack::project::neutron:index:Neutron$neutron:index:Database$kubernet
     template:
       spec:
         containers:
-        - command: [python3, -c, "import os\nimport re\nimport runpy\nimport shutil\nimport sys\nimport time\nfrom collections.abc\
-              \ import Callable\nfrom pathlib import Path\nfrom typing import Any\nimport sqlalchemy\nLOCK_SECONDS, PAUSE_SECONDS,\
-              \ PATIENCE_SECONDS = 2, 5, 3600\nLOCK_WAIT_TIMEOUT, GAVE_UP = 1205, 14\ndeadline = float(os.environ.setdefault(\"\
-              LOCK_DEADLINE\", str(time.time() + PATIENCE_SECONDS)))\ndef limit_waits(connection: Any, record: Any) -> None:\n\
-              \    connection.cursor().execute(f\"SET lock_wait_timeout = {LOCK_SECONDS}, innodb_lock_wait_timeout = {LOCK_SECONDS}\"\
-              )\ndef patiently(cursor: Any, statement: str, execute: Callable[[], object]) -> bool:\n    while True:\n   \
-              \     try:\n            execute()\n            return True\n        except cursor.connection.OperationalError\
-              \ as error:\n            if error.args[0] != LOCK_WAIT_TIMEOUT:\n                raise\n        waiting = f\"\
-              another session holds a lock that this needs: {' '.join(statement.split())[:200]}\"\n        print(waiting,\
-              \ file=sys.stderr, flush=True)\n        if time.time() > deadline:\n            Path(\"/dev/termination-log\"\
-              ).write_text(waiting)\n            os._exit(GAVE_UP)\n        alters = re.match(r\"\\s*(ALTER|CREATE|DROP|RENAME|TRUNCATE)\\\
-              b\", statement, re.IGNORECASE)\n        if not alters:\n            cursor.connection.rollback()\n        time.sleep(PAUSE_SECONDS)\n\
-              \        if not alters:\n            os.execv(sys.executable, sys.orig_argv)\ndef execute(cursor: Any, statement:\
-              \ str, parameters: Any, context: Any) -> bool:\n    return patiently(cursor, statement, lambda: cursor.execute(statement,\
+        - command: [python3, -c, "import os\nimport re\nimport runpy\nimport shutil\nimport signal\nimport sys\nimport time\n\
+              from collections.abc import Callable\nfrom pathlib import Path\nfrom typing import Any\nimport sqlalchemy\n\
+              LOCK_SECONDS, PAUSE_SECONDS, PATIENCE_SECONDS = 2, 5, 3600\nLOCK_WAIT_TIMEOUT, GAVE_UP = 1205, 14\ndeadline\
+              \ = float(os.environ.setdefault(\"LOCK_DEADLINE\", str(time.time() + PATIENCE_SECONDS)))\nsignals: list[int]\
+              \ = []\nhalf_done = False\n\"\"\"A revision has changed a table, which no rollback undoes, and is not recorded\
+              \ yet. It may not run twice.\"\"\"\ndef limit_waits(connection: Any, record: Any) -> None:\n    connection.cursor().execute(f\"\
+              SET lock_wait_timeout = {LOCK_SECONDS}, innodb_lock_wait_timeout = {LOCK_SECONDS}\")\ndef patiently(cursor:\
+              \ Any, statement: str, execute: Callable[[], object]) -> bool:\n    global half_done\n    alters = bool(re.match(r\"\
+              \\s*(ALTER|CREATE|DROP|RENAME|TRUNCATE)\\b\", statement, re.IGNORECASE))\n    while True:\n        try:\n  \
+              \          execute()\n            half_done = half_done or alters\n            if re.match(r\"(INSERT INTO|UPDATE|DELETE\
+              \ FROM) alembic_version\", statement):\n                cursor.connection.commit()\n                half_done\
+              \ = False\n            return True\n        except cursor.connection.OperationalError as error:\n          \
+              \  if error.args[0] != LOCK_WAIT_TIMEOUT:\n                raise\n        waiting = f\"another session holds\
+              \ a lock that this needs: {' '.join(statement.split())[:200]}\"\n        print(waiting, file=sys.stderr, flush=True)\n\
+              \        if time.time() > deadline:\n            Path(\"/dev/termination-log\").write_text(waiting)\n      \
+              \      os._exit(GAVE_UP)\n        if signals and not half_done:\n            os._exit(128 + signal.SIGTERM)\n\
+              \        restarts = not (alters or half_done)\n        if restarts:\n            cursor.connection.rollback()\n\
+              \        time.sleep(PAUSE_SECONDS)\n        if restarts and not signals:\n            os.execv(sys.executable,\
+              \ sys.orig_argv)\n        if restarts:\n            os._exit(128 + signal.SIGTERM)\ndef execute(cursor: Any,\
+              \ statement: str, parameters: Any, context: Any) -> bool:\n    return patiently(cursor, statement, lambda: cursor.execute(statement,\
               \ parameters))\ndef execute_many(cursor: Any, statement: str, parameters: Any, context: Any) -> bool:\n    return\
               \ patiently(cursor, statement, lambda: cursor.executemany(statement, parameters))\ndef execute_plain(cursor:\
               \ Any, statement: str, context: Any) -> bool:\n    return patiently(cursor, statement, lambda: cursor.execute(statement))\n\
-              sqlalchemy.event.listen(sqlalchemy.pool.Pool, \"connect\", limit_waits)\nsqlalchemy.event.listen(sqlalchemy.Engine,\
-              \ \"do_execute\", execute)\nsqlalchemy.event.listen(sqlalchemy.Engine, \"do_executemany\", execute_many)\nsqlalchemy.event.listen(sqlalchemy.Engine,\
-              \ \"do_execute_no_params\", execute_plain)\ndel sys.argv[0]\nrunpy.run_path(shutil.which(sys.argv[0]) or sys.argv[0],\
-              \ run_name=\"__main__\")\n", neutron-db-manage, --config-file, /etc/neutron/neutron.conf, --config-file, /etc/neutron/ml2_conf.ini,
-            upgrade, head]
+              signal.signal(signal.SIGTERM, lambda number, frame: signals.append(number))\nsqlalchemy.event.listen(sqlalchemy.pool.Pool,\
+              \ \"connect\", limit_waits)\nsqlalchemy.event.listen(sqlalchemy.Engine, \"do_execute\", execute)\nsqlalchemy.event.listen(sqlalchemy.Engine,\
+              \ \"do_executemany\", execute_many)\nsqlalchemy.event.listen(sqlalchemy.Engine, \"do_execute_no_params\", execute_plain)\n\
+              del sys.argv[0]\nrunpy.run_path(shutil.which(sys.argv[0]) or sys.argv[0], run_name=\"__main__\")\n", neutron-db-manage,
+            --config-file, /etc/neutron/neutron.conf, --config-file, /etc/neutron/ml2_conf.ini, upgrade, head]
           env:
           - name: OS_DATABASE__CONNECTION
             valueFrom:
@@ -418,13 +424,14 @@ urn:pulumi:stack::project::neutron:index:Neutron$neutron:index:Database$kubernet
           - {mountPath: /etc/ovn/tls, name: ovn-tls, readOnly: true}
           - {mountPath: /tmp, name: tmp}
         initContainers:
-        - command: [python3, -c, "import os\nimport sys\nfrom pathlib import Path\nfrom typing import Any, NoReturn\nimport\
-              \ sqlalchemy\nfrom alembic.runtime.environment import EnvironmentContext\nfrom alembic.script import ScriptDirectory\n\
-              from neutron.common import config as common_config\nfrom neutron.db.migration import cli\nCODES = {\"Empty\"\
-              : 10, \"Older\": 11, \"Newer\": 12, \"NoTLS\": 13}\nSSL_CONNECTION_ERROR = 2026\ndef end(finding: str, detail:\
-              \ str) -> NoReturn:\n    print(detail)\n    if finding in os.environ[\"ACCEPTS\"].split(\",\"):\n        sys.exit(0)\n\
-              \    Path(\"/dev/termination-log\").write_text(detail)\n    sys.exit(CODES[finding])\ndef connect() -> Any:\n\
-              \    wants_tls = os.environ[\"TLS\"] == \"true\"\n    try:\n        connection = sqlalchemy.create_engine(cli.CONF.database.connection).connect()\n\
+        - command: [python3, -c, "import os\nimport signal\nimport sys\nfrom pathlib import Path\nfrom typing import Any,\
+              \ NoReturn\nimport sqlalchemy\nfrom alembic.runtime.environment import EnvironmentContext\nfrom alembic.script\
+              \ import ScriptDirectory\nfrom neutron.common import config as common_config\nfrom neutron.db.migration import\
+              \ cli\nCODES = {\"Empty\": 10, \"Older\": 11, \"Newer\": 12, \"NoTLS\": 13}\nSSL_CONNECTION_ERROR = 2026\nsignal.signal(signal.SIGTERM,\
+              \ lambda number, frame: os._exit(128 + number))\ndef end(finding: str, detail: str) -> NoReturn:\n    print(detail)\n\
+              \    if finding in os.environ[\"ACCEPTS\"].split(\",\"):\n        sys.exit(0)\n    Path(\"/dev/termination-log\"\
+              ).write_text(detail)\n    sys.exit(CODES[finding])\ndef connect() -> Any:\n    wants_tls = os.environ[\"TLS\"\
+              ] == \"true\"\n    try:\n        connection = sqlalchemy.create_engine(cli.CONF.database.connection).connect()\n\
               \    except sqlalchemy.exc.OperationalError as error:\n        if wants_tls and error.orig.args[0] == SSL_CONNECTION_ERROR:\n\
               \            end(\"NoTLS\", str(error.orig.args[-1]))\n        raise\n    if wants_tls and not connection.exec_driver_sql(\"\
               SHOW SESSION STATUS LIKE 'Ssl_cipher'\").one()[1]:\n        end(\"NoTLS\", \"the connection is in plain text\"\
@@ -472,6 +479,7 @@ urn:pulumi:stack::project::neutron:index:Neutron$neutron:index:Database$kubernet
           - {mountPath: /tmp, name: tmp}
         restartPolicy: Never
         securityContext: {fsGroup: 42424}
+        terminationGracePeriodSeconds: 3600
         volumes:
         - configMap: {name: neutron-config-1158be28}
           name: config
