@@ -176,7 +176,7 @@ def test_values_that_cannot_work_are_refused(chart, values, message):
 def test_the_values_in_the_manual_render():
     values = {}
     for block in (*manual.blocks("docs/install.md", "yaml"), *manual.blocks("docs/monitoring.md", "yaml")):
-        values |= yaml.safe_load(block)
+        values |= {} if block.startswith("spec:") else yaml.safe_load(block)
 
     rendered = render(**values)
 

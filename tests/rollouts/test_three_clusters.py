@@ -212,7 +212,7 @@ def test_kill_9_between_a_patch_and_its_status_write(fleet):
     status = running.reaches("AwaitingApproval", "Wave rest", a="Passed")
     assert fleet.generations() == before | {"a": before["a"] + 1}
     assert entries(status)["a"]["generation"] == before["a"] + 1
-    assert [reason for reason, _ in running.events()].count("TargetPatched") == 1
+    assert until(lambda: [reason for reason, _ in running.events()].count("TargetPatched"), "its event") == 1
     running.ctl("abort", "--rollback")
     running.reaches("RolledBack", a="Restored")
     assert fleet.specs() == specs
