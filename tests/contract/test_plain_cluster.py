@@ -2,7 +2,7 @@
 
 import pytest
 
-from kube.kinds import AGENT, CONFIG_MAP, CRD, CRON_JOB, DAEMON_SET, GROUP, NEUTRON, POD, SECRET
+from kube.kinds import AGENT, CONFIG_MAP, CRD, CRON_JOB, DAEMON_SET, GROUP, JOB, NEUTRON, POD, SECRET
 from sandbox import Sandbox
 from sandbox.errors import SandboxError
 from sandbox.waiting import until
@@ -98,6 +98,9 @@ def test_pull_secrets_and_extra_files_reach_every_pod_and_a_changed_file_rolls_t
             until(lambda: text in plain.shows("SecretsReady", "WaitingForExtraMount", kind)["message"], text)  # noqa: B023
         assert plain.writes() == before
         plain.apply(missing)
+    both_ready(plain)
+    plain.delete(JOB, "neutron-db-sync")  # no such edit runs it again
+    until(lambda: plain.pod_starts().count("neutron-db-sync") == 2, "another db-sync")
     both_ready(plain)
 
     until(lambda: len(plain.list(POD)) == len(SERVING) + 1, "the old pods to go")
