@@ -1,7 +1,6 @@
 """The operator and Pulumi reach the API server only through a proxy, and a share of their calls is refused."""
 
 import json
-import random
 from collections import Counter
 
 import aiohttp
@@ -18,7 +17,7 @@ PASSED_ON = ("Accept", "Content-Type", "If-None-Match", "ETag")
 
 class ThrottlingProxy:
     def __init__(self, credentials):
-        self._credentials, self._dice = credentials, random.Random(1)
+        self._credentials, self._calls = credentials, Counter()
         self.refused, self.strays = Counter(), []
 
     async def start(self):
@@ -38,8 +37,10 @@ class ThrottlingProxy:
         if f"http://{request.host}" != SERVER:
             self.strays.append(request.host)
             return refusal(502)
-        if self._dice.random() < 0.05:
-            self.refused["operator" if request.headers["User-Agent"] == "neutron-operator" else "provider"] += 1
+        caller = "operator" if request.headers["User-Agent"] == "neutron-operator" else "provider"
+        self._calls[caller] += 1
+        if self._calls[caller] % 20 == 5:
+            self.refused[caller] += 1
             return refusal(429, "1")
         headers = _passed_on(request.headers) | self._credentials.authorization()
         body = await request.read() or None  # an empty one would get a content type that discovery refuses

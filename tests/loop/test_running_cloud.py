@@ -18,6 +18,7 @@ from kube.kinds import (
     SERVICE,
 )
 from sandbox.waiting import until
+from tests.chaos.processes import end_workers
 from tests.support import examples
 from tests.support.cli import neutronctl
 
@@ -153,6 +154,7 @@ def test_a_steady_resource_costs_no_run_and_no_write_across_a_restart_and_resync
 def test_with_the_state_folder_deleted_the_next_edit_changes_only_what_it_should(installed):
     for replicas in (3, 2):  # first under a process that has not run this stack, then under one that has
         before, started = installed.writes(), len(installed.pod_starts())
+        end_workers(installed.operator)
         shutil.rmtree(installed.operator.state_dir)
         installed.edit(deployment={"replicas": replicas})
         installed.ready()
@@ -175,6 +177,7 @@ def test_an_api_that_cannot_check_a_token_is_not_ready_as_soon_as_its_pods_chang
 
 
 def test_deleting_the_resources_removes_their_children_and_stacks(installed):
+    end_workers(installed.operator)
     installed.edit(AGENT, metadataWorkers=2)
     installed.ready(AGENT)
     installed.quiet()
