@@ -82,7 +82,14 @@ def _follow(home: BlockingClient, run: Json) -> tuple[Json, list[str]]:
     namespace, name = run["metadata"]["namespace"], run["metadata"]["name"]
     deadline, shown = time.monotonic() + check.DEADLINE_SECONDS + 30, ""
     while (job := home.get(JOB, namespace, name)) and time.monotonic() < deadline:
-        pods = home.list(POD, namespace, labels=f"{JOB_NAME}={name}")
+        try:
+            pods, unread = home.list(POD, namespace, labels=f"{JOB_NAME}={name}"), ""
+        except ApiError as error:
+            if error.status != 403:
+                raise
+            pods, unread = [], f"its report takes the right to list pods, which `--cluster-context` may give: {error}"
+        if ending(job) and unread:
+            return job, [f"The check {'passed' if ending(job) == 'Complete' else 'failed'}; {unread}"]
         if ending(job) and (report := check.report_in(pods)):
             return job, report
         if ending(job) == "Complete":

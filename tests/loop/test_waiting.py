@@ -50,9 +50,10 @@ def test_an_install_waits_for_each_input_when_they_come_in_the_worst_order(cloud
         cloud.apply(INPUTS[missing])
     cloud.ready(AGENT)
 
-    # A first probe can come before the Service has endpoints, and no watch tells of an API coming up.
+    # No watch tells of an API coming up, or of pods. So those waits may also end by a timer.
     changes = cloud.operator.records("status changed")
-    probed = {index + 1 for index, change in enumerate(changes) if change["detail"].startswith("NeutronAPIReady")}
+    polled = ("NeutronAPIReady", "DatabaseReady: db_sync", "DeploymentReady", "WorkersReady", "DaemonSetReady")
+    probed = {index + 1 for index, change in enumerate(changes) if change["detail"].startswith(polled)}
     assert len(changes) > len(WAITS + AGENT_WAITS)
     assert {change["cause"] for index, change in enumerate(changes) if index not in probed} == {"watch"}
 
