@@ -114,7 +114,9 @@ def test_a_config_that_does_not_parse_replaces_no_pod_and_is_quoted(plain):
     plain.edit(extraConfig={"DEFAULT": {"dns_domain": "$no_such_option"}})
 
     def quoted():
-        return all(each in observer.conditions()["RolledOut"]["message"] for each in ("no_such_option", "and 2 more"))
+        message = observer.conditions().get("RolledOut", {}).get("message", "")
+        assert "no_such_option" in message and "and 2 more" in message, message
+        return message
 
     observer.wait(quoted, "the three new pods' error")
     assert before < serving(plain) and networks(plain) == ["blue", "green"]
