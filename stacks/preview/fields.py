@@ -34,7 +34,13 @@ class Item(NamedTuple):
 
 Path = tuple[str | Item, ...]
 
-_GUARDS: set[str | Item] = {"initContainers", "podFailurePolicy", "podReplacementPolicy", Item("tmp")}
+_GUARDS: set[str | Item] = {
+    "initContainers",
+    "podFailurePolicy",
+    "podReplacementPolicy",
+    "terminationGracePeriodSeconds",
+    Item("tmp"),
+}
 
 
 class Difference(NamedTuple):
