@@ -86,6 +86,14 @@ def test_a_new_password_rolls_the_pods_only_once_keystone_has_it(stop):
     assert (said.count("Rotated"), said.count("RegistrationFailed")) == (2, 1)
 
 
+@pytest.mark.parametrize(("old", "new"), [("plain", "with$sign"), ("with$sign", "plain")])
+def test_a_password_that_needs_another_escaping_waits_too(old, new):
+    bench = registering().put(secret("neutron-keystone", password=old)).run()
+    pod = bench.pod()
+    assert bench.fail(USERS).put(secret("neutron-keystone", password=new)).run().pod() == pod
+    assert bench.fail().put(secret("admin", password="corrected")).run().ready and bench.pod() != pod
+
+
 def test_a_password_that_was_set_by_hand_needs_no_administrator():
     bench = new_password(registering().run().remove(SECRET, "admin"))
     assert runs(bench) == [USERS] and bench.ready and "declare Deployment neutron" in bench.writes

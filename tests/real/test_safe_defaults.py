@@ -111,11 +111,11 @@ def test_a_wrong_keystone_password_replaces_no_api_pod(plain):
 def test_a_config_that_does_not_parse_replaces_no_pod_and_is_quoted(plain):
     observer, before = plain.observer, serving(plain)
     job = plain.sandbox.client.get(JOB, plain.namespace, "neutron-db-sync")["metadata"]["uid"]
-    plain.edit(extraConfig={"DEFAULT": {"dns_domain": "$no_such_option"}})
+    plain.edit(extraConfig={"DEFAULT": {"rate_limit_burst": "lots"}})
 
     def quoted():
         message = observer.conditions().get("RolledOut", {}).get("message", "")
-        assert "no_such_option" in message and "and 2 more" in message, message
+        assert "option rate_limit_burst" in message and "and 2 more" in message, message
         return message
 
     observer.wait(quoted, "the three new pods' error")

@@ -12,6 +12,7 @@ from components.inputs.credentials import SecretRequirement, check_gate
 from components.neutron import pods
 from components.neutron.context import NeutronContext
 from components.neutron.database.jobs import ending, failure_cause, no_job_running, with_job_trouble
+from components.plan.child import own_container, pod_spec
 from components.plan.children import manifest
 from components.plan.digests import digest
 from components.plan.outcome import WORKLOAD_WAIT, Done, Fail, Outcome, Wait
@@ -60,7 +61,17 @@ def keep_keystone_users(ctx: NeutronContext) -> Outcome:
         ctx.look_again(WORKLOAD_WAIT)
     if ctx.spec.keystone_registration and not (first.users_registered or ctx.users_registered):
         ctx.readings.held |= set(_LOGINS)
+        _keep_password_sources(ctx)
     return Done()
+
+
+def _keep_password_sources(ctx: NeutronContext) -> None:
+    """A password with a `$` is read from another Secret than one without, and that change would roll the pods too."""
+    containers = pod_spec(ctx.children.live(DEPLOYMENT, ctx.name)).get("containers") or ()
+    for entry in entries(own_container("neutron-api", containers), "env"):
+        source = dig(entry, "valueFrom", "secretKeyRef")
+        if source and entry["name"] in {pods.SERVICE_LOGIN[0], pods.NOTIFIER_LOGIN[0]} & ctx.secret_env.keys():
+            ctx.secret_env[entry["name"]] = source
 
 
 def keystone_endpoints(ctx: NeutronContext) -> Outcome:
