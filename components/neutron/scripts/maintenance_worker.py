@@ -1,6 +1,7 @@
 # Runs the OVN maintenance worker, and notes in OVN when each of its tasks has run once.
 # The arguments are the release, and then the worker's command.
 # Neutron has no such record. An image whose Neutron is built in another way runs its worker unchanged.
+import contextlib
 import functools
 import os
 import runpy
@@ -43,10 +44,21 @@ def watched(task: Any, idl: Any, pending: set[Any]) -> Any:
     return run
 
 
+def ask_again(northbound: Any) -> None:
+    # Neutron 27 asks for the lock beside the connection's thread, which drops an answer that comes at once.
+    # The worker then holds the lock without knowing it, and no maintenance runs anywhere.
+    with contextlib.suppress(AssertionError, AttributeError), northbound.ovsdb_connection.lock:
+        idl = northbound.idl
+        if (name := idl.lock_name) and not (idl.has_lock or idl.is_lock_contended):
+            idl.set_lock(None)
+            idl.set_lock(name)
+
+
 def follow(thread: Any, northbound: Any, pending: set[Any]) -> None:
     # Without the lock Neutron skips a task, and tries some again only a day later.
     # In a rollout the old pod has the lock for longer than the new one takes to start.
     while not northbound.idl.has_lock:
+        ask_again(northbound)
         time.sleep(1)
     plain_start(thread)
     while pending:

@@ -595,7 +595,7 @@ urn:pulumi:stack::project::neutron:index:Neutron$neutron:index:Ovn$kubernetes:co
 : apiVersion: apps/v1
   kind: Deployment
   metadata:
-    annotations: {neutron.c5c3.io/manifest-hash: 86e4bb242ac2e6bbc8c419c303d10102, neutron.c5c3.io/previous-config: neutron-config-1158be28,
+    annotations: {neutron.c5c3.io/manifest-hash: a16245179b383f8fc6b23928b786df56, neutron.c5c3.io/previous-config: neutron-config-1158be28,
       neutron.c5c3.io/previous-grace-seconds: '30', neutron.c5c3.io/rendering: '3', pulumi.com/deletionPropagationPolicy: background,
       pulumi.com/patchFieldManager: cobaltcore-operator, pulumi.com/patchForce: 'true', pulumi.com/skipAwait: 'true'}
     labels: {app.kubernetes.io/component: ovn-maintenance-worker, app.kubernetes.io/instance: neutron, app.kubernetes.io/managed-by: neutron-operator,
@@ -621,31 +621,35 @@ urn:pulumi:stack::project::neutron:index:Neutron$neutron:index:Ovn$kubernetes:co
           app.kubernetes.io/name: neutron}
       spec:
         containers:
-        - command: [python3, -c, "import functools\nimport os\nimport runpy\nimport shutil\nimport sys\nimport threading\n\
-              import time\nfrom importlib import import_module, metadata\nfrom pathlib import Path\nfrom typing import Any\n\
-              KEY = \"pulumi-neutron:maintenance-pass\"\nrelease, sys.argv = sys.argv[1], sys.argv[2:]\nprogram = shutil.which(sys.argv[0])\
-              \ or sys.argv[0]\ntry:\n    compile(Path(program).read_bytes(), program, \"exec\")  # fails for a wrapper that\
-              \ is not Python\n    metadata.entry_points(group=\"console_scripts\")[sys.argv[0]].load()\n    maintenance:\
-              \ Any = import_module(\"neutron.plugins.ml2.drivers.ovn.mech_driver.ovsdb.maintenance\")\n    plain_start, of_neutron\
-              \ = maintenance.MaintenanceThread.start, maintenance.DBInconsistenciesPeriodics\n    never_again, log = maintenance.periodics.NeverAgain,\
-              \ maintenance.LOG\nexcept (AttributeError, ImportError, KeyError, SyntaxError, ValueError) as error:\n    print(f\"\
-              No pass of this worker will be noted in OVN: {error!r}\", file=sys.stderr, flush=True)\n    os.execv(program,\
-              \ sys.argv)\ndef watched(task: Any, idl: Any, pending: set[Any]) -> Any:\n    @functools.wraps(task)\n    def\
-              \ run() -> None:\n        had_lock, last = idl.has_lock, None\n        try:\n            task()\n        except\
-              \ never_again as signal:\n            last = signal\n        if had_lock and idl.has_lock:\n            pending.discard(task)\n\
-              \        if last:\n            raise last\n    return run\ndef follow(thread: Any, northbound: Any, pending:\
-              \ set[Any]) -> None:\n    while not northbound.idl.has_lock:\n        time.sleep(1)\n    plain_start(thread)\n\
-              \    while pending:\n        time.sleep(1)\n    while True:\n        try:\n            northbound.db_set(\"\
-              NB_Global\", \".\", (\"external_ids\", {KEY: release})).execute(check_error=True)\n        except Exception:\n\
-              \            log.exception(\"The maintenance pass could not be noted in OVN\")\n            time.sleep(10)\n\
-              \        else:\n            log.info(\"The maintenance pass of %s has finished\", release)\n            return\n\
-              def start(thread: Any) -> None:\n    try:\n        tasks = [task for task, _, _ in thread._callables]\n    \
-              \    northbound = next(task.__self__ for task in tasks if isinstance(task.__self__, of_neutron))._nb_idl\n \
-              \       pending = {task for task in tasks if task._periodic_run_immediately}\n        thread._callables = [(watched(task,\
-              \ northbound.idl, pending), (), {}) for task in tasks]\n    except (AttributeError, StopIteration, ValueError):\n\
-              \        plain_start(thread)\n    else:\n        threading.Thread(target=follow, args=(thread, northbound, pending),\
-              \ daemon=True).start()\nmaintenance.MaintenanceThread.start = start\nrunpy.run_path(program, run_name=\"__main__\"\
-              )\n", '2026.1', neutron-ovn-maintenance-worker, --config-file, /etc/neutron/neutron.conf, --config-file, /etc/neutron/ml2_conf.ini]
+        - command: [python3, -c, "import contextlib\nimport functools\nimport os\nimport runpy\nimport shutil\nimport sys\n\
+              import threading\nimport time\nfrom importlib import import_module, metadata\nfrom pathlib import Path\nfrom\
+              \ typing import Any\nKEY = \"pulumi-neutron:maintenance-pass\"\nrelease, sys.argv = sys.argv[1], sys.argv[2:]\n\
+              program = shutil.which(sys.argv[0]) or sys.argv[0]\ntry:\n    compile(Path(program).read_bytes(), program, \"\
+              exec\")  # fails for a wrapper that is not Python\n    metadata.entry_points(group=\"console_scripts\")[sys.argv[0]].load()\n\
+              \    maintenance: Any = import_module(\"neutron.plugins.ml2.drivers.ovn.mech_driver.ovsdb.maintenance\")\n \
+              \   plain_start, of_neutron = maintenance.MaintenanceThread.start, maintenance.DBInconsistenciesPeriodics\n\
+              \    never_again, log = maintenance.periodics.NeverAgain, maintenance.LOG\nexcept (AttributeError, ImportError,\
+              \ KeyError, SyntaxError, ValueError) as error:\n    print(f\"No pass of this worker will be noted in OVN: {error!r}\"\
+              , file=sys.stderr, flush=True)\n    os.execv(program, sys.argv)\ndef watched(task: Any, idl: Any, pending: set[Any])\
+              \ -> Any:\n    @functools.wraps(task)\n    def run() -> None:\n        had_lock, last = idl.has_lock, None\n\
+              \        try:\n            task()\n        except never_again as signal:\n            last = signal\n      \
+              \  if had_lock and idl.has_lock:\n            pending.discard(task)\n        if last:\n            raise last\n\
+              \    return run\ndef ask_again(northbound: Any) -> None:\n    with contextlib.suppress(AssertionError, AttributeError),\
+              \ northbound.ovsdb_connection.lock:\n        idl = northbound.idl\n        if (name := idl.lock_name) and not\
+              \ (idl.has_lock or idl.is_lock_contended):\n            idl.set_lock(None)\n            idl.set_lock(name)\n\
+              def follow(thread: Any, northbound: Any, pending: set[Any]) -> None:\n    while not northbound.idl.has_lock:\n\
+              \        ask_again(northbound)\n        time.sleep(1)\n    plain_start(thread)\n    while pending:\n       \
+              \ time.sleep(1)\n    while True:\n        try:\n            northbound.db_set(\"NB_Global\", \".\", (\"external_ids\"\
+              , {KEY: release})).execute(check_error=True)\n        except Exception:\n            log.exception(\"The maintenance\
+              \ pass could not be noted in OVN\")\n            time.sleep(10)\n        else:\n            log.info(\"The maintenance\
+              \ pass of %s has finished\", release)\n            return\ndef start(thread: Any) -> None:\n    try:\n     \
+              \   tasks = [task for task, _, _ in thread._callables]\n        northbound = next(task.__self__ for task in\
+              \ tasks if isinstance(task.__self__, of_neutron))._nb_idl\n        pending = {task for task in tasks if task._periodic_run_immediately}\n\
+              \        thread._callables = [(watched(task, northbound.idl, pending), (), {}) for task in tasks]\n    except\
+              \ (AttributeError, StopIteration, ValueError):\n        plain_start(thread)\n    else:\n        threading.Thread(target=follow,\
+              \ args=(thread, northbound, pending), daemon=True).start()\nmaintenance.MaintenanceThread.start = start\nrunpy.run_path(program,\
+              \ run_name=\"__main__\")\n", '2026.1', neutron-ovn-maintenance-worker, --config-file, /etc/neutron/neutron.conf,
+            --config-file, /etc/neutron/ml2_conf.ini]
           env:
           - name: OS_DATABASE__CONNECTION
             valueFrom:
