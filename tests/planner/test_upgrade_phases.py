@@ -2,7 +2,7 @@
 
 import pytest
 
-from kube.kinds import DEPLOYMENT, JOB, SECRET
+from kube.kinds import DEPLOYMENT, JOB, POD, SECRET
 from tests.planner.bench import neutron
 from tests.planner.scenarios import API, release, upgrading
 from tests.support.examples import RELEASE_1, RELEASE_2, secret
@@ -75,7 +75,10 @@ def test_without_a_count_of_terminating_pods_contract_waits_out_the_grace_period
     bench.view.now += 29
     assert bench.run().status["upgradePhase"] == "RollingUpdate"
     bench.view.now += 3
-    assert upgraded(bench.run())
+    labels = bench.get(DEPLOYMENT, worker)["spec"]["template"]["metadata"]["labels"]
+    bench.add_pod("cut-off", labels, "Running", deletionTimestamp="2027-01-15T08:00:30Z")
+    assert bench.run().status["upgradePhase"] == "RollingUpdate"
+    assert upgraded(bench.remove(POD, "cut-off").run())
 
 
 def test_a_new_password_runs_a_failed_db_sync_again_but_not_a_finished_one():

@@ -8,9 +8,10 @@ from components.neutron.database.jobs import ending
 from components.neutron.rpc import rpc_server, rpc_servers
 from components.plan.child import ChildId, pod_spec, pod_template
 from components.plan.outcome import WORKLOAD_WAIT
+from components.workloads.pod_states import has_ended, pods_of
 from components.workloads.status import seconds_until_drained, updated
 from kube.kinds import JOB, Json
-from kube.objects import label
+from kube.objects import is_terminating, label
 
 
 class OldPods(NamedTuple):
@@ -33,6 +34,9 @@ def old_pods(ctx: NeutronContext) -> OldPods | None:
             return OldPods(child, WORKLOAD_WAIT)
         if left := seconds_until_drained(live, ctx.view.now):
             return OldPods(child, min(left, WORKLOAD_WAIT))
+        # Most clusters do not count terminating pods, and one on a node that is cut off outlives its grace period.
+        if any(is_terminating(pod) and not has_ended(pod) for pod in pods_of(ctx, live)):
+            return OldPods(child, WORKLOAD_WAIT)
     # A run of the OVN sync can outlast the rollout. Migration Jobs wait for each other by themselves.
     for job in ctx.children.related(JOB):
         if not (ending(job) or ctx.owner.owns(job)) and _compare_images(ctx, job) >= 0:
