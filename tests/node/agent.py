@@ -19,14 +19,16 @@ _RUNS = itertools.count(1)
 class Agent:
     workload = f"{NAME}-metadata-agent"
 
-    def __init__(self, cloud):
-        self._cloud, self._host, self._observer = cloud, cloud.sandbox.host, cloud.observer
+    def __init__(self, cloud, host=None):
+        self._cloud, self._host, self._observer = cloud, host or cloud.sandbox.host, cloud.observer
 
     def edit(self, **spec):
         self._cloud.sandbox.client.patch(AGENT, self._cloud.namespace, NAME, {"spec": spec})
 
     def pods(self):
-        return self._observer.pods(self.workload)
+        return [
+            pod for pod in self._observer.pods(self.workload) if pod["spec"].get("nodeName") in (self._host.name, None)
+        ]
 
     def readiness(self):
         return list(map(is_true, self.pods()))

@@ -11,6 +11,7 @@ from sandbox.processes import ProcessGroup
 from sandbox.real.cloud import NAME, Cloud, release_fields
 from sandbox.real.servers import broker
 from tests.node.agent import Agent
+from tests.node.guests import Guests
 from tests.node.machine import hypervisor, requirements
 from tests.node.machine.cluster import Node
 from tests.node.machine.images import Builder
@@ -126,20 +127,7 @@ def chassis(cloud):
 @pytest.fixture(scope="session")
 def new_guest(cloud, chassis, sdk):
     """Makes a network behind the one router, and a guest on it."""
-    router = sdk.create_router(name="between")
-
-    def make(name, cidr):
-        network = sdk.create_network(name=name)
-        subnet = sdk.create_subnet(network_id=network.id, ip_version=4, cidr=cidr)
-        sdk.add_interface_to_router(router, subnet=subnet.id)
-        port = sdk.create_port(network_id=network.id, device_owner="compute:nova", device_id=name)
-        binding = {"port": {"binding:host_id": "node-1"}}
-        cloud.call("PUT", f"ports/{port.id}", binding, token=cloud.admin_token()).checked()
-        guest = hypervisor.Guest(cloud.sandbox.host, port.to_dict(), subnet.to_dict(), "10.1.0.0/16")
-        cloud.observer.wait(lambda: sdk.get_port(port).status == "ACTIVE", "the port to be active")
-        return guest
-
-    return make
+    return Guests(cloud, sdk).add
 
 
 @pytest.fixture(scope="session")

@@ -3,7 +3,7 @@ import time
 import pytest
 
 from kube.kinds import POD
-from tests.node.machine.hypervisor import SYSTEM_ID
+from tests.node.machine.hypervisor import system_id
 
 pytestmark = pytest.mark.node
 
@@ -12,7 +12,7 @@ def test_the_agent_starts_on_stock_open_vswitch_with_a_host_name_as_system_id(cl
     socket = cloud.sandbox.host.path("/run/openvswitch/db.sock").stat()
     assert (socket.st_uid, socket.st_gid, socket.st_mode & 0o007) == (0, 0, 0)
     [pod] = agent.pods()
-    assert f"chassis {SYSTEM_ID} is registered" in cloud.observer.log(pod, "wait-for-chassis")
+    assert f"chassis {system_id(cloud.sandbox.host)} is registered" in cloud.observer.log(pod, "wait-for-chassis")
 
     def alive():
         found = cloud.call("GET", "agents?binary=neutron-ovn-metadata-agent", token=cloud.admin_token()).json()

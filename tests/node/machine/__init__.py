@@ -1,1 +1,1 @@
-"""A one-node cluster with a real kubelet and container runtime, in namespaces and cgroups of its own. It needs root."""
+"""A cluster with real kubelets and container runtimes, in namespaces and cgroups of its own. It needs root."""

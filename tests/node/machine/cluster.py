@@ -29,7 +29,10 @@ from tests.node.machine.images import Builder
 
 
 class Node:
-    """Use it as a context manager. The logs of its daemons and pods are copied to `logs` at the end."""
+    """Use it as a context manager. The logs of its daemons and pods are copied to `logs` at the end.
+
+    Of its one or two `hosts`, `host` is the first.
+    """
 
     # These exist once it has started.
     processes: ProcessGroup
@@ -40,7 +43,9 @@ class Node:
     client: BlockingClient
     proxy: Proxy
 
-    def __init__(self, *, progress: Progress | None = None, logs: Path | None = None) -> None:
+    def __init__(self, *, progress: Progress | None = None, logs: Path | None = None, nodes: int = 1) -> None:
+        self._nodes = nodes
+        self.hosts: list[Host] = []
         self._progress, self._logs = progress or (lambda message: None), logs
         self._cleanup = ExitStack()
 
@@ -73,17 +78,21 @@ class Node:
         self._progress("Starting the node")
         self.network = Network(self.processes, privileged=True)
         self._cleanup.callback(self.network.close)
-        self.host = Host(self.network)
-        self._cleanup.callback(self.host.close)
-        self._cleanup.callback(self._keep_logs)
-        self.host.wait_until_started()
+        for number in range(1, self._nodes + 1):
+            self.hosts.append(host := Host(self.network, number))
+            self._cleanup.callback(host.close)
+            self._cleanup.callback(self._keep_logs, host)
+            host.wait_until_started()
+        self.host = self.hosts[0]
         port = self.processes.reserve_port()
         self.kubernetes = Kubernetes(self.host, *self._programs, port)
         self.client = self._cleanup.enter_context(self.kubernetes.client)
         self.proxy = Proxy(self.client.asynchronous, self.network)
         self._cleanup.callback(lambda: run(self.proxy.stop()))
         self.proxy.to_server(self.host.address, API_SERVER_PORT, local_port=port)
-        self.kubernetes.start(pause)
+        self.kubernetes.start()
+        for host in self.hosts:
+            self.kubernetes.add_node(host, pause)
         run(self.proxy.start())
 
     def start_servers(self) -> None:
@@ -129,9 +138,9 @@ class Node:
         variables = {"KUBECONFIG": str(self.kubernetes.kubeconfig), "HOME": str(self.processes.folder)}
         return self.host.run(command, variables)
 
-    def _keep_logs(self) -> None:
+    def _keep_logs(self, host: Host) -> None:
         if self._logs:
-            for file in (*self.processes.folder.glob("*.log"), *self.host.folder.glob("log/pods/*/*/*.log")):
+            for file in (*self.processes.folder.glob("*.log"), *host.folder.glob("log/pods/*/*/*.log")):
                 pod = "".join(f"{part}-" for part in file.parts[-3:-1]) if file.stem.isdigit() else ""
                 with suppress(FileNotFoundError):
                     shutil.copy(file, self._logs / f"{pod}{file.name}")

@@ -1,4 +1,4 @@
-"""The daemons of a one-node cluster, from etcd to containerd."""
+"""The daemons of the cluster, from etcd to containerd. The first host has the control plane and CoreDNS."""
 
 import base64
 import json
@@ -17,7 +17,6 @@ from sandbox.processes import Server
 from sandbox.waiting import until
 from tests.node.machine.host import Host
 from tests.node.machine.images import Image
-from tests.node.machine.init import HOSTNAME
 
 API_SERVER_PORT = 6443
 SERVICE_RANGE = IPv4Network("10.96.0.0/16")
@@ -53,6 +52,7 @@ class Kubernetes:
         self._host, self._control_plane, self._node_programs = host, control_plane, node_programs
         self._folder = host.network.group.folder / "kubernetes"
         self._daemons: list[Server] = []
+        self._nodes: list[Host] = []
         names = (host.address, str(SERVICE_RANGE[1]), "127.0.0.1", "kubernetes.default.svc")
         self._tls = Authority("node").issue("kube-apiserver", *names).write(self._folder)
         self._token = secrets.token_hex(16)
@@ -60,32 +60,39 @@ class Kubernetes:
         local = self._kubeconfig("kubeconfig-local", f"127.0.0.1:{local_port}")
         self.client = BlockingClient(credentials.load(local), agent="sandbox", timeout=60)
 
-    def start(self, pause: Image) -> None:
-        network = self._host.network
-        network.hub.configure(f"route add {SERVICE_RANGE} dev hub")
-        # Both belong to the network namespace. With the second, an answer from pod to pod passes kube-proxy's rules.
-        network.hub.run(["sysctl", "--write", "net.ipv4.ip_forward=1", "net.bridge.bridge-nf-call-iptables=1"])
+    def start(self) -> None:
         self._start_api_server()
-        self._start_containerd(pause)
         self._wait(lambda: self.client.send("GET", "/readyz").status == 200, "kube-apiserver")
         self._start_controllers()
+        self.publish_hosts()
+        text = _COREDNS.format(address=self._host.address, kubeconfig=self.kubeconfig, hosts=self._folder / "hosts")
+        self._serve(self._host, self._node_programs / "coredns", f"-conf={self._write('Corefile', text)}")
+
+    def add_node(self, host: Host, pause: Image) -> None:
+        host.namespace.configure(f"route add {SERVICE_RANGE} dev hub")
+        # Both belong to the network namespace. With the second, an answer from pod to pod passes kube-proxy's rules.
+        host.namespace.run(["sysctl", "--write", "net.ipv4.ip_forward=1", "net.bridge.bridge-nf-call-iptables=1"])
+        self._start_containerd(host, pause)
+        self._nodes.append(host)
         self.load(pause)
-        self._start_kubelet()
-        self._wait(lambda: self.client.get(NODE, None, HOSTNAME), "the node to register")
-        self._start_networking()
-        self._wait(self._node_is_ready, "the node to be ready")
+        self._start_kubelet(host)
+        self._wait(lambda: self.client.get(NODE, None, host.name), "the node to register")
+        self._start_kube_proxy(host)
+        self._wait(lambda: self._is_ready(host), "the node to be ready")
 
     def load(self, image: Image) -> None:
-        self._host.run(["ctr", "--namespace=k8s.io", "images", "import", image.archive])
+        for host in self._nodes:
+            host.run(["ctr", "--namespace=k8s.io", "images", "import", image.archive])
 
     def publish_hosts(self) -> None:
         """Let CoreDNS know the names of the network's servers."""
         self._write("hosts", "".join(f"{address} {name}\n" for name, address in self._host.network.hosts.items()))
 
     def _start_api_server(self) -> None:
-        self._serve(self._control_plane / "etcd", f"--data-dir={self._folder}/etcd", "--unsafe-no-fsync")
+        self._serve(self._host, self._control_plane / "etcd", f"--data-dir={self._folder}/etcd", "--unsafe-no-fsync")
         tokens = self._write("tokens.csv", f"{self._token},admin,admin,system:masters\n")
         self._serve(
+            self._host,
             self._control_plane / "kube-apiserver",
             "--etcd-servers=http://127.0.0.1:2379",
             f"--advertise-address={self._host.address}",
@@ -105,21 +112,23 @@ class Kubernetes:
     def _start_controllers(self) -> None:
         alone = [f"--kubeconfig={self.kubeconfig}", "--leader-elect=false", "--secure-port=0"]
         keys = [f"--service-account-private-key-file={self._tls}/tls.key", f"--root-ca-file={self._tls}/ca.crt"]
-        self._serve(self._control_plane / "kube-controller-manager", *alone, *keys)
-        self._serve(self._control_plane / "kube-scheduler", *alone)
+        self._serve(self._host, self._control_plane / "kube-controller-manager", *alone, *keys)
+        self._serve(self._host, self._control_plane / "kube-scheduler", *alone)
 
-    def _start_containerd(self, pause: Image) -> None:
-        """Pods have the lower half of the network's addresses, a route to Services, and no default route."""
-        pods = {"subnet": str(POD_RANGE), "rangeEnd": str(POD_RANGE[POD_RANGE.num_addresses // 2])}
+    def _start_containerd(self, host: Host, pause: Image) -> None:
+        """Its pods have a quarter of the network's addresses, a route to Services, and no default route."""
+        quarter = list(POD_RANGE.subnets(2))[host.number - 1]
+        pods = {"subnet": str(POD_RANGE), "rangeStart": str(quarter[2]), "rangeEnd": str(quarter[-1])}
         addresses = {"type": "host-local", "ranges": [[pods]]}
-        routes = [{"dst": str(SERVICE_RANGE), "gw": self._host.address}]
+        routes = [{"dst": str(SERVICE_RANGE), "gw": host.address}]
         bridge = {"type": "bridge", "bridge": "hub", "hairpinMode": True, "ipam": addresses | {"routes": routes}}
-        self._write("cni/10-pods.conflist", json.dumps({"cniVersion": "1.0.0", "name": "pods", "plugins": [bridge]}))
-        config = self._write("containerd.toml", _CONTAINERD.format(pause=pause.name, folder=self._folder))
-        self._serve(Path("containerd"), f"--config={config}")
-        self._wait(self._host.path("/run/containerd/containerd.sock").exists, "containerd")
+        plugins = json.dumps({"cniVersion": "1.0.0", "name": "pods", "plugins": [bridge]})
+        self._write(f"{host.name}/cni/10-pods.conflist", plugins)
+        text = _CONTAINERD.format(pause=pause.name, folder=self._folder / host.name)
+        self._serve(host, Path("containerd"), f"--config={self._write(f'{host.name}/containerd.toml', text)}")
+        self._wait(host.path("/run/containerd/containerd.sock").exists, "containerd")
 
-    def _start_kubelet(self) -> None:
+    def _start_kubelet(self, host: Host) -> None:
         never = dict.fromkeys(("memory.available", "nodefs.available", "nodefs.inodesFree", "imagefs.available"), "0%")
         settings = {
             "apiVersion": "kubelet.config.k8s.io/v1beta1",
@@ -139,18 +148,17 @@ class Kubernetes:
             "evictionHard": never,
         }
         self._serve(
+            host,
             self._node_programs / "kubelet",
-            f"--config={self._write('kubelet.json', json.dumps(settings))}",
+            f"--config={self._write(f'{host.name}/kubelet.json', json.dumps(settings))}",
             f"--kubeconfig={self.kubeconfig}",
-            f"--node-ip={self._host.address}",
+            f"--node-ip={host.address}",
             f"--node-labels={HYPERVISOR_LABEL}=true",
         )
 
-    def _start_networking(self) -> None:
-        self.publish_hosts()
-        text = _COREDNS.format(address=self._host.address, kubeconfig=self.kubeconfig, hosts=self._folder / "hosts")
-        self._serve(self._node_programs / "coredns", f"-conf={self._write('Corefile', text)}")
+    def _start_kube_proxy(self, host: Host) -> None:
         self._serve(
+            host,
             self._node_programs / "kube-proxy",
             f"--kubeconfig={self.kubeconfig}",
             "--proxy-mode=iptables",
@@ -159,13 +167,13 @@ class Kubernetes:
             f"--oom-score-adj={_own_oom_score()}",
         )
 
-    def _node_is_ready(self) -> bool:
-        node = self.client.get(NODE, None, HOSTNAME) or {}
+    def _is_ready(self, host: Host) -> bool:
+        node = self.client.get(NODE, None, host.name) or {}
         ready = any(entry["type"] == "Ready" and entry["status"] == "True" for entry in node["status"]["conditions"])
         return ready and not node["spec"].get("taints")
 
-    def _serve(self, program: Path, *arguments: str) -> None:
-        self._daemons.append(self._host.serve(program.name, [program, *arguments]))
+    def _serve(self, host: Host, program: Path, *arguments: str) -> None:
+        self._daemons.append(host.serve(program.name, [program, *arguments]))
 
     def _wait(self, predicate: Callable[[], object], what: str) -> None:
         def reached() -> object:
@@ -190,7 +198,7 @@ class Kubernetes:
         return self._write(name, json.dumps(config))
 
     def _write(self, name: str, text: str) -> Path:
-        (file := self._folder / name).parent.mkdir(exist_ok=True)
+        (file := self._folder / name).parent.mkdir(parents=True, exist_ok=True)
         file.write_text(text)
         return file
 

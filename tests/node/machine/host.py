@@ -10,33 +10,48 @@ from typing import Any
 import psutil
 
 from sandbox.errors import SandboxError
+from sandbox.kubelet.base import POD_RANGE
 from sandbox.processes import Server
 from sandbox.real.network import ENVIRONMENT, Command, Network, output_of
 from tests.node.machine import cgroups
 from tests.node.machine.images import CHECKOUT
-from tests.node.machine.init import HOSTNAME
 
 
 class Host:
-    """Nothing of it remains after `close`, or after its owner has died. Its /var/lib and /var/log are in `folder`."""
+    """Nothing of it remains after `close`, or after its owner has died. Its /var/lib and /var/log are in `folder`.
 
-    def __init__(self, network: Network) -> None:
-        self.network = network
-        self.address = network.server_address(HOSTNAME)
+    The first has the network's own namespace. A later one has a bridge of the same name, joined to the first's.
+    """
+
+    def __init__(self, network: Network, number: int = 1) -> None:
+        self.network, self.number, self.name = network, number, f"node-{number}"
+        if number == 1:
+            self.address, self.namespace = network.server_address(self.name), network.hub
+        else:
+            self.address = network.hosts[self.name] = network.spare_address()
+            self.namespace = network.attach(self.address)
+            self.namespace.configure(
+                "address flush dev eth0",
+                f"link add hub address 02:00:00:00:00:{number:02x} type bridge",
+                "link set eth0 master hub",
+                f"address add {self.address}/{POD_RANGE.prefixlen} dev hub",
+                "link set hub up",
+            )
         self.folder = Path(tempfile.mkdtemp(prefix="neutron-host-"))
         self.cgroups = cgroups.subtrees(self.folder.name)
-        self._log = network.group.folder / "host.log"
+        self._log = network.group.folder / f"{self.name}.log"
         command: Command = [
             sys.executable,
             "-m",
             "tests.node.machine.supervisor",
             self.folder,
-            self.address,
+            self.name,
+            network.hosts["node-1"],
             *self.cgroups,
         ]
         with self._log.open("wb") as log:
             self._supervisor = subprocess.Popen(
-                network.hub.enter(command),
+                self.namespace.enter(command),
                 cwd=CHECKOUT,
                 env=ENVIRONMENT,
                 stdin=subprocess.PIPE,
@@ -75,4 +90,4 @@ class Host:
         return output_of(command[0], self.enter(command), env=ENVIRONMENT | (env or {}), **options)
 
     def serve(self, name: str, command: Command, env: dict[str, str] | None = None) -> Server:
-        return self.network.group.spawn(name, self.enter(command), env=ENVIRONMENT | (env or {}))
+        return self.network.group.spawn(f"{self.name}-{name}", self.enter(command), env=ENVIRONMENT | (env or {}))

@@ -10,9 +10,15 @@ from sandbox.real.servers.ovn import Ovn
 from sandbox.waiting import until
 from tests.node.machine.host import Host
 
-SYSTEM_ID = "node-1.compute.example.com"
-
 _RUNS = itertools.count(1)
+
+
+def system_id(host: Host) -> str:
+    return f"{host.name}.compute.example.com"
+
+
+def _tunnel_address(host: Host) -> str:
+    return f"192.0.2.{host.number}"
 
 
 def start_chassis(host: Host, ovn: Ovn) -> None:
@@ -21,19 +27,29 @@ def start_chassis(host: Host, ovn: Ovn) -> None:
     The switch runs in user space, and needs no kernel module.
     """
     host.run(["mkdir", "-p", "/var/lib/openvswitch", "/var/log/openvswitch", "/run/ovn"])
-    script = ["/usr/share/openvswitch/scripts/ovs-ctl", "start", "--no-ovs-vswitchd", f"--system-id={SYSTEM_ID}"]
+    script = ["/usr/share/openvswitch/scripts/ovs-ctl", "start", "--no-ovs-vswitchd", f"--system-id={system_id(host)}"]
     host.run([*script, "--no-record-hostname"], {"OVS_DBDIR": "/var/lib/openvswitch", "OVS_SYSCONFDIR": "/var/lib"})
     settings = {
         "ovn-remote": ovn.southbound.local,
         "ovn-encap-type": "geneve",
-        "ovn-encap-ip": host.address,
+        "ovn-encap-ip": _tunnel_address(host),
         "ovn-bridge-datapath-type": "netdev",
     }
     entries = [f"external_ids:{key}={value}" for key, value in settings.items()]
     host.run(["ovs-vsctl", "--no-wait", "set", "Open_vSwitch", ".", *entries])
     for daemon in ("ovs-vswitchd", "ovn-controller"):
         host.serve(daemon, [daemon, "--pidfile", "-vsyslog:off"])
-    until(lambda: SYSTEM_ID in ovn.sbctl("list", "Chassis_Private"), "the chassis to register")
+    until(lambda: system_id(host) in ovn.sbctl("list", "Chassis_Private"), "the chassis to register")
+
+
+def connect(first: Host, second: Host) -> None:
+    """A wire for the tunnel between two chassis. In user space, a tunnel's address has to be that of a bridge."""
+    first.namespace.configure(f"link add wire type veth peer name wire netns {second.namespace.holder.process.pid}")
+    for host in (first, second):
+        bridge = ["add-br", "br-wire", "--", "set", "Bridge", "br-wire", "datapath_type=netdev"]
+        host.run(["ovs-vsctl", "--timeout=60", *bridge, "--", "add-port", "br-wire", "wire"])
+        address = f"address add {_tunnel_address(host)}/24 dev br-wire"
+        host.namespace.configure("link set wire arp off up", address, "link set br-wire up")
 
 
 class Guest:
@@ -43,7 +59,7 @@ class Guest:
         self._host, self.name = host, f"guest-{port['id'][:8]}"
         self.network_id, self.address = port["network_id"], port["fixed_ips"][0]["ip_address"]
         self.instance = port["device_id"]
-        self._port, tap = port["id"], f"tap{port['id'][:11]}"
+        self.port, tap = port["id"], f"tap{port['id'][:11]}"
         self._tap = tap
         outside = [
             f"netns add {self.name}",
@@ -60,7 +76,7 @@ class Guest:
         self.plug()
 
     def plug(self) -> None:
-        identify = ["set", "Interface", self._tap, f"external_ids:iface-id={self._port}"]
+        identify = ["set", "Interface", self._tap, f"external_ids:iface-id={self.port}"]
         self._host.run(["ovs-vsctl", "--timeout=60", "add-port", "br-int", self._tap, "--", *identify])
 
     def unplug(self) -> None:

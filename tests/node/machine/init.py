@@ -9,8 +9,6 @@ from pathlib import Path
 
 from tests.node.machine import cgroups
 
-HOSTNAME = "node-1"
-
 MACHINE_SETTINGS = (
     "kernel/keys/root_maxbytes",
     "kernel/keys/root_maxkeys",
@@ -67,14 +65,14 @@ def separate_sys() -> None:
             (folder / "cgroup.subtree_control").write_text(" ".join(f"+{name}" for name in available))
 
 
-def main(folder: str, name_server: str) -> None:
+def main(folder: str, name: str, name_server: str) -> None:
     if os.getpid() != 1:
         sys.exit("this would change the machine's mounts: only tests.node.machine.supervisor may start it")
     separate_files(Path(folder), name_server)
     separate_sys()
     # For Bidirectional volumes. The node's mounts have no tie to the machine's any more.
     mount("--make-rshared", "/")
-    socket.sethostname(HOSTNAME)
+    socket.sethostname(name)
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     print("started", flush=True)
     while True:

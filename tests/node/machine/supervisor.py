@@ -1,7 +1,7 @@
 """Makes the node's cgroups and namespaces, and removes them when its standard input closes.
 
-It runs in a session of its own, so it outlives an owner that is killed. Arguments: the node's folder, the address of
-its DNS server, and its cgroup subtrees.
+It runs in a session of its own, so it outlives an owner that is killed. Arguments: the node's folder and name, the
+address of its DNS server, and its cgroup subtrees.
 """
 
 import os
@@ -18,14 +18,14 @@ from tests.node.machine import cgroups
 _NAMESPACES = ["unshare", "--mount", "--uts", "--ipc", "--pid", "--mount-proc", "--kill-child"]
 
 
-def main(folder: str, name_server: str, *subtrees: str) -> None:
+def main(folder: str, name: str, name_server: str, *subtrees: str) -> None:
     with ExitStack() as cleanup:
         signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
         cleanup.callback(shutil.rmtree, folder)
         for subtree in map(Path, subtrees):
             cleanup.callback(cgroups.remove, subtree)
             cgroups.create(subtree)
-        init = ["unshare", "--cgroup", sys.executable, "-m", "tests.node.machine.init", folder, name_server]
+        init = ["unshare", "--cgroup", sys.executable, "-m", "tests.node.machine.init", folder, name, name_server]
         namespaces = subprocess.Popen([*_NAMESPACES, *cgroups.joining(map(Path, subtrees), init)])
         cleanup.callback(namespaces.wait)
         cleanup.callback(namespaces.kill)
