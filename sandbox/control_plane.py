@@ -21,7 +21,9 @@ from sandbox.waiting import until
 from stacks.toolchain.cache import Progress
 from stacks.toolchain.conda import environment
 
-PACKAGES = ["etcd=3.4", "kubernetes-server=1.34.3", "kubernetes-client=1.34.3"]
+VERSION = os.environ.get("SANDBOX_KUBERNETES") or "1.34.3"
+"""Any that conda-forge has."""
+PACKAGES = ["etcd=3.4", f"kubernetes-server={VERSION}", f"kubernetes-client={VERSION}"]
 SERVICE_RANGE = "127.96.0.0/16"
 
 # etcd takes a unix socket only as host:port, and makes it in its working directory.
@@ -48,7 +50,8 @@ class ControlPlane:
 
     def __init__(self, name: str, group: ProcessGroup, programs: Path, *, terminating_replicas: bool) -> None:
         self._name, self._group, self._programs = name, group, programs
-        self._gates = f"--feature-gates=DeploymentReplicaSetTerminatingReplicas={str(terminating_replicas).lower()}"
+        gate = f"--feature-gates=DeploymentReplicaSetTerminatingReplicas={str(terminating_replicas).lower()}"
+        self._gates = [gate] if int(VERSION.split(".")[1]) >= 33 else []
         self._port = group.reserve_port()
         self._api_server: Server | None = None
         self._controllers: Server | None = None
@@ -135,7 +138,7 @@ class ControlPlane:
                 "--enable-priority-and-fairness=false",
                 "--egress-selector-config-file=egress.yaml",
                 "--kubelet-preferred-address-types=InternalIP",
-                self._gates,
+                *self._gates,
             ],
             env=os.environ | _GO_SETTINGS,
         )
@@ -164,7 +167,7 @@ class ControlPlane:
                 "--controllers=*" + "".join(f",-{name}-controller" for name in _IDLE_CONTROLLERS),
                 "--kube-api-qps=2000",
                 "--kube-api-burst=4000",
-                self._gates,
+                *self._gates,
             ],
         )
 

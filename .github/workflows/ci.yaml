@@ -74,17 +74,14 @@ jobs:
       - uses: astral-sh/setup-uv@v6
         with:
           python-version: "3.11"
-      - uses: actions/cache@v4
-        with:
-          path: ~/.cache/pulumi-neutron
-          key: programs-neighbours-${{ runner.arch }}-${{ hashFiles('stacks/toolchain/**', 'sandbox/**', 'tests/neighbours/**', 'uv.lock') }}
-          restore-keys: programs-neighbours-${{ runner.arch }}-
       - name: Allow the user namespaces in which tests confine processes
         run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - name: Install the servers that real Neutron needs
         run: sudo apt-get update && sed 's/#.*//' sandbox/real/packages.txt | xargs sudo apt-get install -y --no-install-recommends
-      - run: uv run --locked neutronctl setup
-      - run: uv run pytest -m neighbours --durations=30
+      - run: uv sync --locked
+      - name: Load the kernel modules that the nodes' network uses
+        run: sudo modprobe --all br_netfilter tun
+      - run: sudo .venv/bin/pytest -m neighbours -n0 --durations=30
 
   publish:
     if: github.ref_type == 'tag'

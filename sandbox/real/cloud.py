@@ -46,13 +46,15 @@ class Cloud(Generic[S]):
         self.member_password = secrets.token_hex(12)
 
     def prepare(self, *, database_password: str, service_password: str, broker_password: str) -> None:
-        """Start OVN, and publish what the neighbouring operators would."""
+        """Start OVN, and publish what the neighbouring operators would. A MariaDB `sql` that exists is kept."""
         self._service_password = service_password
         self.ovn.start()
         hosts = self.sandbox.network.hosts
-        self.sandbox.add_service(self.namespace, "sql", hosts[mariadb.HOST], 3306)
         self.sandbox.add_service(self.namespace, MEMCACHED, hosts[MEMCACHED], 11211)
         ready = {"conditions": [condition("Ready", "Ready")]}
+        if not self.sandbox.client.get(kinds.MARIADB, self.namespace, "sql"):
+            self.sandbox.add_service(self.namespace, "sql", hosts[mariadb.HOST], 3306)
+            self.apply(manifest(kinds.MARIADB, "sql", spec={}, status=ready))
         central = {
             "northbound": {"internalDbAddress": self.ovn.northbound_address},
             "southbound": {"internalDbAddress": self.ovn.southbound_address},
@@ -60,7 +62,6 @@ class Cloud(Generic[S]):
         }
         self.apply(
             manifest(kinds.CLUSTER_SECRET_STORE, "openbao-cluster-store", spec={}, status=ready),
-            manifest(kinds.MARIADB, "sql", spec={}, status=ready),
             manifest(kinds.OVN_CENTRAL, "ovn", spec={}, status=central),
             manifest(kinds.RABBITMQ, "bus", spec={}, status={"defaultUser": {"secretReference": {"name": "bus-user"}}}),
         )

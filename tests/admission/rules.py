@@ -282,7 +282,7 @@ def neutron_backends():
     yield field(neutron, "database.credentialsMode", "Other", UNSUPPORTED)
     for name, text in (("host", "a b"), ("host", "a\n"), ("database", "a-b"), ("storageSize", "1G")):
         yield field(neutron, f"database.{name}", text, MATCH)
-    yield field(neutron, "database.database", "a" * 65, "may not be more than 64")
+    yield field(neutron, "database.database", "a" * 65, "may not be more than 64", " than 64")
     yield field(neutron, "database.port", 0, "port must be between 1 and 65535", AT_LEAST)
     yield field(neutron, "database.port", 65536, "port must be between 1 and 65535", "less than or equal to 65535")
     tls = {"database.tls": {"caBundleSecretRef": REF, "clientCertSecretRef": REF}}

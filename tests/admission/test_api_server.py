@@ -16,6 +16,7 @@ from kube.kinds import NEUTRON, kind_of
 from reconcile_loop.controllers import webhooks
 from reconcile_loop.runtime.tls_server import serve_tls
 from sandbox import Sandbox
+from sandbox.control_plane import VERSION
 from sandbox.pki import Authority
 from sandbox.waiting import until
 from tests.admission.resources import agent, changed, neutron, rollout
@@ -250,7 +251,7 @@ def test_unquoted_scalars_mean_what_they_mean_to_kubectl(cluster):
     ("command", "keeps"), [("create", True), ("apply --server-side", True), ("apply", False)], ids=str
 )
 def test_only_some_kubectl_commands_keep_a_null_in_a_patch(cluster, command, keeps):
-    name = f"null-{next(_numbers)}"
+    name, keeps = f"null-{next(_numbers)}", keeps or VERSION.startswith("1.29.")  # that kubectl drops none
     obj = rollout({"/metadata.name": name, "patches.Neutron.spec": {"region": "two", "nova": None}})
     cluster.kubectl(*command.split(), "-f", "-", input=json.dumps(obj))
     patch = cluster.client.get(kind_of(obj), "default", name)["spec"]["patches"]["Neutron"]["spec"]

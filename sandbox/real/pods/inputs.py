@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from kube.kinds import CONFIG_MAP, SECRET, Json, Kind
+from kube.objects import text_at
 from sandbox.errors import SandboxError
 from sandbox.kubelet.references import volume_sources
 
@@ -32,7 +33,7 @@ def expand(text: str, variables: dict[str, str]) -> str:
     )
 
 
-def environment(container: Json, sources: Sources) -> dict[str, str]:
+def environment(container: Json, sources: Sources, pod: Json | None = None) -> dict[str, str]:
     variables: dict[str, str] = {}
     for origin in container.get("envFrom", []):
         for field in origin.keys() & _WHOLE_REFERENCES.keys():
@@ -43,6 +44,9 @@ def environment(container: Json, sources: Sources) -> dict[str, str]:
             variables[entry["name"]] = expand(entry.get("value", ""), variables)
             continue
         [(field, reference)] = entry["valueFrom"].items()
+        if field == "fieldRef":
+            variables[entry["name"]] = text_at(pod, *reference["fieldPath"].split("."))
+            continue
         if field not in _KEY_REFERENCES:
             raise SandboxError(f"the sandbox cannot fill {entry['name']} from a {field}")
         value = sources.get((_KEY_REFERENCES[field], reference["name"]), {}).get(reference["key"])

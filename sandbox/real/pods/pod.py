@@ -190,7 +190,7 @@ class RunningPod:
             raise SandboxError("container's runAsUser breaks non-root policy")
         if "command" not in spec:
             raise SandboxError("the container has no command, and the sandbox's images have no entrypoint")
-        variables = inputs.environment(spec, sources)
+        variables = inputs.environment(spec, sources, self._pod)
         command = [inputs.expand(word, variables) for word in spec["command"] + spec.get("args", [])]
         shared = bool(self._pod["spec"].get("shareProcessNamespace"))
         if shared and len(self._main) > 1:

@@ -6,6 +6,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from sandbox.errors import SandboxError
+from sandbox.pki import Identity
 from sandbox.real.network import ENVIRONMENT, Network
 from sandbox.waiting import until
 
@@ -21,10 +22,18 @@ _erlang_ports = itertools.count(25672)
 
 
 class Broker:
-    """It starts in the background. `user` may do anything in the default virtual host."""
+    """It starts in the background. `user` may do anything in the default virtual host.
+
+    With `tls`, it takes no plain connection.
+    """
 
     def __init__(
-        self, network: Network, user: str = "neutron", password: str = "plain", name: str = "rabbitmq"
+        self,
+        network: Network,
+        user: str = "neutron",
+        password: str = "plain",
+        name: str = "rabbitmq",
+        tls: Identity | None = None,
     ) -> None:
         if not _PROGRAMS.is_dir():
             raise SandboxError("the broker needs the system package rabbitmq-server")
@@ -32,7 +41,13 @@ class Broker:
         self.address = network.server_address()
         folder = network.group.folder / name
         folder.mkdir()
-        settings = {"listeners.tcp.1": f"{self.address}:{PORT}", "default_user": user, "default_pass": password}
+        settings = {"default_user": user, "default_pass": password}
+        settings[f"listeners.{'ssl' if tls else 'tcp'}.1"] = f"{self.address}:{PORT}"
+        if tls:
+            files = {"cacertfile": "ca.crt", "certfile": "tls.crt", "keyfile": "tls.key"}
+            tls.write(folder / "tls")
+            settings |= {f"ssl_options.{key}": str(folder / "tls" / file) for key, file in files.items()}
+            settings |= {"listeners.tcp": "none", "ssl_options.verify": "verify_none"}
         (folder / "rabbitmq.conf").write_text("".join(f"{key} = {value}\n" for key, value in settings.items()))
         self._variables = {
             "HOME": str(folder),

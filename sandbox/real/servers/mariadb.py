@@ -1,7 +1,7 @@
 """A MariaDB server, tuned for data that nobody will miss."""
 
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from sandbox.errors import SandboxError
@@ -34,8 +34,19 @@ def identifier(name: str) -> str:
 
 
 class MariaDb:
-    def __init__(self, network: Network, host: str = HOST, *, offers_tls: bool = True) -> None:
+    """`launcher` is a command that takes the server's as arguments, as to run another version."""
+
+    def __init__(
+        self,
+        network: Network,
+        host: str = HOST,
+        *,
+        offers_tls: bool = True,
+        port: int = 3306,
+        launcher: Sequence[str] = (),
+    ) -> None:
         self._network, self._host, self._offers_tls = network, host, offers_tls
+        self._port, self._launcher = port, launcher
         self._name = "mariadb" if host == HOST else host
         self._folder = network.group.folder / self._name
         self.authority = Authority("database CA")
@@ -48,6 +59,7 @@ class MariaDb:
         settings = ["--no-defaults", f"--datadir={self._folder / 'data'}", f"--tmpdir={self._folder}", *_TUNING]
         self._network.hub.run(
             [
+                *self._launcher,
                 "mariadb-install-db",
                 *settings,
                 "--auth-root-authentication-method=normal",
@@ -58,12 +70,14 @@ class MariaDb:
         server = self._network.serve(
             self._name,
             [
+                *self._launcher,
                 "mariadbd",
                 *settings,
                 "--user=root",
                 "--skip-name-resolve",
                 "--max-connections=500",
                 f"--bind-address={self.address}",
+                f"--port={self._port}",
                 f"--socket={self.socket}",
                 *(certificate if self._offers_tls else ["--skip-ssl"]),
             ],
