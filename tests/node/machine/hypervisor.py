@@ -50,6 +50,8 @@ def connect(first: Host, second: Host) -> None:
         host.run(["ovs-vsctl", "--timeout=60", *bridge, "--", "add-port", "br-wire", "wire"])
         address = f"address add {_tunnel_address(host)}/24 dev br-wire"
         host.namespace.configure("link set wire arp off up", address, "link set br-wire up")
+        # The switch empties its copy of the kernel's routes whenever a link changes, as when a pod comes or goes.
+        host.run(["ovs-appctl", "ovs/route/add", "192.0.2.0/24", "br-wire"])
 
 
 class Guest:
