@@ -7,6 +7,8 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import psutil
+
 from benchmarks import changes
 from benchmarks.support import clouds
 from benchmarks.support.references import References
@@ -19,6 +21,17 @@ _NAMESPACE = "burst"
 _SHARED_SECRET = "neutron-keystone-of-n0"
 # Stock Pulumi needs one run for each gate of an install, as the operator does for a single one.
 _RUNS_OF_AN_INSTALL = 3
+
+
+def _cpu_seconds(rig: Rig) -> dict[str, float]:
+    own, operator = psutil.Process(), sum(psutil.Process(rig.operator.pid).cpu_times()[:2])
+    servers = (each for each in own.children() if each.name().startswith(("etcd", "kube-")))
+    return {
+        "the operator": operator,
+        "Pulumi": usage(rig.operator.pid).cpu_seconds - operator,
+        "the control plane": sum(usage(each.pid).cpu_seconds for each in servers),
+        "the stand-ins": sum(own.cpu_times()[:2]),
+    }
 
 
 def burst(rig: Rig, references: References, count: int, idle_edit: float) -> None:
@@ -39,6 +52,7 @@ def burst(rig: Rig, references: References, count: int, idle_edit: float) -> Non
         subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as caller,
         ThreadPoolExecutor(1) as pool,
     ):
+        before = _cpu_seconds(rig)
         installing = pool.submit(rig.time_until, create_all, NEUTRON, namespace, is_ready, count)
         while not installing.done():
             for _ in range(16):
@@ -46,6 +60,7 @@ def burst(rig: Rig, references: References, count: int, idle_edit: float) -> Non
                 peak = max(peak, usage(rig.operator.pid).mib)
             if not installing.done():
                 edits.append(changes.edit(rig))
+        spent = {name: seconds - before[name] for name, seconds in _cpu_seconds(rig).items()}
         replies = json.loads(caller.communicate()[0])
     rig.settle()
 
@@ -54,6 +69,7 @@ def burst(rig: Rig, references: References, count: int, idle_edit: float) -> Non
     share = installing.result() / (_RUNS_OF_AN_INSTALL * count * statistics.median(stocks))
     result = f"{installing.result():.0f} s in {runs} runs: {share:.3f} × stock's time; {peak:.0f} MiB at the peak"
     rig.report.add(f"{count} created at once until all are Ready", result, "0.04 × stock", share <= 0.04)
+    rig.report.add("Seconds of CPU meanwhile", ", ".join(f"{name} {seconds:.0f}" for name, seconds in spent.items()))
     samples = Samples(edits)
     slowdown = samples.median / idle_edit
     rig.report.add("One edit meanwhile", f"{samples}: {slowdown:.1f} × idle", "3 × idle", slowdown <= 3)
