@@ -11,8 +11,6 @@ from benchmarks.support import clouds
 from benchmarks.support.report import Samples
 from benchmarks.support.rig import PASSES, STARTS, Rig, is_ready, together
 from benchmarks.support.usage import at_rest, usage
-from components import urns
-from components.plan.settings import Settings
 from kube.kinds import DEPLOYMENT, NEUTRON
 from kube.managed_fields import FIELD_MANAGER
 from sandbox.waiting import until
@@ -39,12 +37,10 @@ def grow_to(rig: Rig, count: int) -> None:
         made = [clouds.cloud(namespace, f"n{n}") for n in range(first, min(first + _PER_NAMESPACE, count))]
         together(client.create(obj) for inputs, _ in made for obj in inputs)
         stored = together(client.create(neutron) for _, neutron in made)
-        children = [
-            c
-            for obj, (inputs, _) in zip(stored, made, strict=True)
-            for c in clouds.children_of(obj, inputs, Settings())
-        ]
-        together(client.apply(urns.inputs_of(child), FIELD_MANAGER) for child in children)
+        objects = (
+            each for obj, (inputs, _) in zip(stored, made, strict=True) for each in clouds.installed(obj, inputs)
+        )
+        together([client.apply(each, FIELD_MANAGER) for each in objects])
 
         def pods_ready(namespace: str = namespace) -> bool:
             return all(obj["status"].get("readyReplicas") for obj in rig.client.list(DEPLOYMENT, namespace))

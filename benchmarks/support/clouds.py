@@ -5,7 +5,8 @@ import copy
 from functools import cache
 from pathlib import Path
 
-from components.forecast import forecast
+from components import urns
+from components.forecast import Stage, forecast
 from components.plan.child import Child
 from components.plan.memory import MemoryView
 from components.plan.settings import Settings
@@ -54,8 +55,18 @@ def with_surge(surge: int, deployment: Json | None = None) -> Json:
     return {"deployment": {**(deployment or {}), "strategy": strategy}}
 
 
-def children_of(neutron: Json, inputs: list[Json], settings: Settings) -> list[Child]:
-    """All that the planner wants for an install, in order."""
+def _stages(neutron: Json, inputs: list[Json], settings: Settings) -> list[Stage]:
     view = MemoryView()
     view.add(inputs)
-    return [child for stage in forecast(neutron, view, settings).stages for child in stage.children]
+    return forecast(neutron, view, settings).stages
+
+
+def children_of(neutron: Json, inputs: list[Json], settings: Settings) -> list[Child]:
+    """All that the planner wants for an install, in order."""
+    return [child for stage in _stages(neutron, inputs, settings) for child in stage.children]
+
+
+def installed(neutron: Json, inputs: list[Json]) -> list[Json]:
+    """The manifests of the resource's key, without which no pod starts, and of its children."""
+    stages = _stages(neutron, inputs, Settings())
+    return [stages[0].plan.records[0], *(urns.inputs_of(child) for stage in stages for child in stage.children)]
