@@ -41,6 +41,8 @@ def scale_held(ctx: NeutronContext) -> None:
             live = ctx.children.live(kind, name)
             if not live or (kind, name) in ctx.children.decided or not ctx.owner.owns(live) or annotation(live, PAUSED):
                 continue
+            if ctx.children.awaits_retry(kind, name) and numbers.keys() - (dig(owned_part(live), "spec") or {}).keys():
+                continue  # another controller has taken the number, and that repair has to wait
             steps = [wanted - live["spec"].get(field, 1) for field, wanted in numbers.items()]
             if any(steps) and (may_grow or max(steps) <= 0):
                 ctx.children.declare(merged(owned_part(live), {"spec": numbers}))

@@ -143,6 +143,10 @@ class Children:
         """Take back verdicts of this pass, so that those children are held."""
         self.decided = {child.id: child for child in self.decided.values() if not chosen(child)}
 
+    def awaits_retry(self, kind: Kind, name: str) -> bool:
+        """Whether its last write failed or was undone, and may not be tried again yet."""
+        return ChildId(kind, name) in self._refusals
+
     def refuse(self, kind: Kind, name: str, message: str) -> None:
         """Fail the running step over a child that must not be written."""
         self.failures.append(Failure(ChildId(kind, name), message))

@@ -6,6 +6,8 @@ from unittest import mock
 import pytest
 
 from components.forecast import forecast
+from components.plan.child import Refusal
+from components.planner import plan
 from components.revisions import accept as revisions
 from crds.annotations import ACCEPT, BACK_UP, RESTORE
 from kube.kinds import DEPLOYMENT, HPA, PDB, SECRET, USER, VPA
@@ -193,3 +195,14 @@ def test_a_scaling_that_an_earlier_operator_held_goes_ahead():
     with pytest.raises(UserError, match="only in its numbers of pods"):
         undo.chosen(bench.resource, records(bench), held)
     assert pointer(accept(bench, held, "#rollout-1"), "rolledOut") == held == pointer(bench, "requested")
+
+
+def test_a_number_that_another_controller_keeps_taking_waits_as_its_repair_does():
+    bench = neutron("minimal").run()
+    live = bench.get(DEPLOYMENT, "neutron-periodic-workers")
+    live["spec"]["replicas"] += 1
+    for entry in live["metadata"]["managedFields"]:
+        entry["fieldsV1"]["f:spec"] = {f"f:{key}": {} for key in live["spec"] if key != "replicas"}
+    (repair,) = bench.plan().pending
+    waiting = {repair.id: Refusal(repair.fingerprint, "it keeps being changed back")}
+    assert plan(bench.resource, bench.view, bench.settings, waiting).pending == []

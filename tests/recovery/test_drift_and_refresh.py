@@ -129,6 +129,9 @@ def test_a_fight_is_slowed_down_and_names_the_field_and_the_other_manager(cloud)
             cloud.patch(DEPLOYMENT, WORKER, {"spec": {"replicas": 2}}, manager="rival")
         return "keeps being changed back" in (message := cloud.conditions()["WorkersReady"]["message"]) and message
 
+    cloud.operator.flags.append("--refresh-interval=0")  # a refresh would take the only worker between two repairs
+    cloud.operator.restart()
+    cloud.quiet()
     assert "spec.replicas was changed by rival" in until(fight, "the operator to back off")
     assert 3 <= cloud.operator.runs() <= 5
     until(lambda: replicas() == 1, "the repair after the wait")
