@@ -105,12 +105,12 @@ def _at_rest(rig: Rig, wanted: set[str], plot_path: Path) -> None:
         surroundings.unrelated_objects(rig, 10_000)
     if wanted & {"fleet", "large-fleet"}:
         fleets.grow_to(rig, 500)
-        points.append(fleets.rest(rig, most_mib=800, most_percent=10))
+        points.append(fleets.rest(rig, most_mib=800, most_percent=10, most_own_mib=250))
         seconds = fleets.restart(rig, keep_state=True)
         fleets.restart(rig, keep_state=False)
     if "large-fleet" in wanted:
         fleets.grow_to(rig, 5000)
-        points.append(fleets.rest(rig, most_mib=800, most_percent=10))
+        points.append(fleets.rest(rig, most_mib=800, most_percent=10, most_own_mib=round(10 * points[-1].mib)))
         fleets.scrape(rig)
         fleets.restart(rig, keep_state=True, most_seconds=10 * seconds)
         plot.draw(points, plot_path)

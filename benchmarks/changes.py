@@ -106,7 +106,8 @@ def latency(rig: Rig, references: References) -> float:
     for title, samples in zip(kinds, changes, strict=True):
         floors, stocks = samples.median / floor.median, samples.median / stock.median
         result = f"{samples}: {floors:.2f} × floor, {stocks:.2f} × stock"
-        rig.report.add(f"{title} until the child is written", result, f"{_MOST_FLOORS} × floor", floors <= _MOST_FLOORS)
+        met = floors <= _MOST_FLOORS and stocks <= 0.3
+        rig.report.add(f"{title} until the child is written", result, f"{_MOST_FLOORS} × floor, 0.3 × stock", met)
     jobs = _jobs(rig) - jobs
     rig.report.add("New Jobs after those", len(jobs), "0", not jobs)
 

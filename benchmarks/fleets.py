@@ -55,7 +55,9 @@ def grow_to(rig: Rig, count: int) -> None:
     until(all_ready, "the fleet to be Ready", 1800)
 
 
-def rest(rig: Rig, *, most_mib: float | None = None, most_percent: float | None = None) -> Rest:
+def rest(
+    rig: Rig, *, most_mib: float | None = None, most_percent: float | None = None, most_own_mib: float | None = None
+) -> Rest:
     """With default settings: all of its processes, with the probes and the refreshes that fall into the time."""
     operator, count = rig.operator, len(rig.client.list(NEUTRON, metadata=True))
     until(lambda: usage(operator.pid).processes == 1, "idle engine workers to end", IDLE_SECONDS + 120)
@@ -70,6 +72,9 @@ def rest(rig: Rig, *, most_mib: float | None = None, most_percent: float | None 
         if refreshes:
             result += f"; without its {refreshes:.0f} refreshes {used.mib:.0f} MiB, {used.percent:.2f} %"
         rig.report.add(f"{count:,} at rest for {seconds} s", result, target, met)
+    if most_own_mib:
+        title = f"The operator's own process with {count:,}"
+        rig.report.add(title, f"{used.mib:.0f} MiB", f"{most_own_mib:g} MiB", used.mib <= most_own_mib)
     return Rest(count, used.mib, used.percent)
 
 
