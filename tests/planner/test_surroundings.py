@@ -1,8 +1,11 @@
 """What real clouds bring along: other logins, middleware, load balancers, resolvers, and a MariaDB that limps."""
 
+from unittest import mock
+
 import pytest
 
 from components.forecast import forecast
+from components.neutron.database import migrations
 from components.plan.child import ChildId, pod_spec
 from components.revisions.accept import revision_of
 from crds.annotations import RESTART
@@ -210,6 +213,15 @@ def test_a_new_database_password_waits_until_the_user_can_take_it(limping):
     limping.recover()
     assert limping.writes.index(f"declare {USER.name} neutron") < limping.writes.index("declare Deployment neutron")
     assert limping.ready and ":next@" in limping.secret("neutron-db-connection")["connection"] != before["connection"]
+
+
+@pytest.mark.parametrize("rendering", [1, 2])
+def test_an_edit_passes_a_server_that_has_not_been_ready_since_the_operator_was_upgraded(rendering):
+    with mock.patch.multiple(migrations, _subject=lambda ctx: "", has_synced=lambda ctx: False):
+        bench = released(neutron(), rendering)
+    assert "syncedWith" not in bench.resource["status"]["schema"]
+    bench.change(MARIADB, "mariadb", status=None).edit(deployment={"strategy": {"type": "Recreate"}})
+    assert bench.run().get(DEPLOYMENT)["spec"]["strategy"]["type"] == "Recreate"
 
 
 def test_an_edit_that_asks_nothing_of_the_database_passes_a_server_that_is_not_ready():

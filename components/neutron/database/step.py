@@ -11,7 +11,7 @@ from components.neutron.database.backup.serving import serve
 from components.neutron.database.backup.state import UNDER_WAY, restore_holds_workloads
 from components.neutron.database.db_sync import sync
 from components.neutron.database.mariadb import has_enough_connections, leaves_pods_free, provision
-from components.neutron.database.migrations import has_synced
+from components.neutron.database.migrations import DB_SYNC, has_synced, is_current
 from components.neutron.database.rehearsal.serving import serve_rehearsals
 from components.neutron.scaling import without_growth
 from components.plan.digests import framed_digest
@@ -55,7 +55,9 @@ def _is_synced(ctx: NeutronContext) -> bool:
     busy = ctx.phase or ctx.restore.phase in UNDER_WAY or restore_holds_workloads(ctx)
     if installed != (ctx.spec.open_stack_release, ctx.spec.image.reference) or busy or staging.is_staged(ctx):
         return False
-    return not ctx.schema.unknown and has_synced(ctx)
+    # The record of an earlier operator has only the hash of the Job.
+    synced = has_synced(ctx) if ctx.schema.synced_with else is_current(ctx, DB_SYNC, ctx.schema.synced)
+    return synced and not ctx.schema.unknown
 
 
 def _defer_rotation(ctx: NeutronContext, outcome: Outcome) -> Outcome:
