@@ -29,10 +29,10 @@ from kube.kinds import BY_NAME, CHILD_KINDS, DEPLOYMENT, JOB, NEUTRON, SECRET, J
 from kube.objects import text_at
 from reconcile_loop.controllers.manager import Manager
 from reconcile_loop.controllers.passes.health import ApiProber
-from reconcile_loop.controllers.passes.listings import Listings, Query
+from reconcile_loop.controllers.passes.listings import Listings
 from reconcile_loop.runtime.cluster import NamespaceNotListedError, WatchedCluster
 from reconcile_loop.runtime.queue import Key
-from reconcile_loop.runtime.store import CacheEntry, Store, key_of
+from reconcile_loop.runtime.store import Store, key_of
 
 T = TypeVar("T")
 
@@ -52,7 +52,6 @@ class CachedView:
         self._listings = listings
         self._listings.expire(manager.clock())
         self._manager, self._owner, self._home, self._prober, self._spec = manager, owner, home, prober, spec
-        self._jobs_when_listed: dict[Query, list[CacheEntry | None]] = {}
         self._retried: set[Store] = set()
         self._failed: dict[tuple[Store, Key], KubeError] = {}
         self.deleted_jobs: set[str] = set()
@@ -132,14 +131,11 @@ class CachedView:
 
     def listed(self, cluster: str, kind: Kind, namespace: str, labels: Labels) -> list[Json] | None:
         connected, query = self._cluster(cluster), (kind, namespace, *selectors(kind, labels))
-        # A Job may end while a plan waits for something else. Its pods as listed before would not say how.
-        jobs = [
+        jobs = (
             self._store(connected, JOB, namespace).entries.get(Key(namespace, each))
             for each in labels.get(JOB_NAME, ())
-        ]
-        if self._jobs_when_listed.get(query, jobs) != jobs:
-            self._listings.forget(query)
-        self._jobs_when_listed[query] = jobs
+        )
+        self._listings.follow(query, [*jobs])
         if query not in self._listings.answers:
             raise NotFetched(lambda: self._listings.fetch(connected, query, self.now))
         return self._listings.answers[query]

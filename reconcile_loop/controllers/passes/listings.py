@@ -3,6 +3,7 @@
 from kube.errors import ApiError
 from kube.kinds import EVENT, POD, Json, Kind
 from reconcile_loop.runtime.cluster import WatchedCluster
+from reconcile_loop.runtime.store import CacheEntry
 
 _MANY = 50
 _REUSE_MANY_SECONDS = 30.0
@@ -19,15 +20,19 @@ class Listings:
     def __init__(self) -> None:
         self.answers: dict[Query, list[Json] | None] = {}
         self._until: dict[Query, float] = {}
+        self._jobs: dict[Query, list[CacheEntry | None]] = {}
 
     def expire(self, now: float) -> None:
         """Forget all but refusals, events and long lists: each pod of a DaemonSet that turns ready causes a pass."""
         self._until = {query: until for query, until in self._until.items() if now < until}
         self.answers = {query: self.answers[query] for query in self._until}
+        self._jobs.clear()
 
-    def forget(self, query: Query) -> None:
-        if query not in self._until:
+    def follow(self, query: Query, jobs: list[CacheEntry | None]) -> None:
+        """A Job may end while a plan waits for something else. Its pods as listed before would not say how."""
+        if self._jobs.get(query, jobs) != jobs and query not in self._until:
             self.answers.pop(query, None)
+        self._jobs[query] = jobs
 
     async def fetch(self, cluster: WatchedCluster, query: Query, now: float) -> None:
         kind, namespace, labels, fields = query
