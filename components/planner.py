@@ -21,9 +21,10 @@ from components.plan.steps import ContextT, Pipeline, StepRunner
 from components.plan.view import ReadError, View
 from components.renderings import CHANGES
 from components.revisions import timeline
-from components.revisions.accept import Revision, Revisions, is_held, report_held, revision_of
+from components.revisions.accept import Revisions, is_held, report_held
 from components.revisions.recognition import has_workloads, recognise
 from components.revisions.record import VERSION, Records
+from components.revisions.revision import Revision, revision_of
 from components.revisions.upkeep import keep_scale, revision_in_force, run_upkeep
 from components.serving import with_serving
 from components.workloads.rendering import pending_restarts

@@ -7,8 +7,8 @@ from typing import Any
 from components.plan.child import Child
 from components.plan.context import AnyContext
 from components.plan.steps import ContextT, Pipeline, StepRunner
-from components.revisions.accept import Revision, revision_of, stored_revision
 from components.revisions.record import Records
+from components.revisions.revision import Revision, revision_of, stored_revision
 from components.workloads.rendering import WORKLOAD_KINDS
 from components.workloads.template_diff import same_template
 from crds.annotations import MANIFEST_HASH

@@ -6,7 +6,8 @@ from components.plan.child import Child, ChildId, Verdict
 from components.plan.outcome import NEXT_PASS, Wait
 from components.plan.steps import ContextT, Pipeline, StepRunner
 from components.plan.view import ReadError
-from components.revisions.accept import Revision, Revisions, revision_of
+from components.revisions.accept import Revisions
+from components.revisions.revision import Revision, revision_of
 from components.revisions.timeline import accepted_since
 from components.workloads.template_diff import same_template
 from crds.annotations import PAUSED

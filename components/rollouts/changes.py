@@ -5,8 +5,9 @@ from typing import Protocol
 
 from components.plan.ownership import Owner
 from components.plan.view import ObjectRef
-from components.revisions.accept import ROLLBACK, is_held, requested_revision, unpacked
+from components.revisions.accept import ROLLBACK, is_held
 from components.revisions.record import revisions_id
+from components.revisions.revision import requested_revision, unpacked
 from components.rollouts import fields, health, preconditions, rollout_status
 from components.rollouts.rollout_status import Entry
 from crds.annotations import ACCEPT, PATCHED_BY

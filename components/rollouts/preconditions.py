@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from components.judge import Judgement, judge
-from components.revisions.accept import is_held, requested_revision, revision_of
+from components.revisions.accept import is_held
+from components.revisions.revision import requested_revision, revision_of
 from components.rollouts import fields, health
 from components.rollouts.claims import Claims
 from components.rollouts.selection import Selected, kinds_of

@@ -6,7 +6,7 @@ accept is judged all the same, because what it runs may be what an earlier round
 back from a target is not given to it again unasked.
 """
 
-from components.revisions.accept import requested_revision
+from components.revisions.revision import requested_revision
 from components.rollouts import health, rollout_status
 from components.rollouts.context import PhaseStatus, RolloutContext
 from components.rollouts.rollout_status import Entry, TargetState

@@ -25,7 +25,7 @@ def command(resource: Json, view: "RegisteredClusters", revision: str | None, ye
     It sets an annotation that names that one revision, so a later edit is held again. Git can set the same annotation.
     If the edit moves the database or begins an upgrade, it says so and asks.
     """
-    from components.revisions.accept import known_as, requested_revision
+    from components.revisions.revision import known_as, requested_revision
     from kube.errors import KubeError
     from neutronctl.revisions import stored
 

@@ -10,9 +10,10 @@ from components.judge import Judgement, judge
 from components.masking import MASK, masked_config
 from components.plan.ownership import Owner
 from components.plan.view import Namespace, ReadError, View
-from components.revisions.accept import YES, requested_revision, revision_of, stored_revision, unpacked
+from components.revisions.accept import YES
 from components.revisions.counts import with_counts_of
 from components.revisions.record import Records
+from components.revisions.revision import requested_revision, revision_of, stored_revision, unpacked
 from crds import admission
 from crds.annotations import ACCEPT
 from kube.blocking import BlockingClient

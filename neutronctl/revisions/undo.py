@@ -40,7 +40,7 @@ def command(resource: Json, view: "RegisteredClusters", revision: str | None, ye
 
 def chosen(resource: Json, records: "Records", asked: str | None) -> str:
     """The revision to go back to. Raises UserError if there is none, or if the operator would refuse it."""
-    from components.revisions.accept import known_as, stored_revision
+    from components.revisions.revision import known_as, stored_revision
     from components.revisions.timeline import KEPT_REVISIONS, ROLLED_OUT, STORED_KIB
     from crds import admission
     from neutronctl.revisions import stored

@@ -2,8 +2,8 @@
 
 from components.plan.ownership import Owner
 from components.plan.view import cluster_of
-from components.revisions.accept import unpacked
 from components.revisions.record import revisions_id
+from components.revisions.revision import unpacked
 from kube.client import Client
 from kube.errors import ApiError, KubeError
 from kube.kinds import AGENT, BY_NAME, CHILD_KINDS, SECRET, Json, Kind

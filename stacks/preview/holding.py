@@ -1,16 +1,16 @@
 """A resource's revisions in a preview. A held edit is previewed as if it were accepted, against the spec that runs."""
 
 from components.plan.view import View
-from components.revisions import accept
-from components.revisions.accept import (
+from components.revisions.accept import Revisions
+from components.revisions.record import Records
+from components.revisions.revision import (
     NEVER_HELD,
     Revision,
-    Revisions,
     requested_revision,
     revision_of,
     stored_revision,
+    unpacked,
 )
-from components.revisions.record import Records
 from crds.annotations import ACCEPT
 from kube.kinds import Json
 from kube.objects import merged, text_at
@@ -39,7 +39,7 @@ def next_revisions(resource: Json, view: View, stack: str = "") -> Revisions | N
 
 def at(resource: Json, revision: Revision) -> Json:
     own = {name: value for name, value in resource["spec"].items() if name in NEVER_HELD}
-    return resource | {"spec": (accept.unpacked(revision.packed) or {}) | own}
+    return resource | {"spec": (unpacked(revision.packed) or {}) | own}
 
 
 def accepted(resource: Json) -> Json:

@@ -9,7 +9,8 @@ from components.neutron.database.migrations import MIGRATIONS
 from components.plan.child import ChildId, Refusal
 from components.plan.settings import Settings
 from components.plan.view import MANAGEMENT, ObjectRef, View, cluster_of
-from components.revisions.accept import Revision, is_held, known_as, stored_revision
+from components.revisions.accept import is_held
+from components.revisions.revision import Revision, known_as, stored_revision
 from crds import admission
 from crds.annotations import ACCEPT, Request
 from crds.neutron import NeutronSpec

@@ -12,7 +12,7 @@ from components.neutron.database.migrations import CREDENTIALS_HASH
 from components.neutron.pods import DATABASE_URL
 from components.plan.child import ChildId, Verdict, pod_spec
 from components.plan.outcome import NEXT_PASS
-from components.revisions.accept import requested_revision
+from components.revisions.revision import requested_revision
 from crds.annotations import ACCEPTS
 from kube.kinds import CRON_JOB, DEPLOYMENT, JOB, SECRET, SQL_KINDS
 from kube.objects import annotation, dig, secret_data

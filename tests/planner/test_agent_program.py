@@ -5,7 +5,7 @@ import configparser
 import pytest
 import yaml
 
-from components.revisions.accept import revision_of
+from components.revisions.revision import revision_of
 from components.workloads.containers import main_container
 from crds import admission, documents, releases
 from crds.agent import OVN_AGENT

@@ -4,7 +4,7 @@ import pytest
 
 from components.judge import judge
 from components.neutron.database.job_guards import Finding
-from components.revisions.accept import revision_of
+from components.revisions.revision import revision_of
 from crds.blocks.backup import Dump
 from kube.kinds import JOB
 from tests.planner.bench import agent, neutron

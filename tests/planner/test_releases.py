@@ -6,7 +6,7 @@ from components.judge import judge
 from components.neutron.database.job_guards import Finding
 from components.neutron.maintenance import awaited_by
 from components.plan.view import MANAGEMENT
-from components.revisions.accept import revision_of
+from components.revisions.revision import revision_of
 from components.rollouts.preconditions import against_rollback
 from components.workloads.pod_states import JOB_NAME
 from crds import admission, releases

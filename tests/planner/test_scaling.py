@@ -8,7 +8,7 @@ import pytest
 from components.forecast import forecast
 from components.plan.child import Refusal
 from components.planner import plan
-from components.revisions import accept as revisions
+from components.revisions import revision as revisions
 from crds.annotations import ACCEPT, BACK_UP, RESTORE
 from kube.kinds import DEPLOYMENT, HPA, PDB, SECRET, USER, VPA
 from neutron_base.errors import UserError

@@ -7,7 +7,7 @@ import pytest
 from components.forecast import forecast
 from components.neutron.database import migrations
 from components.plan.child import ChildId, pod_spec
-from components.revisions.accept import revision_of
+from components.revisions.revision import revision_of
 from crds.annotations import RESTART
 from kube.kinds import (
     CLUSTER_SECRET_STORE,

@@ -2,7 +2,8 @@
 
 from types import SimpleNamespace
 
-from components.revisions.accept import Revisions, revision_of
+from components.revisions.accept import Revisions
+from components.revisions.revision import revision_of
 from components.rollouts import rollout_status
 from components.rollouts.machine import decide
 from crds.annotations import ACCEPT

@@ -28,7 +28,8 @@ from components.neutron.database.pausing import pause, pause_all, still_running
 from components.neutron.database.progress import schema_as_it_is
 from components.plan.outcome import WORKLOAD_WAIT, Fail, Wait
 from components.plan.result import Event
-from components.revisions.accept import is_held, revision_of
+from components.revisions.accept import is_held
+from components.revisions.revision import revision_of
 from components.workloads.containers import selector
 from crds.annotations import RESTORE
 from crds.blocks.backup import Backup, Dump, RestorePhase
