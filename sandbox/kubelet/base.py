@@ -25,9 +25,10 @@ TUNNEL_OPEN = b"HTTP/1.1 200 OK\r\n\r\n"
 TUNNEL_REFUSED = b"HTTP/1.1 503 connection refused\r\nContent-Length: 0\r\n\r\n"
 
 
-async def read_target(reader: StreamReader) -> str:
-    """Read the head of an HTTP request, and return what it asks for."""
-    return (await reader.readuntil(b"\r\n\r\n")).split(maxsplit=2)[1].decode()
+async def read_head(reader: StreamReader) -> tuple[str, str]:
+    """Read the head of an HTTP request, and return what it asks for and the text of its headers."""
+    _, target, rest = (await reader.readuntil(b"\r\n\r\n")).decode(errors="replace").split(maxsplit=2)
+    return target, rest
 
 
 def respond(writer: StreamWriter, status: int, body: bytes, content_type: str) -> None:
@@ -168,7 +169,7 @@ class BaseKubelet(StandIn, ABC):
 
     async def _serve(self, reader: StreamReader, writer: StreamWriter) -> None:
         with contextlib.closing(writer), contextlib.suppress(OSError, asyncio.IncompleteReadError):
-            address, _, port = (await read_target(reader)).rpartition(":")
+            address, _, port = (await read_head(reader))[0].rpartition(":")
             if int(port) == KUBELET_PORT:
                 await self._serve_kubelet(reader, writer)
             elif pod := self._pods.objects.get(self._pod_at.get(address, ("", ""))):

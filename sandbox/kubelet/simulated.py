@@ -10,11 +10,13 @@ from functools import partial
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+import orjson
+
 from kube.client import Client
 from kube.errors import ApiError
 from kube.informer import Informer
 from kube.kinds import CONFIG_MAP, JOB, POD, SECRET, Json, Kind
-from sandbox.kubelet.base import TUNNEL_OPEN, TUNNEL_REFUSED, BaseKubelet, read_target, respond
+from sandbox.kubelet.base import TUNNEL_OPEN, TUNNEL_REFUSED, BaseKubelet, read_head, respond
 from sandbox.kubelet.dumps import Claims
 from sandbox.kubelet.failures import Crash, Step, backing_off, crashes, failing_pulls
 from sandbox.kubelet.history import owner_of
@@ -26,7 +28,7 @@ When = Callable[[Json], object] | None
 
 HEALTHY = State(ready=True, ready_for=timedelta(minutes=10))
 
-_API_ROOT = b'{"versions": [{"id": "v2.0", "status": "CURRENT", "links": []}], "database": ""}'
+_API_ROOT = b'{"versions": [{"id": "v2.0", "status": "CURRENT", "links": []}]}'
 
 
 class ProxiedRequest(NamedTuple):
@@ -49,6 +51,11 @@ def owned_by(name: str) -> Callable[[Json], bool]:
 def has_image(suffix: str) -> Callable[[Json], bool]:
     """For a rule: the pods whose image ends with this, such as a tag."""
     return lambda pod: pod["spec"]["containers"][0]["image"].endswith(suffix)
+
+
+def _has_probe_key(pod: Json) -> bool:
+    """Such a pod of the API tries a token and the database itself. An earlier operator's does not."""
+    return any(entry["name"] == "NEUTRON_PROBE_KEY" for entry in pod["spec"]["containers"][0].get("env", ()))
 
 
 class SimulatedKubelet(BaseKubelet):
@@ -125,7 +132,7 @@ class SimulatedKubelet(BaseKubelet):
         return self._enforce(Rule(namespace, "answer", when, answer))
 
     def answer_tokens(self, namespace: str | None, status: int, when: When = None) -> Rule:
-        """What pods answer in place of 401 to a request below their root, which needs a token."""
+        """What pods answer to a token in place of 401."""
         return self._enforce(Rule(namespace, "answer tokens", when, status))
 
     async def _run(self, pod: Json) -> None:
@@ -226,14 +233,16 @@ class SimulatedKubelet(BaseKubelet):
             writer.write(TUNNEL_REFUSED)
             return
         writer.write(TUNNEL_OPEN)
-        self.requests.append(ProxiedRequest(*key_of(pod), path := await read_target(reader)))
-        if path != "/" and not rule:
-            to_token = self._rule_for(pod, "answer tokens")
-            answer = to_token.detail if to_token else 401
+        path, headers = await read_head(reader)
+        self.requests.append(ProxiedRequest(*key_of(pod), path))
+        token = to_token.detail if (to_token := self._rule_for(pod, "answer tokens")) else 401
         if answer == "hang":
             await reader.read()
+        elif answer == 200 and "X-Neutron-Probe:" in headers and _has_probe_key(pod):
+            respond(writer, 200, orjson.dumps({"database": "", "token": token}), "application/json")
         else:
-            respond(writer, answer, _API_ROOT if answer == 200 else b"{}", "application/json")
+            status = answer if rule or path == "/" else token
+            respond(writer, status, _API_ROOT if status == 200 else b"{}", "application/json")
 
     def _log(self, pod: Json, container: str) -> bytes:
         text = self._logs.get(pod["metadata"]["uid"]) or f"{container} is simulated, and has not run"

@@ -168,6 +168,12 @@ def test_with_the_state_folder_deleted_the_next_edit_changes_only_what_it_should
     test_no_password_shows_anywhere(installed)  # nor in state that was rebuilt
 
 
+def test_a_pod_is_asked_about_keystone_and_the_database_in_one_request(installed):
+    installed.says("Serving", "reaches Keystone and the database")
+    asked = (each for each in installed.sandbox.kubelet.requests if each.namespace == installed.namespace)
+    assert {each.path for each in asked} == {"/"}
+
+
 def test_an_api_that_cannot_check_a_token_is_not_ready_as_soon_as_its_pods_change(installed):
     with installed.sandbox.kubelet.answer_tokens(installed.namespace, 503):
         installed.edit(deployment={"replicas": 1})
