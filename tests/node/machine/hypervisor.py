@@ -37,8 +37,9 @@ def start_chassis(host: Host, ovn: Ovn) -> None:
     }
     entries = [f"external_ids:{key}={value}" for key, value in settings.items()]
     host.run(["ovs-vsctl", "--no-wait", "set", "Open_vSwitch", ".", *entries])
-    for daemon in ("ovs-vswitchd", "ovn-controller"):
-        host.serve(daemon, [daemon, "--pidfile", "-vsyslog:off"])
+    # The switch would read the kernel's routes anew whenever a pod's link comes or goes, and drop tunnel packets then.
+    host.serve("ovs-vswitchd", ["ovs-vswitchd", "--pidfile", "-vsyslog:off", "--disable-system-route"])
+    host.serve("ovn-controller", ["ovn-controller", "--pidfile", "-vsyslog:off"])
     until(lambda: system_id(host) in ovn.sbctl("list", "Chassis_Private"), "the chassis to register")
 
 
@@ -50,7 +51,6 @@ def connect(first: Host, second: Host) -> None:
         host.run(["ovs-vsctl", "--timeout=60", *bridge, "--", "add-port", "br-wire", "wire"])
         address = f"address add {_tunnel_address(host)}/24 dev br-wire"
         host.namespace.configure("link set wire arp off up", address, "link set br-wire up")
-        # The switch empties its copy of the kernel's routes whenever a link changes, as when a pod comes or goes.
         host.run(["ovs-appctl", "ovs/route/add", "192.0.2.0/24", "br-wire"])
 
 
