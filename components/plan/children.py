@@ -85,7 +85,7 @@ class Children:
         scaled: bool = False,
         pre_patch: Json | None = None,
     ) -> Child:
-        """Ask for a child. `carry` goes along with a write, but never causes one."""
+        """Ask for a child. `extra_fields` go along with a write, but never cause one."""
         child_id = ChildId(BY_NAME[document["kind"]], document["metadata"]["name"])
         live = self.live(*child_id)
         if objection := self._owner.objection(live):
