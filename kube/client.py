@@ -181,7 +181,8 @@ class Client:
         """One call on behalf of another client, which reads the answer as it comes and decides when to try again."""
         limits = aiohttp.ClientTimeout(connect=self._timeout, sock_read=_WATCH_SILENCE)
         with transport_errors(self.credentials.server):
-            async with await self._open(method, path, headers, params=params, data=body, timeout=limits) as reply:
+            opening = self._open(method, path, headers, params=params, data=body or None, timeout=limits)
+            async with await opening as reply:
                 yield reply
 
     @contextlib.asynccontextmanager

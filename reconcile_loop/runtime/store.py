@@ -1,11 +1,12 @@
 """The watch cache of one kind.
 
-It knows every object's name and version, and keeps a body only where one is wanted, as compact JSON. It is never
+It knows every object's name and version, and keeps a body only where one is wanted, as compressed JSON. It is never
 older than what a direct read or one of our own writes has shown it.
 """
 
 import logging
 import time
+import zlib
 from collections.abc import Callable, Hashable, Iterator
 from typing import NamedTuple
 
@@ -54,6 +55,15 @@ def key_of(obj: Json) -> Key:
     return Key(obj["metadata"].get("namespace", ""), obj["metadata"]["name"])
 
 
+def _packed(obj: Json) -> bytes:
+    return zlib.compress(orjson.dumps(obj), zlib.Z_BEST_SPEED)
+
+
+def _unpacked(body: bytes) -> Json:
+    obj: Json = orjson.loads(zlib.decompress(body))
+    return obj
+
+
 class Store:
     """`owner_of` says whom an object concerns. `keeps` says by that whether its body is kept before it is asked for."""
 
@@ -92,11 +102,11 @@ class Store:
     def get(self, key: Key) -> Json | None:
         """The object, if its body is here."""
         entry = self.entries.get(key)
-        return orjson.loads(entry.body) if entry and entry.body else None
+        return _unpacked(entry.body) if entry and entry.body else None
 
     def objects(self) -> Iterator[Json]:
         """Those whose bodies are here now. Another thread may call this."""
-        return (orjson.loads(entry.body) for entry in list(self.entries.values()) if entry.body)
+        return (_unpacked(entry.body) for entry in list(self.entries.values()) if entry.body)
 
     def keys_of(self, owner: Hashable) -> list[Key]:
         return sorted(self._by_owner.get(owner, ()))
@@ -110,7 +120,7 @@ class Store:
         if obj:
             self._take(obj)
         elif before and self.entries.get(key) is before:
-            uid = orjson.loads(before.body)["metadata"]["uid"] if before.body else ""
+            uid = _unpacked(before.body)["metadata"]["uid"] if before.body else ""
             self._leads[key] = _Lead(_DELETED, uid, time.monotonic())
             self._remove(key)
         return obj
@@ -132,7 +142,7 @@ class Store:
         if entry is None or entry.version < version:
             self._leads[key] = _Lead(version, "", time.monotonic())
         if entry is None or entry.version <= version:
-            self._put(key, version, obj, orjson.dumps(obj))
+            self._put(key, version, obj, _packed(obj))
 
     def _outdated(self, key: Key, version: int, uid: str) -> bool:
         lead = self._leads.get(key)
@@ -149,7 +159,7 @@ class Store:
         if self._outdated(key, version, obj["metadata"].get("uid", "")) or (entry and entry.version == version):
             return
         wanted = not self._names_only and self._keeps(self._owner_of(obj))
-        self._put(key, version, obj, orjson.dumps(obj) if wanted else None)
+        self._put(key, version, obj, _packed(obj) if wanted else None)
 
     def _streamed_deletion(self, obj: Json) -> None:
         self._complete_to = int(obj["metadata"]["resourceVersion"])
@@ -164,8 +174,7 @@ class Store:
 
     def _put(self, key: Key, version: int, obj: Json, body: bytes | None) -> None:
         old, owner = self._unindex(key), self._owner_of(obj)
-        # A copy, since orjson hands out a buffer of several times the size.
-        self.entries[key] = CacheEntry(version, owner, body and bytes(memoryview(body)))
+        self.entries[key] = CacheEntry(version, owner, body)
         if owner is not None:
             self._by_owner.setdefault(owner, set()).add(key)
         if old is None or old.version != version:
