@@ -47,18 +47,21 @@ def grow_to(rig: Rig, count: int) -> None:
 
         until(pods_ready, "the pods", 300)
     rig.operator.start()
+    until(
+        lambda: _has_checked(rig, count) and all(map(is_ready, rig.client.list(NEUTRON))), "the fleet to be Ready", 1800
+    )
 
-    def all_ready() -> bool:
-        rig.settle(1800)
-        return all(map(is_ready, rig.client.list(NEUTRON)))
 
-    until(all_ready, "the fleet to be Ready", 1800)
+def _has_checked(rig: Rig, count: int) -> bool:
+    samples = rig.operator.samples(PASSES, "workqueue_depth")
+    busy = any(s.value for s in samples if s.name == "workqueue_depth")
+    return sum(s.value for s in samples if s.name == PASSES) >= count and not busy
 
 
 def rest(
     rig: Rig, *, most_mib: float | None = None, most_percent: float | None = None, most_own_mib: float | None = None
 ) -> Rest:
-    """With default settings: all of its processes, with the probes and the refreshes that fall into the time."""
+    """With default settings: all of its processes, with the probes, resyncs and refreshes that fall into the time."""
     operator, count = rig.operator, len(rig.client.list(NEUTRON, metadata=True))
     until(lambda: usage(operator.pid).processes == 1, "idle engine workers to end", IDLE_SECONDS + 120)
     seconds = _WINDOW if most_mib else 1
@@ -155,13 +158,7 @@ def restart(rig: Rig, *, keep_state: bool, most_seconds: float = 15) -> float:
         shutil.rmtree(operator.state_dir)
     started = time.monotonic()
     operator.start()
-
-    def checked() -> bool:
-        samples = operator.samples(PASSES, "workqueue_depth")
-        busy = any(s.value for s in samples if s.name == "workqueue_depth")
-        return sum(s.value for s in samples if s.name == PASSES) >= count and not busy
-
-    until(checked, "every resource to be checked", 900)
+    until(lambda: _has_checked(rig, count), "every resource to be checked", 900)
     seconds, runs = time.monotonic() - started, operator.runs()
     title = f"Restart with {count:,} steady resources, {'with' if keep_state else 'without'} state"
     met = seconds <= most_seconds and not runs

@@ -77,7 +77,12 @@ def _flag(name: str, default: object, text: str, **options: Any) -> Callable[[F]
 @_flag("--webhook-cert-dir", "/tmp/k8s-webhook-server/serving-certs", "Holds tls.crt and tls.key.", type=Path)
 @_flag("--metrics-bind-address", ":8080", "Address of /metrics; 0 turns it off.")
 @_flag("--health-probe-bind-address", ":8081", "Address of /healthz and /readyz; 0 turns them off.")
-@_flag("--sync-period", "10m", "How often every resource is planned again.", callback=_seconds)
+@_flag(
+    "--sync-period",
+    "10m",
+    "How often every resource is planned again; at most 1,000 are in that time.",
+    callback=_seconds,
+)
 @_flag("--refresh-interval", "6h", "How often Pulumi reads every child anew; 0 for never.", callback=_interval)
 @_flag("--max-concurrent-reconciles", 2, "Pulumi runs at once. Planning is never limited.")
 @_flag("--run-timeout", "2m", "A Pulumi run that takes longer is killed and tried again.", callback=_seconds)

@@ -12,6 +12,8 @@ from reconcile_loop.controllers.manager import Manager
 from reconcile_loop.controllers.metrics import StatusGauges
 from reconcile_loop.controllers.resources import ResourceController
 from reconcile_loop.controllers.rollouts import RolloutController, RolloutGauges
+from reconcile_loop.runtime import resync
+from reconcile_loop.runtime.queue import Key, Queue
 
 log = logging.getLogger(__name__)
 
@@ -49,13 +51,19 @@ class Loop:
 
     async def _resync(self) -> None:
         manager = self._manager
+
+        def resources() -> list[tuple[Queue, Key]]:
+            return [
+                (queue, key)
+                for name, queue in manager.queues.items()
+                for key in manager.resources(BY_NAME[name]).entries
+            ]
+
         while True:
             await self._remove_stray_stacks()
-            await asyncio.sleep(manager.options.sync_period)
-            for name, queue in manager.queues.items():
-                for key in list(manager.resources(BY_NAME[name]).entries):
-                    await manager.pace()  # one by one, so that an edit does not wait behind them all
-                    queue.wake(key, "resync")
+            async for queue, key in resync.one_round(manager.options.sync_period, resources):
+                await manager.pace()  # so that an edit never waits behind many
+                queue.wake(key, "resync")
 
     async def stop(self, seconds: float) -> None:
         await asyncio.gather(*(queue.drain(seconds) for queue in self._manager.queues.values()))
