@@ -51,7 +51,7 @@ def end_workers(operator):
     until(lambda: not any(map(command_line, workers)), "the workers to end")
 
 
-def suspended_run(operator):
+def suspended_run(operator, between_looks=lambda: None):
     """Stops the CLI of the next run on a resource's own stack once it holds the lock, and returns the run."""
 
     def suspend():
@@ -60,6 +60,7 @@ def suspended_run(operator):
                 if (run := run_under_way(operator)) and _suspend_when_locked(run["cli"], operator.state_dir):
                     return run
             time.sleep(0.01)
+        between_looks()
         return None
 
     return until(suspend, "a run")

@@ -86,14 +86,21 @@ def test_a_refresh_finds_what_the_in_sync_test_cannot_see(cloud):
 
 
 def test_an_edit_takes_the_only_worker_from_a_refresh_that_hangs(cloud):
+    def ask_again_if_one_ended_unseen():
+        if (count := refreshes(cloud)) > ended[-1]:
+            ended.append(count)
+            ctl(cloud, "refresh", "agent")
+
     cloud.quiet()
+    ended = [refreshes(cloud)]
     ctl(cloud, "refresh", "agent")
-    run = suspended_run(cloud.operator)
+    run = suspended_run(cloud.operator, ask_again_if_one_ended_unseen)
     assert "refresh" in command_line(run["cli"])
 
     cloud.edit(deployment={"replicas": 3})
     until(lambda: cloud.get(DEPLOYMENT)["spec"]["replicas"] == 3, "the edit")
     assert not any(map(command_line, run.values()))
+    until(lambda: refreshes(cloud) > ended[-1], "the refresh to be made up for")
     said(cloud, "Refreshed", "nothing new")
     assert not cloud.events("RefreshFailed")
 

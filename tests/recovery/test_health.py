@@ -7,6 +7,7 @@ from tests.targets.in_process import manager_with_server
 
 def test_a_pass_that_never_ends_is_trouble_and_one_that_keeps_failing_is_not(monkeypatch):
     monkeypatch.setattr(loop, "_STALL_SECONDS", 0.0)
+    monkeypatch.setattr("reconcile_loop.runtime.queue._FIRST_BACKOFF", 30)  # so that no retry is under way by chance
 
     async def trouble_with(reconcile):
         async with manager_with_server(run_timeout=0) as manager:
