@@ -53,9 +53,8 @@ def grow_to(rig: Rig, count: int) -> None:
 
 
 def _has_checked(rig: Rig, count: int) -> bool:
-    samples = rig.operator.samples(PASSES, "workqueue_depth")
-    busy = any(s.value for s in samples if s.name == "workqueue_depth")
-    return sum(s.value for s in samples if s.name == PASSES) >= count and not busy
+    ended, busy = rig.passes()
+    return ended >= count and not busy
 
 
 def rest(

@@ -70,17 +70,23 @@ class Rig:
         """After a large change, the control plane has work of its own for a while."""
         until(lambda: psutil.cpu_percent(seconds) < 20, "the machine to fall idle", 600)
 
-    def settle(self, timeout: float = 600) -> None:
+    def passes(self) -> tuple[float, bool]:
+        """How many have ended, and whether one is under way."""
+        samples = self.operator.samples(PASSES, "workqueue_depth")
+        busy = any(sample.value for sample in samples if sample.name == "workqueue_depth")
+        return sum(sample.value for sample in samples if sample.name == PASSES), busy
+
+    def settle(self) -> None:
         """Wait until no pass has run for half a second."""
         last = [-1.0]
 
         def calm() -> bool:
             time.sleep(0.5)
-            samples = self.operator.samples(PASSES, "workqueue_depth")
-            last.append(sum(sample.value for sample in samples if sample.name == PASSES))
-            return last[-1] == last[-2] and not any(s.value for s in samples if s.name == "workqueue_depth")
+            ended, busy = self.passes()
+            last.append(ended)
+            return last[-1] == last[-2] and not busy
 
-        until(calm, "the operator to fall quiet", timeout)
+        until(calm, "the operator to fall quiet", 600)
 
 
 def together(calls: Iterable[Awaitable[Json]]) -> list[Json]:

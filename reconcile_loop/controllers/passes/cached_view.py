@@ -131,11 +131,11 @@ class CachedView:
 
     def listed(self, cluster: str, kind: Kind, namespace: str, labels: Labels) -> list[Json] | None:
         connected, query = self._cluster(cluster), (kind, namespace, *selectors(kind, labels))
-        jobs = (
+        jobs = [
             self._store(connected, JOB, namespace).entries.get(Key(namespace, each))
             for each in labels.get(JOB_NAME, ())
-        )
-        self._listings.follow(query, [*jobs])
+        ]
+        self._listings.follow(query, jobs)
         if query not in self._listings.answers:
             raise NotFetched(lambda: self._listings.fetch(connected, query, self.now))
         return self._listings.answers[query]
